@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.16)
+project(spectrad VERSION 0.1.0 LANGUAGES CXX)
+
+set(SPECTRAD_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF, or AUTO for wherever nvcc is")
+set(SPECTRAD_CUDA_ARCHITECTURES "" CACHE STRING "Such as 72;87. Empty for this machine's GPU")
+option(SPECTRAD_FFTW "Build the CPU engine. Binaries linked with FFTW fall under the GPL" ON)
+option(SPECTRAD_TESTS "Build the tests" ON)
+option(SPECTRAD_WERROR "Treat warnings as errors" OFF)
+set(SPECTRAD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+foreach(layer base wire io pipeline files simulator config daemon bench client)
+  add_subdirectory(${layer})
+endforeach()
+
+if(SPECTRAD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,56 @@
+#include "bench/workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+#include "base/errors.hpp"
+
+namespace spectrad::bench {
+
+Job plain_job(const FrameShape& frame) {
+  const Layout layout{frame, frame.samples, 0, frame.samples, ValueType::f32};
+  Tuning tuning;
+  tuning.window = make_window(WindowKind::hann, frame.samples);
+  return {layout, std::make_shared<const Tables>(layout, tuning)};
+}
+
+Job imaging_job(const FrameShape& frame) {
+  const int samples = frame.samples;
+  const double last = samples - 1;
+  const Layout layout{frame, samples, 0, samples / 2, ValueType::f32};
+  Tuning tuning;
+  tuning.background = Background::curve;
+  tuning.background_curve = polynomial_curve({30000, 4000, -2000}, samples);
+  tuning.interpolation = Interpolation::cubic;
+  tuning.positions = polynomial_curve({0, 0.9 * last, 0.1 * last}, samples);
+  tuning.window = make_window(WindowKind::hann, samples);
+  tuning.phase = polynomial_curve({0, -40, 30, 10}, samples);
+  tuning.scale = Scale::db;
+  return {layout, std::make_shared<const Tables>(layout, tuning)};
+}
+
+std::vector<std::uint16_t> random_frames(const FrameShape& frame) {
+  std::vector<std::uint16_t> samples(kFrames * frame.bytes() / sizeof(std::uint16_t));
+  std::generate(samples.begin(), samples.end(), std::minstd_rand());
+  return samples;
+}
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+double checked_error(const char* name, const float* result, const std::vector<float>& expected) {
+  double difference = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    difference += std::pow(result[i] - expected[i], 2);
+    size += std::pow(expected[i], 2);
+  }
+  const double error = std::sqrt(difference / size);
+  if (!(error < 1e-5)) throw fault("{} gave a wrong result: its error is {:g}", name, error);
+  return error;
+}
+
+}  // namespace spectrad::bench

@@ -1,0 +1,38 @@
+// What every benchmark shares: the job, its data, and how results are judged.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "pipeline/tables.hpp"
+
+namespace spectrad::bench {
+
+/// So many different frames take turns, so that no cache holds the next one.
+inline constexpr int kFrames = 32;
+
+struct Job {
+  Layout layout;
+  std::shared_ptr<const Tables> tables;
+
+  std::size_t samples() const { return layout.frame.bytes() / sizeof(std::uint16_t); }
+  std::size_t bins() const { return layout.output_bytes() / sizeof(float); }
+  std::uint64_t bytes() const { return layout.frame.bytes() + layout.output_bytes(); }
+};
+
+/// Hann window, FFT, all bins, linear, f32.
+Job plain_job(const FrameShape& frame);
+
+/// Background curve, cubic resampling, Hann window, dispersion, FFT, half the bins, dB, f32.
+Job imaging_job(const FrameShape& frame);
+
+/// kFrames frames of random 16-bit samples, end to end.
+std::vector<std::uint16_t> random_frames(const FrameShape& frame);
+
+double median(std::vector<double> values);
+
+/// ||result - expected|| / ||expected||. Throws if it is large: a wrong answer has no speed.
+double checked_error(const char* name, const float* result, const std::vector<float>& expected);
+
+}  // namespace spectrad::bench

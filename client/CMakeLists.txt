@@ -1,0 +1,10 @@
+spectrad_layer(client SOURCES connection.cpp receiver.cpp sender.cpp USES spectrad_io)
+target_include_directories(spectrad_client INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(spectrad_client INTERFACE cxx_std_17)
+add_library(spectrad::client ALIAS spectrad_client)
+
+add_executable(spectractl
+  spectractl/bench.cpp spectractl/flags.cpp spectractl/main.cpp spectractl/record.cpp
+  spectractl/send.cpp spectractl/watch.cpp)
+target_link_libraries(spectractl PRIVATE
+  spectrad_bench spectrad_client spectrad_config spectrad_files spectrad_simulator)

@@ -1,0 +1,30 @@
+#include "client/connection.hpp"
+
+#include <boost/asio/connect.hpp>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "io/endpoint.hpp"
+
+namespace spectrad {
+
+Descriptor connect_to(const std::string& url, Deadline deadline) {
+  constexpr std::chrono::seconds kDeadAfter{30};
+  asio::io_context io;
+  const std::vector<Endpoint> endpoints = resolve(io, parse_url(url));
+  for (;;) {
+    Socket socket(io);
+    ErrorCode error;
+    asio::connect(socket, endpoints, error);
+    if (!error) {
+      tune(socket, kDeadAfter);
+      return detach(std::move(socket));
+    }
+    if (Clock::now() >= deadline) {
+      throw unavailable("cannot connect to {}: {}. Is spectrad running?", url, error.message());
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,44 @@
+#include "client/spectractl/flags.hpp"
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace spectrad::ctl {
+
+void require_sane(const char* flag, double value) {
+  if (!(value == 0 || (value >= 1e-6 && value <= 1e9))) {
+    throw bad_call("{}: expected 0 or a number from 1e-6 to 1e9, got {:g}", flag, value);
+  }
+}
+
+Framing parse_framing(const char* flag, const std::string& word) {
+  const auto framing = value_named(kFramings, word);
+  if (!framing)
+    throw bad_call("{}: expected one of {}, got {}", flag, list_of(kFramings), in_quotes(word));
+  return *framing;
+}
+
+void Target::add_flags(CommandLine& line) {
+  line.option("wait", "SECONDS", wait_seconds, "keep trying this long if the daemon is not up yet")
+      .settings(origin);
+}
+
+std::chrono::milliseconds Target::wait() const {
+  require_sane("--wait", wait_seconds);
+  return std::chrono::duration_cast<std::chrono::milliseconds>(Seconds(wait_seconds));
+}
+
+std::string address_of(const Url& url) {
+  return url.scheme == Scheme::unix_socket ? "unix:" + url.path : url.text;
+}
+
+std::string default_publisher(const Settings& settings) {
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (publisher.url.is_socket() && publisher.framing == Framing::native) {
+      return address_of(publisher.url);
+    }
+  }
+  throw bad_call("these settings have no socket publisher with native framing; give a URL");
+}
+
+}  // namespace spectrad::ctl

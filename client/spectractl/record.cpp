@@ -1,0 +1,69 @@
+#include <iostream>
+
+#include "base/progress.hpp"
+#include "client/spectractl/commands.hpp"
+#include "client/spectractl/flags.hpp"
+#include "client/spectractl/interrupt.hpp"
+#include "client/spectractl/received_array.hpp"
+#include "client/spectractl/tally.hpp"
+#include "files/recording.hpp"
+#include "spectrad/client.hpp"
+
+namespace spectrad::ctl {
+
+void record(const Arguments& arguments) {
+  Arguments url;
+  std::string output;
+  std::int64_t frames = 0;
+  std::string framing_word = "raw";
+  Overwrite overwrite{false, "add --overwrite"};
+  Target target;
+  CommandLine line(
+      "spectractl record [URL] --output FILE [options]\n\nSaves frames from a publisher.");
+  line.operands(url, 1)
+      .option("output,o", "FILE", output, "a .npy array if the name ends so; it may hold {time}")
+      .option("frames,n", "N", frames,
+              "stop after so many; by default, at Ctrl-C or the stream's end")
+      .option("framing", "WORD", framing_word, "raw (the default), or native to keep the headers")
+      .flag("overwrite", overwrite.allowed, "replace the file if it exists");
+  target.add_flags(line);
+  if (!line.parse(arguments)) return;
+  if (output.empty()) throw bad_call("--output FILE is needed");
+  require_sane("--frames", static_cast<double>(frames));
+  const Framing framing = parse_framing("--framing", framing_word);
+  const auto wanted = frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt;
+  const std::string path = expand_time(output);
+  check_can_create(path, overwrite);
+
+  const Settings settings = load_settings(target.origin);
+  Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
+  Interrupt interrupt;
+  std::optional<Recording> recording;  // made at the first frame, which tells its shape
+  Tally tally;
+  for (ProgressLine progress("frames");
+       tally.frames != wanted && !receiver.ended() && !interrupt.came();) {
+    const auto frame = receiver.receive(Interrupt::kPatience);
+    if (!frame) continue;
+    FrameHeader header = frame->header();
+    header.header_bytes = sizeof header;  // any more were skipped on the way in
+    if (!recording) {
+      recording.emplace(
+          path, overwrite, framing,
+          has_npy_suffix(path) ? received_array(header, settings.layout.frame.format) : NpyArray());
+    }
+    recording->write(header, frame->data(), {});
+    tally.add(header);
+    progress.show(tally.frames, wanted);
+  }
+
+  if (tally.frames > 0) {
+    std::cerr << fmt::format("recorded {} frames of {} x {} to {}; dropped {}, skipped {}\n",
+                             tally.frames, tally.last->rows, tally.last->columns, path,
+                             tally.dropped, tally.skipped);
+  }
+  if (receiver.ended() && tally.frames < wanted.value_or(1)) {
+    throw fault("the daemon closed the connection after {} frames", tally.frames);
+  }
+}
+
+}  // namespace spectrad::ctl

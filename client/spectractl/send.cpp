@@ -1,0 +1,88 @@
+#include <iostream>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/pacer.hpp"
+#include "base/progress.hpp"
+#include "client/spectractl/commands.hpp"
+#include "client/spectractl/flags.hpp"
+#include "files/file_feed.hpp"
+#include "simulator/simulator.hpp"
+#include "spectrad/client.hpp"
+
+namespace spectrad::ctl {
+namespace {
+
+/// Sends up to `limit` frames, and says how many it sent.
+std::uint64_t pump(FrameFeed& feed, Sender& sender, double rate,
+                   std::optional<std::uint64_t> limit) {
+  const Wakeup never;
+  std::vector<std::byte> payload(sender.frame_bytes());
+  Pacer pacer(rate);
+  ProgressLine progress("frames");
+  std::uint64_t sent = 0;
+  for (; sent != limit; ++sent) {
+    const auto header = feed.read(payload.data(), never);
+    if (!header) break;
+    std::this_thread::sleep_until(pacer.next());
+    sender.send(payload.data(), payload.size(), {header->sequence, std::nullopt, header->tag});
+    progress.show(sent + 1, limit ? limit : feed.total_frames());
+  }
+  sender.finish();
+  return sent;
+}
+
+}  // namespace
+
+void send(const Arguments& arguments) {
+  Arguments url;
+  std::string file;
+  std::string file_framing = "raw";
+  std::int64_t offset = 0;
+  bool loop = false;
+  double rate = 0;
+  std::int64_t frames = 0;
+  Target target;
+  CommandLine line(
+      "spectractl send [URL] [options]\n\nSends spectra to a daemon. Its settings give the frame's "
+      "shape, the framing and the default URL.");
+  line.operands(url, 1)
+      .option("file,f", "FILE", file, "raw or .npy spectra; without it, the simulator")
+      .option("file-framing", "WORD", file_framing, "raw (the default) or native")
+      .option("offset", "BYTES", offset, "skip the start of the file")
+      .flag("loop", loop, "start the file again at its end")
+      .option("rate,r", "N", rate, "frames a second; by default, as fast as they are taken")
+      .option("frames,n", "N", frames, "stop after so many");
+  target.add_flags(line);
+  if (!line.parse(arguments)) return;
+  require_sane("--rate", rate);
+  require_sane("--frames", static_cast<double>(frames));
+  if (offset < 0) throw bad_call("--offset: expected 0 or more, got {}", offset);
+
+  const Settings settings = load_settings(target.origin);
+  const FrameShape& shape = settings.layout.frame;
+  std::unique_ptr<FrameFeed> feed;
+  if (file.empty()) {
+    feed = std::make_unique<Simulator>(shape);
+  } else {
+    feed =
+        std::make_unique<FileFeed>(file, shape,
+                                   FileFeed::Options{parse_framing("--file-framing", file_framing),
+                                                     static_cast<std::uint64_t>(offset), loop});
+  }
+  const auto bits = static_cast<std::uint32_t>(bits_of(shape.format) * components_of(shape.format));
+  Sender sender(url.empty() ? address_of(settings.source.url) : url.front(),
+                {shape.extents().rows, shape.extents().columns, bits, settings.source.framing,
+                 target.wait()});
+
+  const Deadline started = Clock::now();
+  const std::uint64_t sent =
+      pump(*feed, sender, rate, frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt);
+  std::cout << fmt::format("sent {} frames in {:.2f} s\n", sent,
+                           Seconds(Clock::now() - started).count());
+  if (feed->leftover_bytes() > 0) {
+    std::cerr << feed->leftover_bytes() << " bytes are left over after the last whole frame\n";
+  }
+}
+
+}  // namespace spectrad::ctl

@@ -1,0 +1,95 @@
+#include "config/sections.hpp"
+
+namespace spectrad::config {
+namespace {
+
+constexpr Names<Data, 2> kData{{{"magnitudes", Data::magnitudes}, {"spectra", Data::spectra}}};
+constexpr Names<OnFull, 2> kOnFull{
+    {{"drop_oldest", OnFull::drop_oldest}, {"block", OnFull::block}}};
+
+Url read_url(const Setting& setting, const std::string& fallback) {
+  const std::string text = setting.text(fallback, "an address such as " + fallback);
+  Url url = setting.blame([&] { return parse_url(text); });
+  if (url.scheme == Scheme::file) url.path = setting.anchor(url.path, "file:");
+  if (url.scheme == Scheme::unix_socket) {
+    url.path = setting.anchor(url.path, "unix:");
+    setting.blame([&] { check_socket_path(url.path); });
+  }
+  return url;
+}
+
+SourceSettings read_source(const Setting& section) {
+  section.section({"url", "framing", "connect", "stall_timeout", "offset", "loop", "rate"});
+  SourceSettings source;
+  source.url = read_url(section["url"], "tcp://127.0.0.1:5550");
+  source.framing = section["framing"].choice(kFramings, source.framing);
+  source.connect = section["connect"].flag(source.connect);
+  source.stall_timeout = read_seconds(section["stall_timeout"], source.stall_timeout);
+  source.offset = section["offset"].large_integer(0, 0, std::int64_t{1} << 53);
+  source.loop = section["loop"].flag(source.loop);
+  source.rate = section["rate"].number(source.rate, 0, 1e9);
+  if (source.rate != 0 && source.rate < 1e-6) section["rate"].expected("0, or 1e-6 and more");
+  return source;
+}
+
+PublisherSettings read_publisher(const Setting& section, const SourceSettings& source) {
+  section.section({"url", "framing", "data", "queue", "on_full", "stall_timeout", "every",
+                   "max_clients", "overwrite"});
+  PublisherSettings publisher;
+  publisher.key = section.key();
+  publisher.url = read_url(section["url"], "tcp://127.0.0.1:5551");
+  if (publisher.url.scheme == Scheme::simulator) section["url"].expected("tcp://, unix: or file:");
+  const bool with_file = publisher.url.scheme == Scheme::file || source.url.scheme == Scheme::file;
+  publisher.framing = section["framing"].choice(kFramings, publisher.framing);
+  publisher.data = section["data"].choice(kData, publisher.data);
+  publisher.queue = section["queue"].integer(publisher.queue, 1, 1'000'000);
+  publisher.on_full =
+      section["on_full"].choice(kOnFull, with_file ? OnFull::block : OnFull::drop_oldest);
+  publisher.stall_timeout = read_seconds(section["stall_timeout"], publisher.stall_timeout);
+  publisher.every = section["every"].integer(publisher.every, 1, 1'000'000'000);
+  publisher.max_clients = section["max_clients"].integer(publisher.max_clients, 1, 4096);
+  publisher.overwrite = section["overwrite"].flag(publisher.overwrite);
+  return publisher;
+}
+
+bool same_place(const Url& a, const Url& b) {
+  if (a.path.empty()) return a.text == b.text;
+  return std::filesystem::path(a.path).lexically_normal() ==
+         std::filesystem::path(b.path).lexically_normal();
+}
+
+std::vector<PublisherSettings> read_publishers(const Setting& list, const SourceSettings& source) {
+  std::vector<PublisherSettings> publishers;
+  for (const Setting& entry : list.entries("a list of entries, each begun with '- url:'", 1)) {
+    const PublisherSettings publisher = read_publisher(entry, source);
+    for (const PublisherSettings& earlier : publishers) {
+      if (same_place(earlier.url, publisher.url)) {
+        entry["url"].refuse(fmt::format("{} is also {}.url", publisher.url.text, earlier.key));
+      }
+    }
+    publishers.push_back(publisher);
+  }
+  return publishers;
+}
+
+std::optional<Url> read_http(const Setting& setting) {
+  const std::string address = setting.text("127.0.0.1:5552", "HOST:PORT or none");
+  if (lower_case(address) == "none") return std::nullopt;
+  Url url = setting.blame([&] { return parse_url("tcp://" + address); });
+  url.text = address;
+  return url;
+}
+
+}  // namespace
+
+void read_addresses(const Setting& root, Settings& settings) {
+  settings.source = read_source(root["source"]);
+  settings.publishers = read_publishers(root["publish"], settings.source);
+  settings.http = read_http(root["http"]);
+  root["control"].choice(Names<bool, 1>{{{"none", false}}}, false);
+  if (!root["allow"].entries("an empty list").empty()) {
+    root["allow"].refuse("this version does not filter by network; bind to one address instead");
+  }
+}
+
+}  // namespace spectrad::config

@@ -1,0 +1,72 @@
+#include "config/command_line.hpp"
+
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <boost/program_options/parsers.hpp>
+#include <boost/program_options/variables_map.hpp>
+#include <csignal>
+#include <filesystem>
+#include <iostream>
+
+#include "base/errors.hpp"
+
+namespace spectrad {
+
+namespace po = boost::program_options;
+
+CommandLine& CommandLine::flag(const char* name, bool& variable, const char* help) {
+  shown_.add_options()(name, po::bool_switch(&variable), help);
+  return *this;
+}
+
+CommandLine& CommandLine::settings(SettingsOrigin& origin) {
+  option("config,c", "FILE", origin.file, "the daemon's settings, in YAML");
+  return option("set,s", "KEY=VALUE", origin.overrides,
+                "override one setting, such as frame.lines=512; may be repeated");
+}
+
+CommandLine& CommandLine::operands(Arguments& variable, int most) {
+  hidden_.add_options()("operand", po::value(&variable));
+  operands_.add("operand", most);
+  return *this;
+}
+
+bool CommandLine::parse(const Arguments& arguments) {
+  shown_.add_options()("help,h", "show this text");
+  po::options_description all;
+  all.add(shown_).add(hidden_);
+  // No abbreviations: a later flag could make a script's ambiguous.
+  const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+  try {
+    po::variables_map given;
+    po::store(
+        po::command_line_parser(arguments).options(all).positional(operands_).style(style).run(),
+        given);
+    if (given.count("help") != 0) {
+      std::cout << "Usage: " << usage_ << "\n\n" << shown_;
+      return false;
+    }
+    po::notify(given);
+  } catch (const po::error& error) {
+    throw bad_call("{} (see --help)", error.what());
+  }
+  return true;
+}
+
+int run_program(int argc, char** argv, const std::function<void(const Arguments&)>& program) {
+  // A closed pipe or a file at its size limit should fail one write, not end the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    spdlog::set_default_logger(spdlog::stderr_color_mt("log"));
+    spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
+    program({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << std::filesystem::path(argv[0]).filename().string() << ": " << error.what() << '\n';
+    return exit_code(error);
+  }
+}
+
+}  // namespace spectrad

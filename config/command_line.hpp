@@ -1,0 +1,50 @@
+#pragma once
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/positional_options.hpp>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+
+namespace spectrad {
+
+using Arguments = std::vector<std::string>;
+
+/// The flags of spectrad or of one spectractl command. Each flag is bound to a variable.
+class CommandLine {
+ public:
+  explicit CommandLine(std::string usage) : usage_(std::move(usage)) {}
+
+  /// A flag with a value. `variable` keeps what it holds if the flag is not given.
+  template <class Value>
+  CommandLine& option(const char* name, const char* placeholder, Value& variable,
+                      const char* help) {
+    shown_.add_options()(name, boost::program_options::value(&variable)->value_name(placeholder),
+                         help);
+    return *this;
+  }
+
+  CommandLine& flag(const char* name, bool& variable, const char* help);
+
+  /// --config and --set.
+  CommandLine& settings(SettingsOrigin& origin);
+
+  /// Up to `most` arguments that are not flags.
+  CommandLine& operands(Arguments& variable, int most);
+
+  /// False if it printed the help instead. Throws an Error at a wrong call.
+  bool parse(const Arguments& arguments);
+
+ private:
+  std::string usage_;
+  boost::program_options::options_description shown_{"Options", 100};
+  boost::program_options::options_description hidden_;
+  boost::program_options::positional_options_description operands_;
+};
+
+/// What main() does: logs to standard error, and turns an exception into a message and exit code.
+int run_program(int argc, char** argv, const std::function<void(const Arguments&)>& program);
+
+}  // namespace spectrad

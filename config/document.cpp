@@ -1,0 +1,177 @@
+#include "config/document.hpp"
+
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+#include <charconv>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace spectrad::config {
+namespace {
+
+constexpr std::size_t kMaxDepth = 16;
+
+class Converter {
+ public:
+  /// With no file, everything comes from the command line.
+  explicit Converter(std::string file) : file_(std::move(file)) {}
+
+  Node convert(const YAML::Node& yaml, const std::string& key, std::size_t depth = 0) {
+    Node node;
+    node.origin = origin(yaml.Mark());
+    // Aliases can make a small file endless.
+    if (depth > kMaxDepth || --nodes_left_ < 0) {
+      throw bad_settings("{}: {} holds far more than any setting takes", node.origin,
+                         in_quotes(key));
+    }
+    if (yaml.IsScalar()) {
+      node.kind = Node::Kind::scalar;
+      node.text = yaml.Scalar();
+    } else if (yaml.IsSequence()) {
+      node.kind = Node::Kind::list;
+      for (const auto& item : yaml) {
+        node.children.push_back(convert(item, join_key(key, node.children.size()), depth + 1));
+      }
+    } else if (yaml.IsMap()) {
+      node.kind = Node::Kind::map;
+      for (const auto& entry : yaml) add_entry(node, key, entry.first, entry.second, depth + 1);
+    }
+    return node;
+  }
+
+  std::string origin(const YAML::Mark& mark) const {
+    return file_.empty() ? "--set" : fmt::format("{}:{}", file_, mark.line + 1);
+  }
+
+ private:
+  void add_entry(Node& map, const std::string& map_key, const YAML::Node& name,
+                 const YAML::Node& value, std::size_t depth) {
+    const std::string key = join_key(map_key, name.Scalar());
+    if (const Node* first = map.find(name.Scalar())) {
+      throw bad_settings("{}: {} is given twice; the first is at {}", origin(name.Mark()), key,
+                         first->origin);
+    }
+    Node& child = map.children.emplace_back(convert(value, key, depth));
+    child.name = name.Scalar();
+    child.origin = origin(name.Mark());
+  }
+
+  std::string file_;
+  int nodes_left_ = 10000;
+};
+
+Node parse_value(const std::string& key, const std::string& text) {
+  // YAML would take sim: for a map.
+  const std::string yaml = boost::iequals(text, "sim:") ? "'sim:'" : text;
+  try {
+    return Converter("").convert(YAML::Load(yaml), key);
+  } catch (const YAML::Exception& error) {
+    throw bad_settings("--set: {}: {} is not YAML ({}); text may need quotes around it", key,
+                       in_quotes(text), error.msg);
+  }
+}
+
+/// The child of `parent` that one part of a key names, made if it is not there.
+Node& descend(Node& parent, const std::string& part, const std::string& key) {
+  std::size_t index = 0;
+  const char* const end = part.data() + part.size();
+  const auto parsed = std::from_chars(part.data(), end, index);
+  const bool is_index = parsed.ec == std::errc() && parsed.ptr == end;
+  if (!is_index && parent.kind == Node::Kind::list) {
+    throw bad_settings("--set: {}: name an entry of the list before {}, such as [0]", key, part);
+  }
+  const Node::Kind kind = is_index ? Node::Kind::list : Node::Kind::map;
+  if (parent.kind != kind) parent = {kind, parent.name, "--set", "", {}};
+
+  if (is_index && index > parent.children.size()) {
+    throw bad_settings("--set: {}: the next free entry of that list is [{}]", key,
+                       parent.children.size());
+  }
+  if (is_index && index < parent.children.size()) return parent.children[index];
+  if (Node* child = is_index ? nullptr : parent.find(part)) return *child;
+  return parent.children.emplace_back(
+      Node{Node::Kind::empty, is_index ? "" : part, "--set", "", {}});
+}
+
+void emit(YAML::Emitter& out, const Node& node) {
+  if (node.kind == Node::Kind::scalar) {
+    out << node.text;
+  } else if (node.kind == Node::Kind::list) {
+    if (node.children.empty() || node.children[0].kind == Node::Kind::scalar) out << YAML::Flow;
+    out << YAML::BeginSeq;
+    for (const Node& item : node.children) emit(out, item);
+    out << YAML::EndSeq;
+  } else {
+    out << YAML::BeginMap;
+    for (const Node& entry : node.children) {
+      if (entry.kind != Node::Kind::empty)
+        emit(out << YAML::Key << entry.name << YAML::Value, entry);
+    }
+    out << YAML::EndMap;
+  }
+}
+
+}  // namespace
+
+Node* Node::find(const std::string& key) {
+  const auto found = std::find_if(children.begin(), children.end(),
+                                  [&](const Node& child) { return child.name == key; });
+  return found == children.end() ? nullptr : &*found;
+}
+
+Node parse_document(const std::string& yaml, const std::string& file) {
+  Converter converter(file);
+  Node root;
+  try {
+    for (const YAML::Node& document : YAML::LoadAll(yaml)) {
+      if (document.IsNull()) continue;
+      if (root.kind != Node::Kind::empty) {
+        throw bad_settings("{}: a second YAML document begins here; settings are one document",
+                           converter.origin(document.Mark()));
+      }
+      root = converter.convert(document, "");
+    }
+  } catch (const YAML::Exception& error) {
+    throw bad_settings(
+        "{}: bad YAML: {}. Indent with spaces, and put quotes around text that ends in a colon, "
+        "such as \"sim:\"",
+        converter.origin(error.mark), error.msg);
+  }
+  return root;
+}
+
+void apply_override(Node& root, const std::string& assignment) {
+  const std::size_t equals = assignment.find('=');
+  const std::string key = boost::trim_copy(assignment.substr(0, equals));
+  const std::string dotted = boost::erase_all_copy(key, "]");
+  std::vector<std::string> parts;
+  boost::split(parts, dotted, [](char letter) { return letter == '.' || letter == '['; });
+  if (equals == std::string::npos || parts.size() > kMaxDepth ||
+      std::find(parts.begin(), parts.end(), "") != parts.end()) {
+    throw bad_call("{} is not KEY=VALUE, such as frame.lines=512", in_quotes(assignment));
+  }
+  Node* node = &root;
+  for (const std::string& part : parts) node = &descend(*node, part, key);
+  Node value = parse_value(key, assignment.substr(equals + 1));
+  value.name = node->name;
+  *node = std::move(value);
+}
+
+std::string to_yaml(const Node& root) {
+  YAML::Emitter out;
+  emit(out, root);
+  return out.c_str() + std::string("\n");
+}
+
+std::string join_key(const std::string& parent, const std::string& name) {
+  return parent.empty() ? name : parent + "." + name;
+}
+
+std::string join_key(const std::string& parent, std::size_t index) {
+  return fmt::format("{}[{}]", parent, index);
+}
+
+}  // namespace spectrad::config

@@ -1,0 +1,35 @@
+// The settings as a tree of text, before any of it means anything.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace spectrad::config {
+
+inline constexpr std::size_t kMaxSettingsBytes = 1 << 20;
+
+struct Node {
+  enum class Kind { empty, scalar, list, map };
+
+  Node* find(const std::string& key);
+
+  Kind kind = Kind::empty;
+  std::string name;    ///< Its key in the map that holds it.
+  std::string origin;  ///< "oct.yaml:12" or "--set".
+  std::string text;
+  std::vector<Node> children;
+};
+
+/// Refuses bad YAML and a key given twice. `file` is only for messages.
+Node parse_document(const std::string& yaml, const std::string& file);
+
+/// Applies KEY=VALUE, where KEY is like frame.lines or publish[0].url, and VALUE is YAML.
+void apply_override(Node& root, const std::string& assignment);
+
+std::string to_yaml(const Node& root);
+
+/// "frame" and "lines" give "frame.lines".
+std::string join_key(const std::string& parent, const std::string& name);
+std::string join_key(const std::string& parent, std::size_t index);
+
+}  // namespace spectrad::config

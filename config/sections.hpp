@@ -1,0 +1,22 @@
+// The readers of each group of settings. All take the document's root.
+#pragma once
+
+#include "config/setting.hpp"
+#include "config/settings.hpp"
+
+namespace spectrad::config {
+
+/// `frame`, `pipeline.fft_size`, `output.bins` and `output.type`.
+Layout read_layout(const Setting& root);
+
+/// The steps in `pipeline`, `output.scale` and `output.range`.
+Tuning read_tuning(const Setting& root, const Layout& layout);
+
+/// `source`, `publish`, `http` and the rest that name an address.
+void read_addresses(const Setting& root, Settings& settings);
+
+inline Seconds read_seconds(const Setting& setting, Seconds fallback) {
+  return Seconds(setting.number(fallback.count(), 0, 1e6));
+}
+
+}  // namespace spectrad::config

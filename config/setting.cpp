@@ -1,0 +1,104 @@
+#include "config/setting.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+
+namespace spectrad::config {
+
+const Setting& Setting::section(std::initializer_list<const char*> keys) const {
+  const std::string known = fmt::format("{}", fmt::join(keys, ", "));
+  if (given() && !is_map()) expected("a map with keys among " + known);
+  for (Node& child : node_->children) {
+    if (std::find(keys.begin(), keys.end(), child.name) == keys.end()) {
+      Setting(child, join_key(key_, child.name), *folder_)
+          .refuse("unknown key; the keys here are " + known);
+    }
+  }
+  std::vector<Node> ordered;
+  for (const char* name : keys) {
+    const Node* child = node_->find(name);
+    ordered.push_back(child ? *child : Node{Node::Kind::empty, name, node_->origin, "", {}});
+  }
+  node_->kind = Node::Kind::map;
+  node_->children = std::move(ordered);
+  return *this;
+}
+
+Setting Setting::operator[](const char* name) const {
+  Node* child = node_->find(name);
+  if (child == nullptr) throw std::logic_error(join_key(key_, name) + " is not in its section");
+  return {*child, join_key(key_, name), *folder_};
+}
+
+std::vector<Setting> Setting::entries(const std::string& accepted,
+                                      std::size_t default_count) const {
+  if (!given()) {
+    node_->kind = Node::Kind::list;
+    node_->children.resize(default_count);
+  }
+  if (!is_list()) expected(accepted);
+  std::vector<Setting> list;
+  for (Node& child : node_->children) {
+    list.emplace_back(child, join_key(key_, list.size()), *folder_);
+  }
+  return list;
+}
+
+std::string Setting::text(const std::string& fallback, const std::string& accepted) const {
+  if (!given()) {
+    node_->kind = Node::Kind::scalar;
+    node_->text = fallback;
+  }
+  if (node_->kind != Node::Kind::scalar) expected(accepted);
+  return node_->text;
+}
+
+bool Setting::flag(bool fallback) const {
+  constexpr Names<bool, 6> kFlags{{{"true", true},
+                                   {"false", false},
+                                   {"yes", true},
+                                   {"no", false},
+                                   {"on", true},
+                                   {"off", false}}};
+  return choice(kFlags, fallback);
+}
+
+double Setting::number(double fallback, double lowest, double highest) const {
+  const std::string accepted = fmt::format("a number from {:g} to {:g}", lowest, highest);
+  const auto value = parse_number(text(fmt::format("{}", fallback), accepted));
+  if (!value || !(*value >= lowest && *value <= highest)) expected(accepted);
+  return *value;
+}
+
+std::int64_t Setting::large_integer(std::int64_t fallback, std::int64_t lowest,
+                                    std::int64_t highest) const {
+  const std::string accepted = fmt::format("a whole number from {} to {}", lowest, highest);
+  const auto value = parse_number(text(std::to_string(fallback), accepted));
+  if (!value || *value != std::floor(*value) || *value < static_cast<double>(lowest) ||
+      *value > static_cast<double>(highest)) {
+    expected(accepted);
+  }
+  return static_cast<std::int64_t>(*value);
+}
+
+std::string Setting::anchor(const std::string& path, const std::string& prefix) const {
+  std::string absolute = (*folder_ / path).string();
+  node_->text = prefix + absolute;
+  return absolute;
+}
+
+void Setting::refuse(const std::string& why) const {
+  throw bad_settings("{}{}{}: {}", node_->origin, node_->origin.empty() ? "" : ": ",
+                     key_.empty() ? "the settings" : key_, why);
+}
+
+void Setting::expected(const std::string& accepted) const {
+  std::string got = given() ? in_quotes(node_->text) : "nothing";
+  if (is_list()) got = fmt::format("a list of {}", node_->children.size());
+  if (is_map()) got = "a map";
+  refuse(fmt::format("expected {}, got {}", accepted, got));
+}
+
+}  // namespace spectrad::config

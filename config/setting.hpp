@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "base/names.hpp"
+#include "config/document.hpp"
+
+namespace spectrad::config {
+
+/// A place in the document, read strictly: every refusal names the key, where it was written and
+/// what is accepted. Reading writes defaults back, so the document ends as the settings in effect.
+class Setting {
+ public:
+  /// Relative paths start from `folder`.
+  Setting(Node& node, std::string key, const std::filesystem::path& folder)
+      : node_(&node), key_(std::move(key)), folder_(&folder) {}
+
+  const std::string& key() const { return key_; }
+  bool given() const { return node_->kind != Node::Kind::empty; }
+  bool is_list() const { return node_->kind == Node::Kind::list; }
+  bool is_map() const { return node_->kind == Node::Kind::map; }
+
+  /// Requires a map with no keys but these, which operator[] then reaches.
+  const Setting& section(std::initializer_list<const char*> keys) const;
+  Setting operator[](const char* name) const;
+
+  /// Requires a list. One that is not given has `default_count` empty entries.
+  std::vector<Setting> entries(const std::string& accepted, std::size_t default_count = 0) const;
+
+  std::string text(const std::string& fallback, const std::string& accepted) const;
+  bool flag(bool fallback) const;
+  double number(double fallback, double lowest, double highest) const;
+  std::int64_t large_integer(std::int64_t fallback, std::int64_t lowest,
+                             std::int64_t highest) const;
+  int integer(int fallback, int lowest, int highest) const {
+    return static_cast<int>(large_integer(fallback, lowest, highest));
+  }
+
+  /// `others` tells what is accepted besides a word.
+  template <class Value, std::size_t kCount>
+  Value choice(const Names<Value, kCount>& names, Value fallback,
+               const std::string& others = "") const {
+    const std::string accepted = "one of " + list_of(names) + others;
+    const auto value = value_named(names, text(name_of(names, fallback), accepted));
+    if (!value) expected(accepted);
+    node_->text = name_of(names, *value);
+    return *value;
+  }
+
+  /// `path` made absolute. The setting then reads `prefix` and that, wherever it is saved.
+  std::string anchor(const std::string& path, const std::string& prefix = "") const;
+
+  /// Runs `action`, and turns an Error from it into a refusal of this setting.
+  template <class Action>
+  auto blame(Action action) const {
+    try {
+      return action();
+    } catch (const Error& error) {
+      refuse(error.what());
+    }
+  }
+
+  [[noreturn]] void refuse(const std::string& why) const;
+  [[noreturn]] void expected(const std::string& accepted) const;
+
+ private:
+  Node* node_;
+  std::string key_;
+  const std::filesystem::path* folder_;
+};
+
+}  // namespace spectrad::config

@@ -1,0 +1,78 @@
+#include "config/settings.hpp"
+
+#include "base/small_file.hpp"
+#include "config/sections.hpp"
+
+namespace spectrad {
+namespace {
+
+using config::Setting;
+
+constexpr Names<spdlog::level::level_enum, 9> kLogLevels{{{"trace", spdlog::level::trace},
+                                                          {"debug", spdlog::level::debug},
+                                                          {"info", spdlog::level::info},
+                                                          {"warning", spdlog::level::warn},
+                                                          {"warn", spdlog::level::warn},
+                                                          {"error", spdlog::level::err},
+                                                          {"err", spdlog::level::err},
+                                                          {"critical", spdlog::level::critical},
+                                                          {"off", spdlog::level::off}}};
+
+EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
+  EngineOptions options;
+  options.backend = pipeline["backend"].choice(kBackends, options.backend);
+  options.engine = pipeline["engine"].choice(kGpuEngines, options.engine);
+  options.memory = pipeline["memory"].choice(kMemoryModes, options.memory);
+  options.streams = pipeline["streams"].integer(options.streams, 1, 16);
+  options.threads = pipeline["threads"].integer(options.threads, 0, 1024);
+  if (options.engine == GpuEngine::fused && !fused_engine_handles(layout.fft_size)) {
+    pipeline["engine"].refuse(fmt::format(
+        "fused takes FFT sizes 512, 1024, 2048 and 4096, not {}; pad with pipeline.fft_size, or "
+        "use auto",
+        layout.fft_size));
+  }
+  return options;
+}
+
+Settings read_settings(const Setting& root) {
+  root.section({"frame", "source", "pipeline", "output", "publish", "http", "control", "allow",
+                "log", "summary_interval", "flush_timeout"});
+  root["frame"].section({"lines", "samples", "format", "shift"});
+  root["pipeline"].section({"backend", "engine", "memory", "slots", "streams", "threads",
+                            "background", "resample", "window", "dispersion", "fft_size"});
+  root["output"].section({"bins", "scale", "type", "range"});
+
+  Settings settings;
+  settings.layout = config::read_layout(root);
+  settings.tuning = config::read_tuning(root, settings.layout);
+  settings.engine = read_engine(root["pipeline"], settings.layout);
+  settings.slots = root["pipeline"]["slots"].integer(settings.slots, 2, 1'000'000);
+  config::read_addresses(root, settings);
+  settings.log = root["log"].choice(kLogLevels, settings.log);
+  settings.summary_interval =
+      config::read_seconds(root["summary_interval"], settings.summary_interval);
+  settings.flush_timeout = config::read_seconds(root["flush_timeout"], settings.flush_timeout);
+  return settings;
+}
+
+}  // namespace
+
+Settings load_settings(const SettingsOrigin& origin) {
+  config::Node document;
+  std::filesystem::path folder = std::filesystem::current_path();
+  if (!origin.file.empty()) {
+    document = config::parse_document(read_small_file(origin.file, config::kMaxSettingsBytes),
+                                      origin.file);
+    folder = (folder / origin.file).parent_path();
+  }
+  const Setting root(document, "", folder);
+  if (root.given() && !root.is_map()) root.expected("a map of sections, such as frame:");
+  for (const std::string& assignment : origin.overrides) {
+    config::apply_override(document, assignment);
+  }
+  Settings settings = read_settings(root);
+  settings.document = std::move(document);
+  return settings;
+}
+
+}  // namespace spectrad

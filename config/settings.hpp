@@ -1,0 +1,67 @@
+#pragma once
+
+#include <spdlog/common.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "config/document.hpp"
+#include "pipeline/engine.hpp"
+#include "wire/url.hpp"
+
+namespace spectrad {
+
+struct SourceSettings {
+  Url url;
+  Framing framing = Framing::raw;
+  bool connect = false;
+  Seconds stall_timeout{3};  ///< 0 is never.
+  std::uint64_t offset = 0;
+  bool loop = false;
+  double rate = 0;
+};
+
+enum class Data { magnitudes, spectra };
+enum class OnFull { drop_oldest, block };
+
+struct PublisherSettings {
+  std::string key;  ///< "publish[0]"
+  Url url;
+  Framing framing = Framing::native;
+  Data data = Data::magnitudes;
+  int queue = 4;
+  OnFull on_full = OnFull::drop_oldest;
+  Seconds stall_timeout{60};  ///< 0 is never.
+  int every = 1;
+  int max_clients = 8;
+  bool overwrite = false;
+};
+
+/// Valid settings. docs/settings.md explains each.
+struct Settings {
+  Layout layout;
+  Tuning tuning;
+  EngineOptions engine;
+  int slots = 8;
+  SourceSettings source;
+  std::vector<PublisherSettings> publishers;
+  std::optional<Url> http;
+  spdlog::level::level_enum log = spdlog::level::info;
+  Seconds summary_interval{5};  ///< 0 is never.
+  Seconds flush_timeout{3};
+
+  config::Node document;  ///< All of the above as text, defaults included.
+};
+
+/// Where settings come from.
+struct SettingsOrigin {
+  std::string file;  ///< Empty for none.
+  std::vector<std::string> overrides;
+};
+
+/// Throws an Error that names the key, where it was written and what is accepted.
+Settings load_settings(const SettingsOrigin& origin);
+
+}  // namespace spectrad

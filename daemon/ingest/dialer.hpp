@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+
+#include "daemon/connector.hpp"
+
+namespace spectrad {
+
+/// Connects to a sender that listens, and keeps trying for ever.
+class Dialer final : public Connector {
+ public:
+  Dialer(asio::io_context& io, Url url);
+
+  void next(Handler handler) override;
+
+ private:
+  void dial();
+  void connect(const std::vector<Endpoint>& endpoints);
+  void try_again(ErrorCode error);
+
+  asio::io_context& io_;
+  Url url_;
+  asio::ip::tcp::resolver resolver_;
+  Socket socket_;
+  asio::steady_timer pause_;
+  asio::steady_timer timeout_;
+  Handler handler_;
+  ErrorCode last_error_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,48 @@
+#include "daemon/ingest/intake.hpp"
+
+#include <random>
+
+namespace spectrad {
+namespace {
+
+std::uint64_t random_id() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>()(entropy);
+}
+
+}  // namespace
+
+Intake::Intake(SlotPool& pool, Processor& processor, Metrics& metrics)
+    : pool_(pool), processor_(processor), metrics_(metrics), stream_id_(random_id()) {}
+
+Lease Intake::try_slot() {
+  Lease slot = pool_.try_acquire();
+  metrics_.source_paused.set_running(!slot);
+  return slot;
+}
+
+void Intake::begin_stream() {
+  ++stream_id_;
+  last_sequence_.reset();
+}
+
+void Intake::deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_byte_ns) {
+  FrameHeader header;
+  header.first_byte_ns = first_byte_ns;
+  header.received_ns = monotonic_ns();
+  header.wall_ns = wall_ns();
+  header.stream_id = stream_id_;
+  header.sequence = metrics_.received++;
+  if (sent != nullptr) {
+    header.sequence = sent->sequence;
+    header.source_ns = sent->source_ns;
+    header.tag = sent->tag;
+    if (last_sequence_ && sent->sequence > *last_sequence_) {
+      metrics_.dropped(Drop::missing) += sent->sequence - *last_sequence_ - 1;
+    }
+    last_sequence_ = sent->sequence;
+  }
+  processor_.submit({header, std::move(slot), nullptr});
+}
+
+}  // namespace spectrad

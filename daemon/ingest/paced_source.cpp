@@ -1,0 +1,74 @@
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "base/pacer.hpp"
+#include "daemon/ingest/source.hpp"
+
+namespace spectrad {
+namespace {
+
+class PacedSource final : public Source {
+ public:
+  PacedSource(std::unique_ptr<FrameFeed> feed, double rate, Intake& intake, Ended ended)
+      : feed_(std::move(feed)), pacer_(rate), intake_(intake), ended_(std::move(ended)) {}
+
+  ~PacedSource() override {
+    stop_.raise();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  void start() override {
+    thread_ = std::thread([this] {
+      try {
+        run();
+        ended_(nullptr);
+      } catch (const std::exception&) {
+        intake_.drop(Drop::malformed);
+        ended_(std::current_exception());
+      }
+    });
+  }
+
+ private:
+  void run() {
+    intake_.begin_stream();
+    while (Lease slot = wait_for_slot()) {
+      if (!sleep_until(pacer_.next(), stop_)) return;
+      const std::uint64_t first_byte_ns = monotonic_ns();
+      const auto header = feed_->read(slot->data(), stop_);
+      if (!header) break;
+      intake_.deliver(std::move(slot), &*header, first_byte_ns);
+    }
+    if (feed_->leftover_bytes() > 0) {
+      intake_.drop(Drop::incomplete);
+      spdlog::warn("source: {} bytes are left over after the last whole frame",
+                   feed_->leftover_bytes());
+    }
+  }
+
+  /// Null once stopped.
+  Lease wait_for_slot() {
+    for (;;) {
+      if (Lease slot = intake_.try_slot()) return slot;
+      if (wait_for(intake_.slot_freed().fd(), POLLIN, &stop_).raised) return nullptr;
+      intake_.slot_freed().clear();
+    }
+  }
+
+  std::unique_ptr<FrameFeed> feed_;
+  Pacer pacer_;
+  Intake& intake_;
+  Ended ended_;
+  Wakeup stop_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_paced_source(std::unique_ptr<FrameFeed> feed, double rate,
+                                          Intake& intake, Source::Ended ended) {
+  return std::make_unique<PacedSource>(std::move(feed), rate, intake, std::move(ended));
+}
+
+}  // namespace spectrad

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "config/settings.hpp"
+#include "daemon/ingest/intake.hpp"
+#include "io/frame_feed.hpp"
+
+namespace spectrad {
+
+/// Feeds an Intake from a thread of its own. Destroying it stops that thread.
+class Source {
+ public:
+  /// Called on that thread if the source ends by itself: with null at the end of a file.
+  using Ended = std::function<void(std::exception_ptr)>;
+
+  virtual ~Source() = default;
+
+  virtual void start() = 0;
+
+  /// Asks the thread for a sign of life, and says how long the oldest such request has waited.
+  virtual Seconds unanswered_for() { return Seconds(0); }
+};
+
+/// TCP and Unix sockets. It listens from now on.
+std::unique_ptr<Source> make_stream_source(const SourceSettings& settings, const Extents& extents,
+                                           Intake& intake, Source::Ended ended);
+
+/// A file or the simulator, at so many frames a second.
+std::unique_ptr<Source> make_paced_source(std::unique_ptr<FrameFeed> feed, double rate,
+                                          Intake& intake, Source::Ended ended);
+
+}  // namespace spectrad

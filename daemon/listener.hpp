@@ -1,0 +1,31 @@
+#pragma once
+
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <string>
+
+#include "daemon/connector.hpp"
+
+namespace spectrad {
+
+/// A listening TCP or Unix socket. It removes its socket file when it goes.
+class Listener final : public Connector {
+ public:
+  /// `key` is the setting that gave the URL. Throws an Error if the address cannot be had.
+  Listener(asio::io_context& io, const Url& url, std::string key);
+  ~Listener() override { close(); }
+
+  void next(Handler handler) override;
+  void close() noexcept;
+
+ private:
+  void bind(const Endpoint& endpoint, const Url& url);
+
+  std::string key_;
+  asio::basic_socket_acceptor<asio::generic::stream_protocol> acceptor_;
+  asio::steady_timer retry_;
+  std::string socket_file_;
+  bool failing_ = false;
+};
+
+}  // namespace spectrad

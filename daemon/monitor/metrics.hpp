@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <string>
+
+#include "base/clock.hpp"
+#include "wire/latencies.hpp"
+
+namespace spectrad {
+
+using Counter = std::atomic<std::uint64_t>;
+
+/// Why a frame never reached the engine.
+enum class Drop { incomplete, ring_full, missing, malformed };
+
+inline constexpr Names<Drop, 4> kDrops{{{"incomplete", Drop::incomplete},
+                                        {"ring_full", Drop::ring_full},
+                                        {"missing", Drop::missing},
+                                        {"malformed", Drop::malformed}}};
+
+/// Adds up spells of time, the one in progress included.
+class Stopwatch {
+ public:
+  void set_running(bool running) {
+    const std::lock_guard lock(mutex_);
+    if (running == running_) return;
+    running_ = running;
+    if (running) {
+      started_ = Clock::now();
+    } else {
+      total_ += Clock::now() - started_;
+    }
+  }
+
+  Seconds read() const {
+    const std::lock_guard lock(mutex_);
+    return running_ ? total_ + (Clock::now() - started_) : total_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  bool running_ = false;
+  Deadline started_;
+  Clock::duration total_{0};
+};
+
+/// Summed over a publisher's clients: offered = sent + dropped + abandoned + those on their way.
+struct PublisherMetrics {
+  explicit PublisherMetrics(std::string address) : url(std::move(address)) {}
+
+  const std::string url;
+  Counter clients{0};
+  Counter offered{0};
+  Counter sent{0};
+  Counter dropped{0};    ///< To a full queue.
+  Counter abandoned{0};  ///< Still waiting when their client went.
+};
+
+/// Every figure that the daemon keeps. Any thread may count.
+struct Metrics {
+  Counter& dropped(Drop reason) { return drops[static_cast<int>(reason)]; }
+  const Counter& dropped(Drop reason) const { return drops[static_cast<int>(reason)]; }
+
+  Counter received{0};
+  Counter processed{0};
+  std::array<Counter, kDrops.size()> drops{};
+  Latencies latencies;
+  Stopwatch source_paused;
+  Counter generation{1};
+  std::deque<PublisherMetrics> publishers;  ///< Grows only before the start.
+};
+
+}  // namespace spectrad

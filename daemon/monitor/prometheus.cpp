@@ -1,0 +1,116 @@
+#include "daemon/monitor/prometheus.hpp"
+
+#include <spdlog/fmt/fmt.h>
+
+#include "base/build.hpp"
+#include "wire/header.hpp"
+
+namespace spectrad {
+namespace {
+
+std::string label(const char* name, const std::string& value) {
+  std::string text = name + std::string("=\"");
+  for (const char letter : value) {
+    if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
+    text += letter == '\n' ? 'n' : letter;
+  }
+  return text + '"';
+}
+
+/// Of the fine buckets, only those that end on 1, 2 or 5 times a power of ten are exported.
+bool is_round(std::uint64_t ns) {
+  while (ns % 10 == 0) ns /= 10;
+  return ns == 1 || ns == 2 || ns == 5;
+}
+
+class Page {
+ public:
+  /// Begins a family. The samples that follow belong to it.
+  Page& family(const char* name, const char* type, const char* help) {
+    name_ = std::string("spectrad_") + name;
+    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
+    return *this;
+  }
+
+  template <class Value>
+  void sample(Value value, const std::string& labels = "", const char* suffix = "") {
+    text_ +=
+        fmt::format("{}{}{} {}\n", name_, suffix, labels.empty() ? "" : "{" + labels + "}", value);
+  }
+
+  void histogram(const Distribution& times, const std::string& labels) {
+    std::uint64_t so_far = 0;
+    for (std::size_t bucket = 0; bucket < Distribution::kBounds; ++bucket) {
+      so_far += times.buckets[bucket];
+      const std::uint64_t bound = Distribution::bound_ns(bucket);
+      if (!is_round(bound)) continue;
+      sample(so_far, fmt::format("{},le=\"{:g}\"", labels, to_seconds(bound)), "_bucket");
+    }
+    sample(times.count(), labels + ",le=\"+Inf\"", "_bucket");
+    sample(to_seconds(times.sum_ns), labels, "_sum");
+    sample(times.count(), labels, "_count");
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string name_;
+  std::string text_;
+};
+
+void add_publishers(Page& page, const Metrics& metrics) {
+  const auto add = [&](Counter PublisherMetrics::*figure, const char* name, const char* type,
+                       const char* help) {
+    page.family(name, type, help);
+    for (const PublisherMetrics& publisher : metrics.publishers) {
+      page.sample((publisher.*figure).load(), label("publisher", publisher.url));
+    }
+  };
+  add(&PublisherMetrics::clients, "clients", "gauge", "Clients connected, or 1 for an open file.");
+  add(&PublisherMetrics::offered, "client_frames_offered_total", "counter",
+      "Frames meant for a client.");
+  add(&PublisherMetrics::sent, "client_frames_sent_total", "counter",
+      "Frames written whole to a client.");
+  add(&PublisherMetrics::dropped, "client_frames_dropped_total", "counter",
+      "Frames lost to a client's full queue.");
+  add(&PublisherMetrics::abandoned, "client_frames_abandoned_total", "counter",
+      "Frames still on their way when their client went.");
+}
+
+void add_latencies(Page& page, const LatencyReading& latencies) {
+  page.family("frame_latency_seconds", "histogram", "Time that a frame spends in each stage.");
+  for (const auto& [word, stage] : kStages) {
+    if (!is_inside_engine(stage)) page.histogram(latencies[stage], label("stage", word));
+  }
+  page.family("engine_seconds", "histogram", "The engine's own timing of the process stage.");
+  for (const auto& [word, stage] : kStages) {
+    if (is_inside_engine(stage)) page.histogram(latencies[stage], label("stage", word));
+  }
+}
+
+}  // namespace
+
+std::string to_prometheus(const Metrics& metrics, EngineKind engine) {
+  Page page;
+  const std::uint64_t processed = metrics.processed;  // first, so that it never passes received
+  page.family("frames_received_total", "counter", "Whole frames taken in.")
+      .sample(metrics.received.load());
+  page.family("frames_processed_total", "counter", "Frames that the engine has finished.")
+      .sample(processed);
+  page.family("frames_dropped_total", "counter", "Frames lost before processing.");
+  for (const auto& [word, reason] : kDrops) {
+    page.sample(metrics.dropped(reason).load(), label("reason", word));
+  }
+  page.family("source_paused_seconds_total", "counter", "Time that the source waited for a slot.")
+      .sample(metrics.source_paused.read().count());
+  add_publishers(page, metrics);
+  add_latencies(page, metrics.latencies.read());
+  page.family("settings_generation", "gauge", "1, and one more for each accepted reload.")
+      .sample(metrics.generation.load());
+  page.family("build_info", "gauge", "The version, and the engine in use.")
+      .sample(1, label("version", SPECTRAD_VERSION) + "," +
+                     label("engine", name_of(kEngineKinds, engine)));
+  return page.text();
+}
+
+}  // namespace spectrad

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/monitor/metrics.hpp"
+
+namespace spectrad {
+
+/// The metrics in Prometheus's text format.
+std::string to_prometheus(const Metrics& metrics, EngineKind engine);
+
+}  // namespace spectrad

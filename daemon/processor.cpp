@@ -1,0 +1,126 @@
+#include "daemon/processor.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+
+namespace spectrad {
+namespace {
+
+std::uint32_t saturated(std::uint64_t ns) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(ns, UINT32_MAX));
+}
+
+}  // namespace
+
+Processor::Processor(const Resources& resources, const Layout& layout, const Tuning& tuning,
+                     Metrics& metrics, Deliver deliver, Fail fail)
+    : resources_(resources),
+      layout_(layout),
+      metrics_(metrics),
+      deliver_(std::move(deliver)),
+      fail_(std::move(fail)),
+      pulses_(resources.engine->lanes()),
+      queue_(resources.spectra->size()),
+      generation_{1,
+                  std::make_shared<const Tables>(layout, tuning),
+                  {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])}} {
+  try {
+    for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
+      threads_.emplace_back(&Processor::run_lane, this, lane);
+    }
+  } catch (const std::exception& error) {
+    close();
+    throw unavailable("cannot start a thread for each stream: {}", error.what());
+  }
+}
+
+Processor::~Processor() {
+  close();
+}
+
+void Processor::close() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  queued_.notify_all();
+  turn_passed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Processor::submit(Frame frame) {
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(std::move(frame));
+  }
+  queued_.notify_one();
+}
+
+bool Processor::drained() const {
+  const std::lock_guard lock(mutex_);
+  return closed_ || (queue_.empty() && delivered_ == taken_);
+}
+
+bool Processor::overdue(Seconds limit) const {
+  return std::any_of(pulses_.begin(), pulses_.end(),
+                     [&](const Pulse& pulse) { return pulse.busy_for() > limit; });
+}
+
+void Processor::run_lane(int lane) try {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    queued_.wait(lock, [&] { return closed_ || !queue_.empty(); });
+    if (closed_) return;
+    Frame frame = std::move(queue_.front());
+    queue_.pop_front();
+    const std::uint64_t turn = taken_++;
+    const Generation generation = generation_;
+
+    lock.unlock();
+    process(lane, generation, frame);
+    lock.lock();
+
+    turn_passed_.wait(lock, [&] { return closed_ || delivered_ == turn; });
+    if (closed_) return;
+    lock.unlock();
+    deliver_(frame);
+    frame = {};
+    lock.lock();
+    ++delivered_;
+    turn_passed_.notify_all();
+  }
+} catch (const std::exception&) {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(closed_, true)) fail_(std::current_exception());
+}
+
+void Processor::process(int lane, const Generation& generation, Frame& frame) {
+  frame.magnitudes = resources_.magnitudes->try_acquire();
+  if (!frame.magnitudes) throw std::logic_error("the pool of results was sized too small");
+
+  FrameHeader& header = frame.header;
+  header.started_ns = monotonic_ns();
+  pulses_[lane].begin();
+  const EngineTimes times = resources_.engine->process(
+      lane, generation.tables, frame.spectra->data(), frame.magnitudes->data());
+  pulses_[lane].end();
+  header.done_ns = monotonic_ns();
+
+  set_extents(header, layout_.output_extents());
+  header.type = layout_.type;
+  header.scale = generation.tables->steps().scale;
+  header.engine = resources_.engine->kind();
+  header.first_bin = layout_.first_bin;
+  header.fft_size = layout_.fft_size;
+  header.generation = generation.number;
+  header.range = generation.range;
+  header.upload_ns = saturated(times.upload_ns);
+  header.compute_ns = saturated(times.compute_ns);
+  header.download_ns = saturated(times.download_ns);
+
+  metrics_.latencies.add_processed(header);
+  ++metrics_.processed;
+}
+
+}  // namespace spectrad

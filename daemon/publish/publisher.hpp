@@ -1,0 +1,51 @@
+#pragma once
+
+#include <boost/asio/ts/netfwd.hpp>
+#include <functional>
+#include <memory>
+
+#include "daemon/frame.hpp"
+#include "daemon/publish/outlet.hpp"
+
+namespace spectrad {
+
+/// One entry of `publish`. offer() comes from the engine's lanes, one at a time; all else belongs
+/// to the main thread.
+class Publisher {
+ public:
+  Publisher(Outlet::Context context, const FrameShape& frame)
+      : context_(std::move(context)), spectra_(frame.extents()) {}
+  virtual ~Publisher() = default;
+
+  /// Passes on the part of every n-th frame that the settings ask for.
+  void offer(const Frame& frame);
+
+  /// Takes no more clients, and closes each once its queue is written.
+  virtual void finish() = 0;
+  virtual bool finished() const = 0;
+
+ protected:
+  const Outlet::Context& context() const { return context_; }
+
+ private:
+  virtual void distribute(const Parcel& parcel) = 0;
+
+  const Outlet::Context context_;
+  const Extents spectra_;
+  std::uint64_t frames_seen_ = 0;
+};
+
+/// `on_client` is called on the thread of `io`, for each client that is let in.
+std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io,
+                                                 const Outlet::Context& context,
+                                                 const FrameShape& frame,
+                                                 std::function<void()> on_client);
+
+/// `on_failure` is called on the file's thread, if a write fails and the publisher closes.
+std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
+                                               std::function<void(const std::string&)> on_failure);
+
+/// Throws the Error that opening this publisher's file would.
+void check_file_publisher(const PublisherSettings& settings, const SourceSettings& source);
+
+}  // namespace spectrad

@@ -1,0 +1,119 @@
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+
+#include "daemon/listener.hpp"
+#include "daemon/publish/publisher.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr std::chrono::seconds kDeadAfter{30};  // long enough to ride out a hiccup on Wi-Fi
+
+class SocketPublisher final : public Publisher {
+ public:
+  SocketPublisher(asio::io_context& io, const Outlet::Context& shared, const FrameShape& frame,
+                  std::function<void()> on_client)
+      : Publisher(shared, frame),
+        io_(io),
+        listener_(io, settings().url, settings().key + ".url"),
+        on_client_(std::move(on_client)) {
+    recipients_.reserve(settings().max_clients);
+    accept();
+  }
+
+  void finish() override {
+    listener_.close();
+    for (const auto& outlet : outlets_) outlet->finish();
+  }
+
+  bool finished() const override {
+    return std::all_of(outlets_.begin(), outlets_.end(), std::mem_fn(&Outlet::closed));
+  }
+
+ private:
+  const PublisherSettings& settings() const { return context().settings; }
+
+  // An outlet may block, and the main thread must not wait for that: hence the copy.
+  void distribute(const Parcel& parcel) override {
+    {
+      const std::lock_guard lock(mutex_);
+      recipients_ = outlets_;
+    }
+    for (const auto& outlet : recipients_) outlet->offer(parcel);
+    recipients_.clear();
+  }
+
+  void accept() {
+    listener_.next([this](Socket socket) {
+      const std::string name = fmt::format("{}: client {}", settings().key, describe_peer(socket));
+      try {
+        admit(std::move(socket), name);
+      } catch (const std::exception& error) {
+        spdlog::warn("{} was refused: {}", name, error.what());
+      }
+      accept();
+    });
+  }
+
+  void admit(Socket socket, const std::string& name) {
+    if (!make_room()) {
+      return spdlog::warn("{} was refused: max_clients is {}", name, settings().max_clients);
+    }
+    tune(socket, kDeadAfter);
+    auto outlet = std::make_shared<Outlet>(
+        context(),
+        std::make_unique<FrameWriter>(detach(std::move(socket)), FrameWriter::Medium::socket,
+                                      settings().framing),
+        [this, name](const std::optional<std::string>& failure) {
+          asio::post(io_, [this, name, failure] {
+            failure ? spdlog::warn("{} was closed: {}", name, *failure)
+                    : spdlog::info("{} is gone", name);
+            remove_closed();
+          });
+        });
+    {
+      const std::lock_guard lock(mutex_);
+      outlets_.push_back(std::move(outlet));
+    }
+    spdlog::info("{} connected", name);
+    on_client_();
+  }
+
+  bool make_room() {
+    remove_closed();
+    if (outlets_.size() < static_cast<std::size_t>(settings().max_clients)) return true;
+    const std::lock_guard lock(mutex_);
+    const auto doubtful =
+        std::find_if(outlets_.begin(), outlets_.end(), std::mem_fn(&Outlet::close_if_in_doubt));
+    if (doubtful == outlets_.end()) return false;
+    outlets_.erase(doubtful);
+    return true;
+  }
+
+  void remove_closed() {
+    const std::lock_guard lock(mutex_);
+    outlets_.erase(std::remove_if(outlets_.begin(), outlets_.end(), std::mem_fn(&Outlet::closed)),
+                   outlets_.end());
+  }
+
+  asio::io_context& io_;
+  Listener listener_;
+  const std::function<void()> on_client_;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Outlet>> outlets_;     // only the main thread writes, under mutex_
+  std::vector<std::shared_ptr<Outlet>> recipients_;  // distribute()'s own
+};
+
+}  // namespace
+
+std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io,
+                                                 const Outlet::Context& context,
+                                                 const FrameShape& frame,
+                                                 std::function<void()> on_client) {
+  return std::make_unique<SocketPublisher>(io, context, frame, std::move(on_client));
+}
+
+}  // namespace spectrad

@@ -1,0 +1,235 @@
+// The daemon's life: start, run, drain. All of this runs on the main thread.
+#include "daemon/service.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+
+#include "base/errors.hpp"
+#include "base/progress.hpp"
+#include "daemon/ingest/source.hpp"
+#include "daemon/monitor/http_server.hpp"
+#include "daemon/monitor/prometheus.hpp"
+#include "daemon/monitor/summary.hpp"
+#include "daemon/publish/publisher.hpp"
+#include "daemon/ticker.hpp"
+#include "files/file_feed.hpp"
+#include "simulator/simulator.hpp"
+
+namespace spectrad {
+namespace {
+
+std::unique_ptr<FrameFeed> open_file(const Settings& settings) {
+  const SourceSettings& source = settings.source;
+  try {
+    return std::make_unique<FileFeed>(
+        source.url.path, settings.layout.frame,
+        FileFeed::Options{source.framing, source.offset, source.loop});
+  } catch (const Error& error) {
+    throw bad_settings("source.url: {}", error.what());
+  }
+}
+
+void check_outputs(const Settings& settings) {
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (!publisher.url.is_socket()) check_file_publisher(publisher, settings.source);
+  }
+}
+
+class Service {
+ public:
+  Service(const Settings& settings, std::unique_ptr<FrameFeed> file)
+      : settings_(settings),
+        resources_(acquire_resources(settings)),
+        processor_(
+            resources_, settings.layout, settings.tuning, metrics_,
+            [this](const Frame& frame) {
+              for (const auto& publisher : publishers_) publisher->offer(frame);
+            },
+            [this](const std::exception_ptr& failure) { report_end(failure); }),
+        intake_(*resources_.spectra, processor_, metrics_) {
+    // Files last, so that a busy port leaves nothing behind on the disk.
+    open_source(std::move(file));
+    open_http();
+    open_socket_publishers();
+    open_file_publishers();
+  }
+
+  ~Service() { give_up_.raise(); }
+
+  void run() {
+    wait_for_signal();
+    if (settings_.summary_interval.count() > 0) {
+      summary_ticker_.start(settings_.summary_interval, [this] { log_summary(); });
+    }
+    const auto& publishers = settings_.publishers;
+    const bool has_only_sockets =
+        !publishers.empty() && std::all_of(publishers.begin(), publishers.end(),
+                                           [](const auto& entry) { return entry.url.is_socket(); });
+    if (is_offline() && has_only_sockets) {
+      spdlog::info("source: waiting for the first client");
+    } else {
+      start_source();
+    }
+    spdlog::info("ready");
+    io_.run();
+
+    if (is_offline() && metrics_.processed > 0) log_summary();
+    spdlog::info("stopped after {} frames", metrics_.processed.load());
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  bool is_offline() const { return settings_.source.url.scheme == Scheme::file; }
+
+  void open_source(std::unique_ptr<FrameFeed> feed) {
+    const auto ended = [this](const std::exception_ptr& failure) { report_end(failure); };
+    const SourceSettings& source = settings_.source;
+    if (source.url.is_socket()) {
+      source_ = make_stream_source(source, settings_.layout.frame.extents(), intake_, ended);
+      return;
+    }
+    if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame);
+    total_frames_ = feed->total_frames();
+    source_ = make_paced_source(std::move(feed), source.rate, intake_, ended);
+  }
+
+  void open_http() {
+    if (!settings_.http) return;
+    const auto metrics = [this] {
+      return HttpServer::Reply{200, "text/plain; version=0.0.4; charset=utf-8",
+                               to_prometheus(metrics_, resources_.engine->kind())};
+    };
+    const auto health = [this] {
+      const auto illness = diagnose();
+      return HttpServer::Reply{illness ? 503U : 200U, "text/plain; charset=utf-8",
+                               illness.value_or("ok") + "\n"};
+    };
+    http_.emplace(io_, *settings_.http,
+                  HttpServer::Routes{{"/metrics", metrics}, {"/healthz", health}});
+  }
+
+  Outlet::Context context_for(const PublisherSettings& publisher) {
+    return {publisher, metrics_.publishers.emplace_back(publisher.url.text), metrics_.latencies,
+            give_up_};
+  }
+
+  void open_socket_publishers() {
+    for (const PublisherSettings& publisher : settings_.publishers) {
+      if (!publisher.url.is_socket()) continue;
+      publishers_.push_back(make_socket_publisher(
+          io_, context_for(publisher), settings_.layout.frame, [this] { start_source(); }));
+    }
+  }
+
+  void open_file_publishers() {
+    for (const PublisherSettings& publisher : settings_.publishers) {
+      if (publisher.url.is_socket()) continue;
+      const auto failed = [this, key = publisher.key](const std::string& why) {
+        asio::post(io_, [this, key, why] {
+          if (is_offline() && flush_deadline_ == kNever) {
+            return end(std::make_exception_ptr(fault("{}: {}", key, why)));
+          }
+          spdlog::error("{}: {}; only this publisher is closed", key, why);
+        });
+      };
+      publishers_.push_back(make_file_publisher(context_for(publisher), settings_.layout, failed));
+    }
+  }
+
+  void start_source() {
+    if (!source_ || std::exchange(source_started_, true)) return;
+    source_->start();
+    if (is_offline()) {
+      progress_.emplace("frames");
+      progress_ticker_.start(Seconds(0.1),
+                             [this] { progress_->show(metrics_.processed, total_frames_); });
+    }
+  }
+
+  std::optional<std::string> diagnose() {
+    const Seconds limit = std::max(Seconds(5), 20 * resources_.warm_up);
+    if (processor_.overdue(limit)) return "a frame is overdue in the engine";
+    if (source_ && source_->unanswered_for() > limit)
+      return "the acquisition thread does not answer";
+    return std::nullopt;
+  }
+
+  void log_summary() {
+    if (const auto line = summary_.next()) spdlog::info("{}", *line);
+  }
+
+  void wait_for_signal() {
+    signals_.async_wait([this](ErrorCode, int signal) {
+      spdlog::info("{}: finishing the frames in flight", signal == SIGINT ? "SIGINT" : "SIGTERM");
+      if (flush_deadline_ != kNever) give_up_.raise();  // asked twice
+      drain(after(settings_.flush_timeout));
+      wait_for_signal();
+    });
+  }
+
+  /// From any thread.
+  void report_end(const std::exception_ptr& failure) {
+    asio::post(io_, [this, failure] { end(failure); });
+  }
+
+  /// At the end of a file, clients get as long as they need.
+  void end(const std::exception_ptr& failure) {
+    if (!failure_) failure_ = failure;
+    drain(failure ? after(settings_.flush_timeout) : kNever);
+  }
+
+  void drain(Deadline deadline) {
+    flush_deadline_ = std::min(flush_deadline_, deadline);
+    if (!source_) return;
+    source_.reset();
+    drain_ticker_.start(Seconds(0.002), [this] {
+      if (Clock::now() >= flush_deadline_) give_up_.raise();
+      if (!processor_.drained()) return;
+      for (const auto& publisher : publishers_) publisher->finish();
+      if (std::all_of(publishers_.begin(), publishers_.end(), std::mem_fn(&Publisher::finished))) {
+        asio::post(io_, [this] { io_.stop(); });  // behind what the publishers reported last
+      }
+    });
+  }
+
+  // In the order of construction. Each part may use those above it, and is destroyed before them.
+  const Settings& settings_;
+  asio::io_context io_;
+  asio::signal_set signals_{io_, SIGTERM, SIGINT};
+  Wakeup give_up_;
+  Metrics metrics_;
+  Resources resources_;
+  std::vector<std::unique_ptr<Publisher>> publishers_;
+  Processor processor_;
+  Intake intake_;
+  std::unique_ptr<Source> source_;
+  std::optional<HttpServer> http_;
+
+  Summary summary_{metrics_};
+  std::optional<ProgressLine> progress_;
+  std::optional<std::uint64_t> total_frames_;
+  Ticker summary_ticker_{io_};
+  Ticker progress_ticker_{io_};
+  Ticker drain_ticker_{io_};
+  bool source_started_ = false;
+  Deadline flush_deadline_ = kNever;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void check_files(const Settings& settings) {
+  if (settings.source.url.scheme == Scheme::file) open_file(settings);
+  check_outputs(settings);
+}
+
+void serve(const Settings& settings) {
+  auto file = settings.source.url.scheme == Scheme::file ? open_file(settings) : nullptr;
+  check_outputs(settings);
+  Service(settings, std::move(file)).run();
+}
+
+}  // namespace spectrad

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace spectrad {
+
+/// What a frame's payload holds. `spectra` is whatever the daemon's `frame.format` says.
+enum class ValueType : std::uint8_t { spectra = 0, u8 = 1, u16 = 2, f32 = 3 };
+
+enum class Scale : std::uint8_t { linear = 0, db = 1 };
+
+enum class EngineKind : std::uint8_t { cpu = 0, cufft = 1, fused = 2 };
+
+/// How frames are laid on a stream: bare payloads, or each behind a FrameHeader.
+enum class Framing { raw, native };
+
+/// The native header, laid out exactly as on the wire. docs/protocol.md explains each field.
+struct FrameHeader {
+  std::array<char, 4> magic{'S', 'P', 'C', 'T'};
+  std::uint16_t version = 1;
+  std::uint16_t header_bytes = 160;
+  std::uint64_t payload_bytes = 0;
+  std::uint64_t sequence = 0;
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  ValueType type = ValueType::spectra;
+  Scale scale = Scale::linear;
+  EngineKind engine = EngineKind::cpu;
+  std::uint8_t padding = 0;
+  std::uint32_t first_bin = 0;
+  std::uint32_t generation = 0;
+  std::uint32_t dropped = 0;
+  std::uint64_t source_ns = 0;
+  std::uint64_t first_byte_ns = 0;
+  std::uint64_t received_ns = 0;
+  std::uint64_t started_ns = 0;
+  std::uint64_t done_ns = 0;
+  std::uint64_t published_ns = 0;
+  std::uint64_t wall_ns = 0;
+  std::array<float, 2> range{};
+  std::uint32_t upload_ns = 0;
+  std::uint32_t compute_ns = 0;
+  std::uint32_t download_ns = 0;
+  std::uint32_t fft_size = 0;
+  std::uint64_t tag = 0;
+  std::uint64_t stream_id = 0;
+  std::array<std::uint8_t, 16> reserved{};
+};
+
+static_assert(sizeof(FrameHeader) == 160);
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-endian");
+
+}  // namespace spectrad

@@ -1,0 +1,13 @@
+spectrad_layer(pipeline SOURCES buffer.cpp curves.cpp engine.cpp tables.cpp USES spectrad_base)
+
+if(SPECTRAD_FFTW)
+  target_sources(spectrad_pipeline PRIVATE cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/team.cpp)
+  target_link_libraries(spectrad_pipeline PUBLIC fftw)
+endif()
+
+if(SPECTRAD_HAS_CUDA)
+  target_sources(spectrad_pipeline PRIVATE
+    cuda/cuda_engine.cpp cuda/cufft_plan.cpp cuda/cufft_transform.cpp cuda/device.cpp
+    cuda/fused/kernel.cu cuda/fused/transform.cpp cuda/kernels.cu cuda/lane.cpp cuda/runtime.cpp)
+  target_link_libraries(spectrad_pipeline PUBLIC cuda_libraries)
+endif()

@@ -1,0 +1,181 @@
+#include "pipeline/cpu/line_worker.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "pipeline/twiddles.hpp"
+
+namespace spectrad::cpu {
+namespace {
+
+constexpr int kMargin = 8;
+
+// Measured plans differ from run to run, and their rounding with them. These are reproducible.
+// Out of place they leave their input alone, so the zeros that pad a line stay.
+Plan plan(int points, const Array<Complex>& from, const Array<Complex>& to) {
+  return own(fftwf_plan_dft_1d(points, as_fftw(from), as_fftw(to), FFTW_FORWARD, FFTW_ESTIMATE));
+}
+
+[[gnu::always_inline]] inline void prefetch_quarter(const std::byte* start, std::size_t bytes,
+                                                    int quarter) {
+  constexpr std::size_t kCacheLine = 64;
+  for (std::size_t at = bytes * quarter / 4; at < bytes * (quarter + 1) / 4; at += kCacheLine) {
+    __builtin_prefetch(start + at, 0, 2);
+  }
+}
+
+void subtract_own_mean(const Steps& steps, float* values) {
+  const int count = steps.samples * steps.components;
+  for (int part = 0; part < steps.components; ++part) {
+    double sum = 0;
+    for (int i = part; i < count; i += steps.components) sum += values[i];
+    const double mean = sum / steps.samples;
+    for (int i = part; i < count; i += steps.components) {
+      values[i] = static_cast<float>(values[i] - mean);
+    }
+  }
+}
+
+template <Interpolation kInterpolation>
+void interpolate_line(const Steps& steps, const float* values, float* resampled) {
+  const std::ptrdiff_t stride = steps.components;
+  for (int part = 0; part < stride; ++part) {
+    const auto tap = [=](int index) { return values[index * stride + part]; };
+    for (int m = 0; m < steps.samples; ++m) {
+      resampled[m * stride + part] = interpolate<kInterpolation>(steps.positions[m], tap);
+    }
+  }
+}
+
+}  // namespace
+
+LineWorker::LineWorker(const Layout& layout)
+    : decoded_(layout.frame.values() + 2 * kMargin),
+      resampled_(layout.frame.values()),
+      real_line_(layout.fft_size / 2),
+      complex_line_(layout.fft_size),
+      spectrum_(layout.fft_size),
+      mirror_(layout.fft_size / 4 + 1),
+      levels_(layout.fft_size),
+      twiddles_(split_twiddles(layout.fft_size)),
+      half_plan_(plan(layout.fft_size / 2, real_line_, spectrum_)),
+      full_plan_(plan(layout.fft_size, complex_line_, spectrum_)) {}
+
+float* LineWorker::decode_line(const Steps& steps, const std::byte* input, int line) {
+  float* const values = decoded_.get() + kMargin;
+  const int count = steps.samples * steps.components;
+  with_format(steps.format, [&, shift = steps.shift](auto format) {
+    const auto* const words = line_of<decltype(format)::value>(steps, input, line);
+    for (int i = 0; i < count; ++i) values[i] = decode<decltype(format)::value>(words, i, shift);
+  });
+  if (steps.background == Background::line_mean) {
+    subtract_own_mean(steps, values);
+  } else if (steps.background != Background::none) {
+    for (int i = 0; i < count; ++i) values[i] -= steps.background_curve[i];
+  }
+  return values;
+}
+
+const float* LineWorker::resample(const Steps& steps, float* values) {
+  if (steps.interpolation == Interpolation::none) return values;
+  repeat_end_samples(steps, values);
+  if (steps.interpolation == Interpolation::cubic) {
+    interpolate_line<Interpolation::cubic>(steps, values, resampled_.get());
+  } else {
+    interpolate_line<Interpolation::linear>(steps, values, resampled_.get());
+  }
+  return resampled_.get();
+}
+
+void LineWorker::apply_window(const Steps& steps, const float* values) {
+  Complex* const line = complex_line_.get();
+  if (!steps.complex) {
+    auto* const samples = reinterpret_cast<float*>(real_line_.get());
+    for (int m = 0; m < steps.samples; ++m) samples[m] = values[m] * steps.window[m];
+  } else if (steps.components == 1) {
+    for (int m = 0; m < steps.samples; ++m) line[m] = values[m] * steps.phasors[m];
+  } else {
+    for (std::ptrdiff_t m = 0; m < steps.samples; ++m) {
+      line[m] = Complex{values[2 * m], values[2 * m + 1]} * steps.phasors[m];
+    }
+  }
+}
+
+// With this, a half-size FFT takes far less time than FFTW's own real transform.
+void LineWorker::find_real_magnitudes(const Steps& steps) {
+  const int half = steps.fft_size / 2;
+  const Complex* const z = spectrum_.get();
+  const Complex* const twiddles = twiddles_.data();
+  float* const levels = levels_.get();
+
+  // Mirrors are laid out forwards first, as whole words: only so do both loops vectorise.
+  Complex* const mirror = mirror_.get();
+  mirror[0] = z[0];
+  for (int k = 1; k <= half / 2; ++k) std::memcpy(&mirror[k], &z[half - k], sizeof(Complex));
+  for (int k = 0; k < (half + 1) / 2; ++k) {
+    const BinPair bins = split_bins(z[k], mirror[k], twiddles[k]);
+    levels[k] = bins.at_k;
+    levels[half - k] = bins.at_half_less_k;
+  }
+  if (half % 2 == 0) levels[half / 2] = magnitude(z[half / 2]);
+}
+
+void LineWorker::find_complex_magnitudes(const Steps& steps) {
+  const Complex* const bins = spectrum_.get();
+  float* const levels = levels_.get();
+  const int end = steps.first_bin + steps.columns;
+  for (int k = steps.first_bin; k < end; ++k) levels[k] = magnitude(bins[k]);
+}
+
+void LineWorker::store(const Steps& steps, int line, std::byte* output) {
+  // Of a real line's spectrum we have the lower half. The upper half mirrors it.
+  const int end = steps.first_bin + steps.columns;
+  const int computed_end = steps.complex ? end : std::min(end, steps.fft_size / 2 + 1);
+  const int computed_first = computed_end < end ? 0 : steps.first_bin;
+
+  float* const levels = levels_.get();
+  if (steps.scale == Scale::db) {
+    for (int k = computed_first; k < computed_end; ++k) levels[k] = decibels(levels[k]);
+  }
+  std::reverse_copy(levels + steps.fft_size - end + 1, levels + steps.fft_size - computed_end + 1,
+                    levels + computed_end);
+
+  // By value, so that a store through a byte pointer cannot be taken to change them.
+  with_output_row(steps, output, line, [steps, kept = levels + steps.first_bin](auto* row) {
+    using Output = std::remove_pointer_t<decltype(row)>;
+    std::transform(kept, kept + steps.columns, row,
+                   [steps](float level) { return quantise<Output>(steps, level); });
+  });
+}
+
+// On x86 a second copy uses AVX2 where the processor has it, with the same results. The choice is
+// made by the loader, before ThreadSanitizer is ready for it.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+[[gnu::target_clones("avx2", "default"), gnu::flatten]]
+#endif
+void LineWorker::run_steps(const Steps& steps, const std::byte* input, int line, std::byte* output) {
+  const std::size_t row_bytes = steps.columns * value_bytes(steps.type);
+  const std::size_t next_line = std::min(line + 1, steps.lines - 1);
+  // A quarter at a time, so that main memory works while the core does.
+  const auto fetch_ahead = [&](int quarter) {
+    prefetch_quarter(input + next_line * steps.line_bytes, steps.line_bytes, quarter);
+    prefetch_quarter(output + line * row_bytes, row_bytes, quarter);
+  };
+
+  float* const decoded = decode_line(steps, input, line);
+  fetch_ahead(0);
+  apply_window(steps, resample(steps, decoded));
+  fetch_ahead(1);
+  fftwf_execute(steps.complex ? full_plan_.get() : half_plan_.get());
+  fetch_ahead(2);
+  steps.complex ? find_complex_magnitudes(steps) : find_real_magnitudes(steps);
+  fetch_ahead(3);
+  store(steps, line, output);
+}
+
+void LineWorker::process(const Steps& steps, const std::byte* input, int first, int end,
+                         std::byte* output) {
+  for (int line = first; line < end; ++line) run_steps(steps, input, line, output);
+}
+
+}  // namespace spectrad::cpu

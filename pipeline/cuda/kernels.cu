@@ -1,0 +1,150 @@
+#include "pipeline/cuda/kernels.hpp"
+
+namespace spectrad::cuda {
+namespace {
+
+constexpr int kWarp = 32;
+constexpr int kBlock = 256;
+constexpr int kPerThread = 4;  // several loads in flight
+constexpr int kPerBlock = kBlock * kPerThread;
+
+/// Lines go along x, the only dimension of a grid that may pass 65,535.
+dim3 grid_for(int lines, int items_a_line) {
+  return dim3(lines, (items_a_line + kPerBlock - 1) / kPerBlock);
+}
+
+template <class Action>
+__device__ __forceinline__ void for_each_item(int count, Action action) {
+#pragma unroll
+  for (int i = 0; i < kPerThread; ++i) {
+    const int item = blockIdx.y * kPerBlock + i * kBlock + threadIdx.x;
+    if (item < count) action(item);
+  }
+}
+
+/// A block takes 32 columns, and each of its warps every 32nd line. What is summed is the
+/// difference from the first line, which keeps a float sum small and so nearly exact.
+__global__ void __launch_bounds__(kWarp* kWarp)
+    frame_mean_kernel(Steps steps, const void* input, float* mean) {
+  __shared__ float sums[kWarp][kWarp];
+  const int column = blockIdx.x * kWarp + threadIdx.x;
+  const bool inside = column < steps.samples * steps.components;
+  float first = 0;
+  float sum = 0;
+  if (inside) {
+    with_format(steps.format, [&](auto format) {
+      constexpr SampleFormat kFormat = decltype(format)::value;
+      const auto value_in = [&](int line) {
+        return decode<kFormat>(line_of<kFormat>(steps, input, line), column, steps.shift);
+      };
+      first = value_in(0);
+      for (int line = threadIdx.y; line < steps.lines; line += kWarp) sum += value_in(line) - first;
+    });
+  }
+  sums[threadIdx.y][threadIdx.x] = sum;
+  __syncthreads();
+  if (threadIdx.y != 0 || !inside) return;
+  for (int warp = 1; warp < kWarp; ++warp) sum += sums[warp][threadIdx.x];
+  mean[column] = first + sum / steps.lines;
+}
+
+/// One warp for each component of each line.
+__global__ void line_means_kernel(Steps steps, const void* input, LineMean* means) {
+  const int line = blockIdx.x;
+  const int part = blockIdx.y;
+  with_format(steps.format, [&](auto format) {
+    constexpr SampleFormat kFormat = decltype(format)::value;
+    const auto* const words = line_of<kFormat>(steps, input, line);
+    const float first = decode<kFormat>(words, part, steps.shift);
+    float sum = 0;
+    for (int m = threadIdx.x; m < steps.samples; m += kWarp) {
+      sum += decode<kFormat>(words, m * steps.components + part, steps.shift) - first;
+    }
+    for (int step = kWarp / 2; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
+    if (threadIdx.x == 0) means[line * steps.components + part] = {first, sum / steps.samples};
+  });
+}
+
+/// One component of sample m, less its background and resampled.
+template <SampleFormat kFormat>
+__device__ __forceinline__ float prepare(const Steps& steps, const void* input,
+                                         const LineMean* means, int line, int m, int part) {
+  const auto tap = [&](int sample) {
+    const int index = min(max(sample, 0), steps.samples - 1) * steps.components + part;
+    const float value = decode<kFormat>(line_of<kFormat>(steps, input, line), index, steps.shift);
+    if (steps.background == Background::none) return value;
+    if (steps.background != Background::line_mean) return value - steps.background_curve[index];
+    const LineMean mean = means[line * steps.components + part];
+    return value - mean.first_value - mean.rest;
+  };
+  if (steps.interpolation == Interpolation::none) return tap(m);
+  return steps.interpolation == Interpolation::cubic
+             ? interpolate<Interpolation::cubic>(steps.positions[m], tap)
+             : interpolate<Interpolation::linear>(steps.positions[m], tap);
+}
+
+__global__ void window_kernel(Steps steps, const void* input, const LineMean* means,
+                              Complex* lines) {
+  const int line = blockIdx.x;
+  with_format(steps.format, [&](auto format) {
+    constexpr SampleFormat kFormat = decltype(format)::value;
+    for_each_item(steps.fft_size, [&](int m) {
+      Complex value{0, 0};
+      if (m < steps.samples) {
+        value.re = prepare<kFormat>(steps, input, means, line, m, 0);
+        if (steps.components == 2) value.im = prepare<kFormat>(steps, input, means, line, m, 1);
+        value = value * steps.phasors[m];
+      }
+      lines[static_cast<std::size_t>(line) * steps.fft_size + m] = value;
+    });
+  });
+}
+
+__global__ void magnitudes_kernel(Steps steps, const Complex* spectra, void* output) {
+  const int line = blockIdx.x;
+  const Complex* const kept =
+      spectra + static_cast<std::size_t>(line) * steps.fft_size + steps.first_bin;
+  with_output_row(steps, output, line, [&](auto* row) {
+    for_each_item(steps.columns, [&](int column) {
+      const float linear = magnitude(kept[column]);
+      row[column] = quantise<std::remove_pointer_t<decltype(row)>>(
+          steps, steps.scale == Scale::db ? decibels(linear) : linear);
+    });
+  });
+}
+
+}  // namespace
+
+cudaError_t probe_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, magnitudes_kernel);
+}
+
+cudaError_t launch_frame_mean(const Steps& steps, const void* input, float* mean,
+                              cudaStream_t stream) {
+  const int blocks = (steps.samples * steps.components + kWarp - 1) / kWarp;
+  frame_mean_kernel<<<blocks, dim3(kWarp, kWarp), 0, stream>>>(steps, input, mean);
+  return cudaGetLastError();
+}
+
+cudaError_t launch_line_means(const Steps& steps, const void* input, LineMean* means,
+                              cudaStream_t stream) {
+  line_means_kernel<<<dim3(steps.lines, steps.components), kWarp, 0, stream>>>(steps, input, means);
+  return cudaGetLastError();
+}
+
+cudaError_t launch_window(const Steps& steps, const void* input, const LineMean* means,
+                          Complex* lines, cudaStream_t stream) {
+  window_kernel<<<grid_for(steps.lines, steps.fft_size), kBlock, 0, stream>>>(steps, input, means,
+                                                                              lines);
+  return cudaGetLastError();
+}
+
+cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, void* output,
+                              cudaStream_t stream) {
+  magnitudes_kernel<<<grid_for(steps.lines, steps.columns), kBlock, 0, stream>>>(steps, spectra,
+                                                                                 output);
+  return cudaGetLastError();
+}
+
+}  // namespace spectrad::cuda

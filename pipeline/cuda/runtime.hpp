@@ -1,0 +1,46 @@
+// Checked calls to the CUDA runtime, and owners for what it hands out.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "pipeline/buffer.hpp"
+
+namespace spectrad::cuda {
+
+/// Throws an Error that carries `call` and CUDA's name for the status.
+void check(cudaError_t status, const char* call);
+
+#define SPECTRAD_CHECK(call) ::spectrad::cuda::check((call), #call)
+
+using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
+
+Stream make_stream();
+/// A thread that waits for this event sleeps: a Jetson may have only two cores.
+Event make_event();
+std::uint64_t elapsed_ns(const Event& from, const Event& to);
+
+Buffer allocate_device(std::size_t bytes);
+/// Page-locked, and mapped into the GPU's address space.
+Buffer allocate_pinned(std::size_t bytes);
+/// Attached to the host, so that the CPU may touch it while kernels run, on Tegra too.
+Buffer allocate_managed(std::size_t bytes);
+
+/// The copy is whole when this returns, for any stream.
+Buffer copy_to_device(const void* data, std::size_t bytes);
+
+template <class Value>
+Buffer copy_to_device(const std::vector<Value>& values) {
+  return copy_to_device(values.data(), values.size() * sizeof(Value));
+}
+
+template <class Value>
+Value* as(const Buffer& buffer) {
+  return reinterpret_cast<Value*>(buffer.get());
+}
+
+}  // namespace spectrad::cuda

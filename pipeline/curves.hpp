@@ -1,0 +1,37 @@
+// Curves with one value for each sample of a line, computed once, in double.
+#pragma once
+
+#include <vector>
+
+namespace spectrad {
+
+using Curve = std::vector<double>;
+
+inline constexpr double kPi = 3.14159265358979323846;
+
+enum class WindowKind {
+  boxcar,
+  hann,
+  hamming,
+  blackman,
+  blackmanharris,
+  flattop,
+  tukey,
+  kaiser,
+  gaussian
+};
+
+/// The periodic form, as scipy.signal.get_window gives it. `parameter` is Tukey's alpha, Kaiser's
+/// beta or the Gaussian's standard deviation in samples.
+Curve make_window(WindowKind kind, int samples, double parameter = 0);
+
+/// c0 + c1 t + ..., with t from 0 at the first sample to 1 at the last.
+Curve polynomial_curve(const std::vector<double>& coefficients, int samples);
+
+/// a2 n^2 + a3 n^3, with n counted from the middle of the line.
+Curve dispersion_phase(double a2, double a3, int samples);
+
+/// The positions that are evenly spaced in wavenumber. The wavelengths must be strictly monotonic.
+Curve positions_from_wavelengths(const Curve& wavelengths);
+
+}  // namespace spectrad

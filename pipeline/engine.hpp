@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/names.hpp"
+#include "pipeline/buffer.hpp"
+#include "pipeline/tables.hpp"
+
+namespace spectrad {
+
+enum class Backend { automatic, cuda, cpu };
+enum class GpuEngine { automatic, fused, cufft };
+enum class MemoryMode { automatic, pinned, mapped, managed };
+
+inline constexpr Names<Backend, 3> kBackends{
+    {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}}};
+inline constexpr Names<GpuEngine, 3> kGpuEngines{
+    {{"auto", GpuEngine::automatic}, {"fused", GpuEngine::fused}, {"cufft", GpuEngine::cufft}}};
+inline constexpr Names<MemoryMode, 4> kMemoryModes{{{"auto", MemoryMode::automatic},
+                                                    {"pinned", MemoryMode::pinned},
+                                                    {"mapped", MemoryMode::mapped},
+                                                    {"managed", MemoryMode::managed}}};
+
+struct EngineOptions {
+  Backend backend = Backend::automatic;
+  GpuEngine engine = GpuEngine::automatic;
+  MemoryMode memory = MemoryMode::automatic;
+  int streams = 3;  ///< Frames on the GPU at once.
+  int threads = 0;  ///< Of the CPU engine; 0 is one for each core.
+};
+
+constexpr bool fused_engine_handles(int fft_size) {
+  return fft_size == 512 || fft_size == 1024 || fft_size == 2048 || fft_size == 4096;
+}
+
+/// An engine's own timing of one frame; 0 where it has no such stage.
+struct EngineTimes {
+  std::uint64_t upload_ns = 0;
+  std::uint64_t compute_ns = 0;
+  std::uint64_t download_ns = 0;
+};
+
+/// Turns spectra into magnitudes. It has a number of lanes, each of which carries one frame at a
+/// time; to overlap frames, drive each lane from a thread of its own.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual EngineKind kind() const = 0;
+  virtual std::string description() const = 0;
+  virtual int lanes() const = 0;
+
+  /// Memory that process() can read or write. It belongs to the host outside that call.
+  virtual Buffer allocate(std::size_t bytes) const = 0;
+
+  /// Returns when `output` is readable. `tables` must have been made for this engine's layout.
+  virtual EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables,
+                              const std::byte* input, std::byte* output) = 0;
+};
+
+/// Why no GPU can be used, or nothing if one can.
+std::optional<std::string> gpu_obstacle();
+
+/// With Backend::automatic, this takes the CPU where there is a gpu_obstacle().
+std::unique_ptr<Engine> make_engine(const Layout& layout, const EngineOptions& options);
+
+}  // namespace spectrad

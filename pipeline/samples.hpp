@@ -1,0 +1,86 @@
+// Sample formats and their decoding, for the host and the GPU alike.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#ifdef __CUDACC__
+#define SPECTRAD_EVERYWHERE __host__ __device__ __forceinline__
+#else
+#define SPECTRAD_EVERYWHERE inline
+#endif
+
+namespace spectrad {
+
+enum class SampleFormat { u8, u16le, u16be, i16le, i16be, f32le, mono12p, mono12packed, ci16le };
+
+/// Bits a value. An I/Q sample is two values.
+SPECTRAD_EVERYWHERE constexpr int bits_of(SampleFormat format) {
+  switch (format) {
+    case SampleFormat::u8: return 8;
+    case SampleFormat::mono12p:
+    case SampleFormat::mono12packed: return 12;
+    case SampleFormat::f32le: return 32;
+    default: return 16;
+  }
+}
+
+SPECTRAD_EVERYWHERE constexpr int components_of(SampleFormat format) {
+  return format == SampleFormat::ci16le ? 2 : 1;
+}
+
+template <SampleFormat kFormat>
+using FormatConstant = std::integral_constant<SampleFormat, kFormat>;
+
+/// Calls `action` with the format as a compile-time constant, so that its loop holds no switch.
+/// An I/Q line is passed as what it is in memory: twice as many i16le values.
+template <class Action>
+SPECTRAD_EVERYWHERE void with_format(SampleFormat format, Action action) {
+  switch (format) {
+    case SampleFormat::u8: return action(FormatConstant<SampleFormat::u8>{});
+    case SampleFormat::u16le: return action(FormatConstant<SampleFormat::u16le>{});
+    case SampleFormat::u16be: return action(FormatConstant<SampleFormat::u16be>{});
+    case SampleFormat::ci16le:
+    case SampleFormat::i16le: return action(FormatConstant<SampleFormat::i16le>{});
+    case SampleFormat::i16be: return action(FormatConstant<SampleFormat::i16be>{});
+    case SampleFormat::f32le: return action(FormatConstant<SampleFormat::f32le>{});
+    case SampleFormat::mono12p: return action(FormatConstant<SampleFormat::mono12p>{});
+    case SampleFormat::mono12packed: return action(FormatConstant<SampleFormat::mono12packed>{});
+  }
+}
+
+/// The unit in which a format is read from memory.
+template <SampleFormat kFormat>
+using Word =
+    std::conditional_t<kFormat == SampleFormat::f32le, float,
+                       std::conditional_t<bits_of(kFormat) == 16, std::uint16_t, std::uint8_t>>;
+
+/// The value at `index` of a line.
+template <SampleFormat kFormat>
+SPECTRAD_EVERYWHERE float decode(const Word<kFormat>* line, int index, int shift) {
+  using F = SampleFormat;
+  if constexpr (kFormat == F::f32le) {
+    return line[index];
+  } else {
+    int code = 0;
+    if constexpr (bits_of(kFormat) == 12) {
+      // Two values in three bytes. The middle byte holds four bits of each.
+      const int outer = line[index / 2 * 3 + index % 2 * 2];
+      const int middle = line[index / 2 * 3 + 1];
+      if (index % 2 == 1) {
+        code = outer << 4 | middle >> 4;
+      } else {
+        code = kFormat == F::mono12p ? (middle & 15) << 8 | outer : outer << 4 | (middle & 15);
+      }
+    } else {
+      code = line[index];
+      if constexpr (kFormat == F::u16be || kFormat == F::i16be)
+        code = (code & 255) << 8 | code >> 8;
+      if constexpr (kFormat == F::i16le || kFormat == F::i16be)
+        code = static_cast<std::int16_t>(code);
+    }
+    return static_cast<float>(code >> shift);
+  }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "pipeline/curves.hpp"
+#include "pipeline/layout.hpp"
+#include "pipeline/steps.hpp"
+
+namespace spectrad {
+
+/// The part of the arithmetic that may change from one frame to the next.
+struct Tuning {
+  Background background = Background::none;
+  Curve background_curve;
+  Interpolation interpolation = Interpolation::none;
+  Curve positions;
+  Curve window;
+  Curve phase;  ///< Empty for no dispersion.
+  Scale scale = Scale::linear;
+  std::array<double, 2> range{0, 120};
+};
+
+/// A Tuning rounded to what the engines read, in one block that a single copy takes to the GPU.
+class Tables {
+ public:
+  Tables(const Layout& layout, const Tuning& tuning);
+
+  /// The same for every Tuning, so that an engine can reserve it once.
+  static std::size_t bytes_for(const Layout& layout);
+
+  const std::vector<std::byte>& block() const { return block_; }
+
+  /// The steps, with their tables in a copy of block() at `base`.
+  Steps steps(const void* base) const;
+  Steps steps() const { return steps(block_.data()); }
+
+ private:
+  Steps steps_;  // without its pointers
+  std::vector<std::byte> block_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,1 @@
+spectrad_layer(simulator SOURCES scan.cpp simulator.cpp USES spectrad_pipeline)

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "pipeline/layout.hpp"
+
+namespace spectrad {
+
+/// The spectra along one period of a layered sample, line after line, in 12-bit counts with room
+/// left for noise. I/Q values are centred on zero.
+std::vector<std::int16_t> simulate_scan(const FrameShape& frame);
+
+}  // namespace spectrad

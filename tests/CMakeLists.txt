@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+add_executable(unit_tests
+  base/base_test.cpp
+  client/client_test.cpp
+  config/settings_test.cpp
+  daemon/memory_at_hand_test.cpp
+  daemon/processor_test.cpp
+  pipeline/engine_test.cpp
+  pipeline/reference.cpp
+  wire/wire_test.cpp)
+target_link_libraries(unit_tests PRIVATE spectrad_client spectrad_daemon GTest::GTest GTest::Main)
+if(SPECTRAD_HAS_CUDA)
+  target_sources(unit_tests PRIVATE pipeline/device_test.cpp)
+endif()
+add_test(NAME unit COMMAND unit_tests)
+
+# The end-to-end tests run the real programs, and speak to them in Python: a second, independent
+# implementation of the protocol and the arithmetic.
+if(SPECTRAD_FFTW)
+  set(SPECTRAD_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, numpy and scipy")
+  add_test(NAME end_to_end
+    COMMAND ${SPECTRAD_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(end_to_end PROPERTIES ENVIRONMENT SPECTRAD_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()

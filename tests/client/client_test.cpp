@@ -1,0 +1,114 @@
+#include "spectrad/client.hpp"
+
+#include <boost/asio/local/stream_protocol.hpp>
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+
+#include "io/endpoint.hpp"
+#include "tests/support/support.hpp"
+#include "wire/header.hpp"
+
+namespace spectrad {
+namespace {
+
+using std::chrono::milliseconds;
+using test::error_of;
+using test::mentions;
+using Local = asio::local::stream_protocol;
+
+std::string frame_of(std::uint64_t sequence, const std::string& payload) {
+  FrameHeader header;
+  header.sequence = sequence;
+  set_extents(header, {1, static_cast<std::uint32_t>(payload.size()), payload.size()});
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + payload;
+}
+
+std::string payload_of(const ReceivedFrame& frame) {
+  return {frame.values<char>(), frame.header().payload_bytes};
+}
+
+/// The test plays the daemon.
+class ClientTest : public testing::Test {
+ protected:
+  void say(const std::string& bytes) { asio::write(peer, asio::buffer(bytes)); }
+
+  test::Folder folder;
+  std::string path = folder.path() / "socket";
+  std::string url = "unix:" + path;
+  asio::io_context io;
+  Local::acceptor acceptor{io, Local::endpoint(path)};
+  Local::socket peer{io};
+};
+
+TEST_F(ClientTest, AFrameCutByATimeOutIsTakenUpAgain) {
+  Receiver receiver(url);
+  acceptor.accept(peer);
+  const std::string bytes = frame_of(7, "abcdef");
+  say(bytes.substr(0, 163));
+  EXPECT_FALSE(receiver.receive(milliseconds(1)));
+  EXPECT_FALSE(receiver.ended());
+  say(bytes.substr(163));
+  const auto frame = receiver.receive(milliseconds::max());
+  ASSERT_TRUE(frame);
+  EXPECT_EQ(frame->header().sequence, 7U);
+  EXPECT_EQ(payload_of(*frame), "abcdef");
+}
+
+TEST_F(ClientTest, FramesOutliveLaterFramesAndTheReceiver) {
+  std::vector<ReceivedFrame> frames;
+  {
+    Receiver receiver(url);
+    acceptor.accept(peer);
+    say(frame_of(0, "gone") + frame_of(1, "one") + frame_of(2, "two, longer"));
+    peer.close();
+    receiver.receive();
+    while (const auto frame = receiver.receive()) frames.push_back(*frame);
+    EXPECT_TRUE(receiver.ended());
+  }
+  ASSERT_EQ(frames.size(), 2U);
+  EXPECT_EQ(payload_of(frames[0]), "one");
+  EXPECT_EQ(payload_of(frames[1]), "two, longer");
+}
+
+TEST_F(ClientTest, AStreamThatEndsInAFrameIsAnError) {
+  Receiver receiver(url);
+  acceptor.accept(peer);
+  say(frame_of(0, "abcdef").substr(0, 162));
+  peer.close();
+  EXPECT_TRUE(mentions(error_of([&] { receiver.receive(); }), {"middle of a frame"}));
+  EXPECT_TRUE(receiver.ended());
+}
+
+TEST_F(ClientTest, ASenderNumbersAndStampsItsFrames) {
+  Sender sender(url, {1, 4, 8, Framing::native});
+  acceptor.accept(peer);
+  sender.send("abcd", 4, {41, 5, 6});
+  sender.send("efgh", 4);
+  EXPECT_TRUE(mentions(error_of([&] { sender.send("abc", 3); }), {"4 bytes, not 3"}));
+
+  FrameHeader header;
+  std::string payload(4, '?');
+  const std::array buffers{asio::buffer(&header, sizeof header), asio::buffer(payload)};
+  asio::read(peer, buffers);
+  EXPECT_EQ(std::tuple(header.sequence, header.source_ns, header.tag, payload),
+            std::tuple(41U, 5U, 6U, "abcd"));
+  asio::read(peer, buffers);
+  EXPECT_EQ(std::tuple(header.sequence, header.tag, payload), std::tuple(42U, 0U, "efgh"));
+}
+
+TEST_F(ClientTest, ASenderThatIsCutOffGetsAnErrorAndNoSignal) {
+  Sender sender(url, {1, 4, 8});
+  acceptor.accept(peer);
+  sender.send("abcd", 4);
+  peer.close();
+  EXPECT_TRUE(mentions(error_of([&] { sender.finish(); }), {"stopped taking frames"}));
+  EXPECT_TRUE(mentions(error_of([&] { sender.send("abcd", 4); }), {"stopped taking frames"}));
+}
+
+TEST_F(ClientTest, SaysWhereNobodyListens) {
+  acceptor.close();
+  EXPECT_TRUE(mentions(error_of([&] { return Receiver(url); }), {path.c_str(), "refused"}));
+}
+
+}  // namespace
+}  // namespace spectrad

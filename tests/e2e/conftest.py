@@ -1,0 +1,77 @@
+import contextlib
+import os
+import pathlib
+import tempfile
+
+import pytest
+
+from programs import BIN, Daemon, run, write_settings
+
+
+@pytest.fixture
+def folder():
+    """Shorter than pytest's own, since a socket's path has little room."""
+    with tempfile.TemporaryDirectory(prefix="spectrad") as path:
+        yield pathlib.Path(path)
+
+
+@pytest.fixture
+def start(folder):
+    """Starts a daemon with the given sections of settings, and waits until it is ready."""
+    with contextlib.ExitStack() as daemons:
+
+        def start_daemon(arguments=(), process=None, **sections):
+            daemon = Daemon(write_settings(folder, **sections), arguments, **(process or {}))
+            daemons.callback(daemon.close)
+            daemon.wait_for_log("info: ready")
+            return daemon
+
+        yield start_daemon
+
+
+@pytest.fixture
+def finish(folder):
+    """Runs a daemon that is to end by itself."""
+
+    def run_daemon(*arguments, process=None, **sections):
+        settings = write_settings(folder, **sections)
+        return run("spectrad", "--config", settings, *arguments, **(process or {}))
+
+    return run_daemon
+
+
+@pytest.fixture(scope="session")
+def gpu(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gpu")
+    (folder / "in").write_bytes(bytes(512))
+    settings = write_settings(
+        folder, publish=[], source={"url": "file:in"}, pipeline={"backend": "cuda"}
+    )
+    result = run("spectrad", "--config", settings)
+    if result.returncode == 69 and os.environ.get("SPECTRAD_REQUIRE_GPU") != "1":
+        pytest.skip(result.stderr.strip())
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.fixture(params=["cpu", "cufft", "fused"])
+def engine(request):
+    """The `pipeline` settings that choose each engine in turn."""
+    if request.param == "cpu":
+        return {"backend": "cpu"}
+    request.getfixturevalue("gpu")
+    return {"backend": "cuda", "engine": request.param}
+
+
+@pytest.fixture
+def measured():
+    """The folder of measured recordings, which are not part of this project."""
+    if not os.environ.get("SPECTRAD_TEST_DATA"):
+        pytest.skip("SPECTRAD_TEST_DATA is not set")
+    return pathlib.Path(os.environ["SPECTRAD_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def no_sanitizer():
+    binary = (BIN / "spectrad").read_bytes()
+    if b"__asan_init" in binary or b"__tsan_init" in binary:
+        pytest.skip("a sanitizer needs memory and descriptors of its own")

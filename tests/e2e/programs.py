@@ -1,0 +1,133 @@
+"""Runs the programs under test."""
+
+import json
+import os
+import pathlib
+import re
+import signal
+import subprocess
+import time
+import urllib.request
+
+from protocol import TIMEOUT, Connection
+
+ROOT = pathlib.Path(__file__).parents[2]
+BIN = pathlib.Path(os.environ.get("SPECTRAD_BIN", ROOT / "build/bin")).resolve()
+FREE_PORT = "tcp://127.0.0.1:0"
+
+
+def until(condition):
+    """Waits for a true result, and gives it."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.003)
+    return result
+
+
+def run(program, *arguments, **options):
+    command = [BIN / program, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=2 * TIMEOUT, **options)
+
+
+def ctl(*arguments):
+    result = run("spectractl", *arguments)
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+def write_settings(folder, publish=({},), **sections):
+    """Small frames on free ports, with `sections` merged in."""
+    settings = {
+        "frame": {"lines": 4, "samples": 64},
+        "source": {"url": FREE_PORT},
+        "pipeline": {"backend": os.environ.get("SPECTRAD_TEST_BACKEND", "cpu")},
+        "publish": [{"url": FREE_PORT, **entry} for entry in publish],
+        "http": "127.0.0.1:0",
+    }
+    for name, value in sections.items():
+        settings[name] = {**settings.get(name, {}), **value} if isinstance(value, dict) else value
+    path = folder / "settings.yaml"
+    path.write_text(json.dumps(settings, indent=1))
+    return path
+
+
+class Daemon:
+    def __init__(self, settings, arguments=(), **options):
+        self.settings = settings
+        self.log_file = settings.with_name(f"{time.monotonic_ns()}.log")
+        self.connections = []
+        self.expected_code = 0
+        with self.log_file.open("w") as log:
+            command = [BIN / "spectrad", "--config", settings, *arguments]
+            self.process = subprocess.Popen(command, stderr=log, **options)
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+    def wait_for_log(self, pattern, count=1):
+        def found():
+            ended = self.process.poll() is not None
+            matches = re.findall(pattern, self.log)
+            assert len(matches) >= count or not ended, self.log
+            return len(matches) >= count and matches
+
+        return until(found)[count - 1]
+
+    def address(self, key):
+        return self.wait_for_log(re.escape(key) + r": listening on (\S+)")
+
+    def url(self, key):
+        address = self.address(key)
+        return ("unix:" if address.startswith("/") else "tcp://") + address
+
+    def connect(self, key):
+        self.connections.append(Connection(self.address(key)))
+        return self.connections[-1]
+
+    def sender(self):
+        return self.connect("source.url")
+
+    def client(self, publisher=0):
+        """Connects, and waits until the daemon has let it in."""
+        pattern = r"publish\[\d+\]: client .* connected"
+        before = len(re.findall(pattern, self.log))
+        connection = self.connect(f"publish[{publisher}].url")
+        self.wait_for_log(pattern, before + 1)
+        return connection
+
+    def get(self, path, method="GET"):
+        request = urllib.request.Request(f"http://{self.address('http')}{path}", method=method)
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(request, timeout=TIMEOUT) as response:
+            return response.read().decode()
+
+    def metric(self, name, label=""):
+        """The sum of the samples of spectrad_NAME whose labels hold `label`."""
+        samples = re.findall(rf"^spectrad_{name}(\{{.*\}})? (\S+)$", self.get("/metrics"), re.M)
+        assert samples, name
+        return sum(float(value) for labels, value in samples if label in labels)
+
+    def wait_for_metric(self, name, value, label=""):
+        until(lambda: self.metric(name, label) == value)
+
+    def proc(self, name):
+        return pathlib.Path(f"/proc/{self.process.pid}/{name}")
+
+    def wait(self, code=0):
+        self.expected_code = code
+        assert self.process.wait(TIMEOUT) == code, self.log
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        self.wait(self.expected_code)
+
+    def close(self):
+        """Every test ends with a clean exit, which is also where a sanitizer's finding shows."""
+        for connection in self.connections:
+            connection.close()
+        try:
+            self.stop()
+        finally:
+            self.process.kill()

@@ -1,0 +1,167 @@
+"""Publishers' settings, and clients that misbehave."""
+
+import concurrent.futures
+import re
+import resource
+import socket
+
+import numpy as np
+
+from arithmetic import assert_exact, random_frames
+from programs import until
+
+# Far more than a Unix socket's buffer holds.
+BIG = {"lines": 256, "samples": 512}
+BIG_FRAMES = random_frames(4, **BIG)
+UNIX = "unix:out"
+
+
+def exchange(sender, client, count):
+    for number in range(count):
+        sender.send(BIG_FRAMES[number % 4])
+        header, result = client.receive()
+        assert header.dropped == 0
+        assert_exact(result, BIG_FRAMES[number % 4])
+
+
+def test_spectra_every_and_raw_framing(start):
+    daemon = start(
+        output={"scale": "db", "bins": [3, 9]},
+        publish=[{"data": "spectra", "every": 3}, {"url": UNIX, "framing": "raw", "queue": 7}],
+    )
+    spectra, raw = daemon.client(0), daemon.client(1)
+    frames = random_frames(7)
+    daemon.sender().send(frames)
+    for number in (0, 3, 6):
+        header, result = spectra.receive()
+        assert (header.sequence, header.type, header.scale, header.first_bin) == (number, 0, 0, 0)
+        assert np.array_equal(result, frames[number])
+    daemon.stop()
+    assert len(raw.stream.read()) == 7 * 4 * 6 * 4
+
+
+def test_a_slow_client_gets_the_newest_frames_and_is_told_its_losses(start):
+    daemon = start(frame=BIG, publish=[{"url": UNIX, "queue": 2}])
+    slow, sender = daemon.client(), daemon.sender()
+    sender.send(BIG_FRAMES[0])
+    slow.stream.peek(1)
+    for number in range(1, 10):
+        sender.send(BIG_FRAMES[number % 4])
+    daemon.wait_for_metric("client_frames_dropped_total", 7)
+    for number, dropped in [(0, 0), (8, 7), (9, 0)]:
+        header, result = slow.receive()
+        assert (header.sequence, header.dropped) == (number, dropped)
+        assert_exact(result, BIG_FRAMES[number % 4])
+
+
+def test_stalled_clients_cannot_starve_a_healthy_one(start):
+    """Each stalls on a different frame, which is the most that they can hold."""
+    entry = {"queue": 2, "max_clients": 4}
+    daemon = start(
+        frame=BIG,
+        pipeline={"slots": 2},
+        publish=[{"url": UNIX, **entry}, {"url": "unix:spectra", "data": "spectra", **entry}],
+    )
+    healthy, sender = daemon.client(), daemon.sender()
+    for publisher in (0, 0, 0, 1, 1, 1, 1):
+        daemon.client(publisher)
+        exchange(sender, healthy, 2)
+    exchange(sender, healthy, 20)
+    assert daemon.metric("client_frames_dropped_total") > 0
+
+
+def test_clients_that_vanish_leave_nothing_behind(start, no_sanitizer):
+    daemon = start(frame=BIG)
+    healthy, sender = daemon.client(), daemon.sender()
+
+    def churn(rounds):
+        for _ in range(rounds):
+            with daemon.client() as vanishing:
+                exchange(sender, healthy, 2)
+                vanishing.stream.read(1000)
+        exchange(sender, healthy, 2)
+        daemon.wait_for_metric("clients", 1)
+        resident = int(re.search(r"VmRSS:\s*(\d+)", daemon.proc("status").read_text())[1])
+        return resident, len(list(daemon.proc("fd").iterdir()))
+
+    kibibytes, descriptors = churn(5)
+    assert churn(40)[0] < kibibytes + 1024
+    until(lambda: len(list(daemon.proc("fd").iterdir())) <= descriptors)
+    ends = ("sent", "dropped", "abandoned")
+    offered = daemon.metric("client_frames_offered_total")
+    until(lambda: sum(daemon.metric(f"client_frames_{end}_total") for end in ends) == offered)
+
+
+def test_block_holds_the_sender_back_and_loses_nothing(start):
+    daemon = start(
+        frame=BIG, pipeline={"slots": 2}, publish=[{"url": UNIX, "on_full": "block", "queue": 1}]
+    )
+    client, sender = daemon.client(), daemon.sender()
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        sending = pool.submit(sender.send, np.tile(BIG_FRAMES, (5, 1, 1)))
+        until(lambda: daemon.metric("source_paused_seconds_total") > 0.05)
+        assert daemon.get("/healthz") == "ok\n"
+        assert daemon.metric("frames_received_total") <= 4
+        for number in range(20):
+            header, result = client.receive()
+            assert header.sequence == number
+            assert_exact(result, BIG_FRAMES[number % 4])
+        sending.result()
+
+
+def test_a_client_that_stalls_is_closed_and_the_pipeline_goes_on(start):
+    daemon = start(frame=BIG, publish=[{"url": UNIX, "on_full": "block", "stall_timeout": 0.05}])
+    daemon.client()
+    daemon.sender().send(np.tile(BIG_FRAMES, (5, 1, 1)))
+    daemon.wait_for_metric("frames_processed_total", 20)
+    daemon.wait_for_log("nothing was read for 0.05 s")
+
+
+def test_max_clients_refuses_one_more_until_a_place_is_free(start):
+    daemon = start(publish=[{"max_clients": 2}])
+    first, _ = daemon.client(), daemon.client()
+    assert daemon.connect("publish[0].url").is_closed_by_peer()
+    daemon.wait_for_log("max_clients is 2")
+    first.close()
+    daemon.wait_for_metric("clients", 1)
+    third = daemon.client()
+    frame = random_frames(1)[0]
+    daemon.sender().send(frame)
+    assert_exact(third.receive()[1], frame)
+
+
+def test_a_client_may_talk_and_shut_its_sending_side(start):
+    daemon = start()
+    client, sender = daemon.client(), daemon.sender()
+    client.send(b"hello\n")
+    client.socket.shutdown(socket.SHUT_WR)
+    daemon.wait_for_metric("clients", 0)
+    for frame in random_frames(3):
+        sender.send(frame)
+        assert_exact(client.receive()[1], frame)
+    assert daemon.metric("clients") == 1
+
+
+def test_running_out_of_descriptors_neither_spins_nor_kills(start, no_sanitizer):
+    daemon = start(frame=BIG, publish=[{"max_clients": 2}])
+    healthy, sender = daemon.client(), daemon.sender()
+    exchange(sender, healthy, 1)
+    limits = resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (8, limits[1]))
+    waiting = daemon.connect("publish[0].url")
+    daemon.connect("http")
+    daemon.sender()
+    daemon.wait_for_log("cannot accept a connection", 3)
+
+    # A thread that spins never goes to sleep of its own accord.
+    def sleeps():
+        statuses = (task / "status" for task in daemon.proc("task").iterdir())
+        states = [re.search(r"State:\s*(\w)", status.read_text())[1] for status in statuses]
+        return set(states) == {"S"}
+
+    until(sleeps)
+    exchange(sender, healthy, 3)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, limits)
+    daemon.wait_for_metric("clients", 2)
+    exchange(sender, waiting, 1)
+    assert daemon.log.count("cannot accept a connection") == 3

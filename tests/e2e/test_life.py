@@ -1,0 +1,151 @@
+"""Starting, refusing to start, and stopping."""
+
+import os
+import resource
+import signal
+import socket
+
+import numpy as np
+import pytest
+
+from arithmetic import assert_exact, random_frames
+from programs import ROOT, run, until
+
+NO_GPU = {"env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""}}
+BIG = {"lines": 256, "samples": 512}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "text"),
+    [
+        (["--version"], 0, "spectrad 0."),
+        (["--help"], 0, "--print-config"),
+        (["--print-config", "--set", "frame.lines=512"], 0, "lines: 512"),
+        (["--chek"], 64, "--chek"),
+        (["stray"], 64, "--help"),
+        (["--set", "frame.lines"], 64, "KEY=VALUE"),
+        (["--set", "frame.line=3"], 78, "frame.line"),
+        (["--config", "absent.yaml"], 78, "absent.yaml"),
+    ],
+)
+def test_the_command_line(arguments, code, text):
+    result = run("spectrad", *arguments)
+    assert result.returncode == code
+    assert text in (result.stderr if code else result.stdout)
+
+
+@pytest.mark.parametrize("example", sorted(ROOT.glob("config/*.yaml")), ids=lambda path: path.name)
+def test_the_examples_are_valid(example):
+    result = run("spectrad", "--check", "--config", example)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_manual_shows_the_true_defaults(folder):
+    shown = (ROOT / "docs/settings.md").read_text().split("```yaml\n")[1].split("```")[0]
+    (folder / "shown.yaml").write_text(shown)
+    defaults = run("spectrad", "--print-config").stdout.replace(".0\n", "\n").replace(".0,", ",")
+    printed = run("spectrad", "--print-config", "--config", folder / "shown.yaml").stdout
+    assert printed == defaults.replace(".0]", "]")
+    assert all(line.split(":")[0].strip(" -") + ":" in shown for line in printed.splitlines())
+
+
+def test_cuda_never_falls_back(finish):
+    result = finish(pipeline={"backend": "cuda"}, process=NO_GPU)
+    assert result.returncode == 69 and "pipeline.backend is cuda, but" in result.stderr
+
+
+def test_auto_warns_when_it_falls_back(start):
+    assert "warning: running on the CPU" in start(pipeline={"backend": "auto"}, process=NO_GPU).log
+
+
+def test_pools_past_the_memory_at_hand_are_refused(finish):
+    result = finish(frame={"lines": 1000, "samples": 2048}, pipeline={"slots": 1_000_000})
+    assert result.returncode == 69
+    assert "3.7 TiB" in result.stderr and "pipeline.slots" in result.stderr
+
+
+def test_an_allocation_that_fails_is_explained(finish, no_sanitizer):
+    result = finish(
+        frame={"lines": 1000, "samples": 2048},
+        pipeline={"backend": "cpu", "threads": 1, "slots": 256},
+        process={"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (900 << 20,) * 2)},
+    )
+    assert result.returncode == 69
+    assert "1.1 GiB" in result.stderr and "pipeline.slots" in result.stderr
+
+
+def test_a_busy_port_is_named_and_leaves_no_file(finish, folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        url = f"tcp://127.0.0.1:{taken.getsockname()[1]}"
+        settings = {"publish": [{"url": "file:out"}, {"url": url}]}
+        assert finish("--check", **settings).returncode == 0
+        result = finish(**settings)
+    assert result.returncode == 69
+    assert all(part in result.stderr for part in ("publish[1].url", url, "in use"))
+    assert not (folder / "out").exists()
+
+
+def test_a_restart_takes_its_port_again_at_once(start):
+    first = start()
+    client = first.client()
+    first.stop()
+    assert client.is_closed_by_peer()
+    start(publish=[{"url": first.url("publish[0].url")}]).client()
+
+
+def test_socket_files(start, finish, folder):
+    source = {"url": "unix:in"}
+    first = start(source=source)
+    assert finish(source=source).returncode == 69
+    first.sender()
+
+    first.process.kill()
+    first.wait(-signal.SIGKILL)
+    second = start(source=source)
+    assert "stale" in second.log
+    second.stop()
+    assert not (folder / "in").exists()
+
+    (folder / "in").write_text("precious")
+    assert "not a socket" in finish(source=source).stderr
+    assert (folder / "in").read_text() == "precious"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_finishes_the_frames_in_flight(start, number):
+    daemon = start(frame=BIG, publish=[{"on_full": "block", "url": "unix:out"}], flush_timeout=600)
+    client = daemon.client()
+    frames = random_frames(10, **BIG)
+    daemon.sender().send(frames)
+    daemon.wait_for_metric("frames_received_total", 10)
+    daemon.process.send_signal(number)
+    daemon.wait_for_log("finishing")
+    assert_exact(np.array([result for _, result in client.receive_all()]), frames)
+    daemon.wait()
+
+
+@pytest.mark.parametrize("signals", [1, 2])
+def test_a_blocked_client_cannot_keep_the_daemon_or_cost_the_recording(start, folder, signals):
+    daemon = start(
+        frame=BIG,
+        publish=[{"on_full": "block", "url": "unix:out"}, {"url": "file:out.npy"}],
+        flush_timeout=0.05 if signals == 1 else 600,
+    )
+    daemon.client()
+    frames = random_frames(10, **BIG)
+    daemon.sender().send(frames)
+    daemon.wait_for_metric("frames_received_total", 10)
+    for count in range(signals):
+        daemon.process.terminate()
+        daemon.wait_for_log("finishing", count + 1)
+    daemon.wait()
+    assert_exact(np.load(folder / "out.npy"), frames)
+
+
+def test_a_signal_ends_a_source_that_is_waiting(start, folder):
+    os.mkfifo(folder / "pipe")
+    start(source={"url": "file:pipe"}, publish=[]).stop()
+    start(source={"url": "file:pipe"}).stop()
+    slow = start(source={"url": "sim:", "rate": 0.001})
+    until(lambda: slow.metric("frames_processed_total") == 1)
+    slow.stop()

@@ -1,0 +1,110 @@
+import json
+import re
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+from arithmetic import assert_exact, random_frames
+from programs import BIN, ctl, run, until
+from protocol import TIMEOUT, parse_all
+
+FRAMES = random_frames(6)
+
+
+@pytest.fixture
+def playing(start, folder):
+    """A daemon that plays FRAMES to its first client."""
+    FRAMES.tofile(folder / "in.raw")
+    source = {"url": "file:in.raw"}
+    return lambda **entry: start(source=source, publish=[{"url": "unix:results", **entry}])
+
+
+@pytest.mark.parametrize("framing", ["raw", "native"])
+def test_send_finds_the_daemon_from_its_settings(start, folder, framing):
+    daemon = start(source={"url": "unix:in", "framing": framing}, publish=[{"queue": 9}])
+    client = daemon.client()
+    np.save(folder / "in.npy", FRAMES)
+    result = ctl("send", "-c", daemon.settings, "-f", folder / "in.npy", "--loop", "-n", 9, "-r", 500)
+    assert "sent 9 frames" in result.stdout
+    for number in range(9):
+        header, magnitudes = client.receive()
+        assert header.sequence == number
+        assert_exact(magnitudes, FRAMES[number % 6])
+
+
+def test_send_fails_when_the_daemon_refuses_its_frames(start):
+    daemon = start(source={"url": "unix:in", "framing": "native"})
+    result = run("spectractl", "send", "-c", daemon.settings, "-s", "frame.lines=5", "-n", 1)
+    assert result.returncode == 70 and "stopped taking frames" in result.stderr
+
+
+def test_watch_shows_rate_losses_and_stages(playing):
+    output = ctl("watch", "-c", playing(every=2).settings).stdout
+    assert "4 x 64 f32 magnitudes" in output and "3 frames" in output
+    assert re.search(r"frames/s.*dropped 0, skipped 2;.*receive.*process.*total", output)
+
+
+def test_record_takes_so_many_frames(playing, folder):
+    ctl("record", "-c", playing().settings, "-n", 4, "-o", folder / "out.npy")
+    assert_exact(np.load(folder / "out.npy"), FRAMES[:4])
+
+
+def test_record_keeps_spectra_as_they_came(playing, folder):
+    ctl("record", "-c", playing(data="spectra").settings, "-o", folder / "out.raw")
+    assert (folder / "out.raw").read_bytes() == FRAMES.tobytes()
+
+
+def test_record_says_when_the_stream_ends_early(playing, folder):
+    arguments = ["-n", 7, "-o", folder / "out", "--framing", "native"]
+    result = run("spectractl", "record", "-c", playing().settings, *arguments)
+    assert result.returncode == 70 and "after 6 frames" in result.stderr
+    with (folder / "out").open("rb") as stream:
+        assert len(parse_all(stream)) == 6
+
+
+def test_record_ends_on_a_whole_frame_at_ctrl_c(start, folder):
+    daemon = start(source={"url": "sim:", "rate": 500})
+    out = folder / "out.raw"
+    command = [BIN / "spectractl", "record", daemon.url("publish[0].url"), "-o", out]
+    with subprocess.Popen(command) as recorder:
+        until(lambda: out.exists() and out.stat().st_size)
+        recorder.send_signal(signal.SIGINT)
+        assert recorder.wait(TIMEOUT) == 0
+    assert out.stat().st_size % (4 * 64 * 4) == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "text"),
+    [
+        ([], 64, "COMMAND"),
+        (["dance"], 64, "'dance'"),
+        (["watch", "unix:absent"], 69, "Is spectrad running?"),
+        (["watch", "5551"], 64, "tcp://HOST:PORT"),
+        (["send", "unix:absent", "--rate=-1"], 64, "--rate"),
+        (["record", "unix:absent"], 64, "--output"),
+        (["record", "unix:absent", "-o", "precious"], 78, "--overwrite"),
+        (["bench", "--samples", "100"], 64, "--samples"),
+    ],
+)
+def test_wrong_calls(folder, arguments, code, text):
+    (folder / "precious").touch()
+    result = run("spectractl", *arguments, cwd=folder)
+    assert result.returncode == code and text in result.stderr
+
+
+def test_bench_reports_checked_results():
+    small = ["bench", "--lines", 8, "--samples", 512]
+    cpu = json.loads(ctl(*small, "--json").stdout)["results"]["cpu"]
+    baseline, engine = cpu["three passes on FFTW"], cpu["cpu engine, 1 thread"]
+    assert engine["speedup"] == pytest.approx(baseline["microseconds"] / engine["microseconds"])
+    assert engine["error"] < 1e-6
+    assert "three passes on FFTW" in ctl(*small).stdout
+
+
+def test_bench_on_the_gpu(gpu):
+    report = json.loads(ctl("bench", "--lines", 8, "--json").stdout)
+    assert {"gpu", "toolkit", "driver"} <= set(report)
+    rows = {"baseline", "cufft engine", "best of plain cuFFT", "fused engine", "floor"}
+    assert rows <= set(report["results"]["whole_gpu"])

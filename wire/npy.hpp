@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spectrad {
+
+/// What the header of a NumPy .npy file says.
+struct NpyArray {
+  std::string dtype;  ///< Such as "<f4".
+  std::vector<std::uint64_t> shape;
+  bool fortran_order = false;
+};
+
+/// Enough of a file's start for npy_header_bytes().
+inline constexpr std::size_t kNpyPreambleBytes = 12;
+
+bool has_npy_suffix(const std::string& path);
+
+/// Always 128 bytes long, so that a recording's header can be rewritten in place as it grows.
+std::string encode_npy_header(const NpyArray& array);
+
+/// Where the data starts. This and parse_npy_header() throw an Error at anything but a .npy file.
+std::size_t npy_header_bytes(std::string_view preamble);
+
+NpyArray parse_npy_header(std::string_view header);
+
+/// "(3, 1000, 2048)"
+std::string format_shape(const std::vector<std::uint64_t>& shape);
+
+}  // namespace spectrad
