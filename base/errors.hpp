@@ -12,7 +12,7 @@ namespace spectrad {
 
 template <class... Args>
 Error make_error(Cause cause, fmt::string_view format, const Args&... args) {
-  return {cause, fmt::vformat(format, fmt::make_format_args(args...))};
+  return {cause, fmt::format(format, args...)};
 }
 
 template <class... Args>

@@ -9,6 +9,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings};-fno-math-errno;-fno-
 
 if(SPECTRAD_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${SPECTRAD_SANITIZE} -fno-sanitize-recover=all")
+  add_compile_definitions(BOOST_ASIO_DISABLE_FENCED_BLOCK) # ThreadSanitizer does not model fences
 endif()
 
 set(features)

@@ -4,11 +4,13 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
+#include <csignal>
 
 #include "base/errors.hpp"
 #include "base/progress.hpp"
+#include "base/signals.hpp"
 #include "daemon/ingest/source.hpp"
 #include "daemon/monitor/http_server.hpp"
 #include "daemon/monitor/prometheus.hpp"
@@ -162,12 +164,16 @@ class Service {
   }
 
   void wait_for_signal() {
-    signals_.async_wait([this](ErrorCode, int signal) {
-      spdlog::info("{}: finishing the frames in flight", signal == SIGINT ? "SIGINT" : "SIGTERM");
-      if (flush_deadline_ != kNever) give_up_.raise();  // asked twice
-      drain(after(settings_.flush_timeout));
+    signal_watch_.async_wait(asio::posix::descriptor_base::wait_read, [this](ErrorCode) {
+      while (const auto signal = signals_.take()) stop(*signal);
       wait_for_signal();
     });
+  }
+
+  void stop(int signal) {
+    spdlog::info("{}: finishing the frames in flight", signal == SIGINT ? "SIGINT" : "SIGTERM");
+    if (flush_deadline_ != kNever) give_up_.raise();  // asked twice
+    drain(after(settings_.flush_timeout));
   }
 
   /// From any thread.
@@ -198,7 +204,8 @@ class Service {
   // In the order of construction. Each part may use those above it, and is destroyed before them.
   const Settings& settings_;
   asio::io_context io_;
-  asio::signal_set signals_{io_, SIGTERM, SIGINT};
+  const Signals signals_{SIGTERM, SIGINT};
+  asio::posix::stream_descriptor signal_watch_{io_, ::dup(signals_.fd())};
   Wakeup give_up_;
   Metrics metrics_;
   Resources resources_;

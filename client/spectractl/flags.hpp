@@ -8,6 +8,8 @@
 
 namespace spectrad::ctl {
 
+inline constexpr std::chrono::milliseconds kBetweenSignalChecks{100};
+
 /// Throws unless the flag's value is from 0 to 1e9.
 void require_sane(const char* flag, double value);
 

@@ -1,9 +1,10 @@
+#include <csignal>
 #include <iostream>
 
 #include "base/progress.hpp"
+#include "base/signals.hpp"
 #include "client/spectractl/commands.hpp"
 #include "client/spectractl/flags.hpp"
-#include "client/spectractl/interrupt.hpp"
 #include "client/spectractl/received_array.hpp"
 #include "client/spectractl/tally.hpp"
 #include "files/recording.hpp"
@@ -37,12 +38,12 @@ void record(const Arguments& arguments) {
 
   const Settings settings = load_settings(target.origin);
   Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
-  Interrupt interrupt;
+  const Signals interrupt{SIGINT, SIGTERM};
   std::optional<Recording> recording;  // made at the first frame, which tells its shape
   Tally tally;
   for (ProgressLine progress("frames");
-       tally.frames != wanted && !receiver.ended() && !interrupt.came();) {
-    const auto frame = receiver.receive(Interrupt::kPatience);
+       tally.frames != wanted && !receiver.ended() && !interrupt.take();) {
+    const auto frame = receiver.receive(kBetweenSignalChecks);
     if (!frame) continue;
     FrameHeader header = frame->header();
     header.header_bytes = sizeof header;  // any more were skipped on the way in

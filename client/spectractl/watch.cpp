@@ -1,10 +1,11 @@
 #include <cmath>
+#include <csignal>
 #include <iostream>
 
 #include "base/errors.hpp"
+#include "base/signals.hpp"
 #include "client/spectractl/commands.hpp"
 #include "client/spectractl/flags.hpp"
-#include "client/spectractl/interrupt.hpp"
 #include "client/spectractl/tally.hpp"
 #include "spectrad/client.hpp"
 #include "wire/latencies.hpp"
@@ -100,13 +101,13 @@ void watch(const Arguments& arguments) {
 
   const Settings settings = load_settings(target.origin);
   Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
-  Interrupt interrupt;
+  const Signals interrupt{SIGINT, SIGTERM};
   Watcher watcher;
   const Deadline end = seconds > 0 ? after(Seconds(seconds)) : kNever;
   Deadline next_line = after(Seconds(1));
-  while (!interrupt.came() && !receiver.ended() && Clock::now() < end && std::cout &&
+  while (!interrupt.take() && !receiver.ended() && Clock::now() < end && std::cout &&
          (frames == 0 || watcher.frames() < static_cast<std::uint64_t>(frames))) {
-    if (const auto frame = receiver.receive(Interrupt::kPatience)) watcher.add(frame->header());
+    if (const auto frame = receiver.receive(kBetweenSignalChecks)) watcher.add(frame->header());
     if (Clock::now() >= next_line) {
       watcher.print_interval();
       next_line = after(Seconds(1));

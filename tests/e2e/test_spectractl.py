@@ -26,7 +26,9 @@ def test_send_finds_the_daemon_from_its_settings(start, folder, framing):
     daemon = start(source={"url": "unix:in", "framing": framing}, publish=[{"queue": 9}])
     client = daemon.client()
     np.save(folder / "in.npy", FRAMES)
-    result = ctl("send", "-c", daemon.settings, "-f", folder / "in.npy", "--loop", "-n", 9, "-r", 500)
+    result = ctl(
+        "send", "-c", daemon.settings, "-f", folder / "in.npy", "--loop", "-n", 9, "-r", 500
+    )
     assert "sent 9 frames" in result.stdout
     for number in range(9):
         header, magnitudes = client.receive()
