@@ -22,7 +22,7 @@ include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer base wire io pipeline files simulator config daemon bench client)
+foreach(layer base wire io pipeline files simulator imaging config daemon bench client)
   add_subdirectory(${layer})
 endforeach()
 

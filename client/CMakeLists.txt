@@ -4,7 +4,8 @@ target_compile_features(spectrad_client INTERFACE cxx_std_17)
 add_library(spectrad::client ALIAS spectrad_client)
 
 add_executable(spectractl
-  spectractl/bench.cpp spectractl/flags.cpp spectractl/main.cpp spectractl/record.cpp
-  spectractl/send.cpp spectractl/watch.cpp)
+  spectractl/bench.cpp spectractl/calibrate.cpp spectractl/control.cpp spectractl/flags.cpp
+  spectractl/main.cpp spectractl/record.cpp spectractl/send.cpp spectractl/snapshot.cpp
+  spectractl/watch.cpp)
 target_link_libraries(spectractl PRIVATE
-  spectrad_bench spectrad_client spectrad_config spectrad_files spectrad_simulator)
+  spectrad_bench spectrad_client spectrad_config spectrad_files spectrad_imaging spectrad_simulator)

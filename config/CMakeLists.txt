@@ -1,4 +1,4 @@
 spectrad_layer(config
-  SOURCES address_sections.cpp command_line.cpp document.cpp layout_section.cpp setting.cpp
-          settings.cpp tuning_section.cpp
+  SOURCES address_sections.cpp changes.cpp command_line.cpp curve_file.cpp curve_text.cpp
+          document.cpp layout_section.cpp setting.cpp settings.cpp steps.cpp tuning_section.cpp
   USES spectrad_pipeline spectrad_wire Boost::program_options yaml)

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "config/sections.hpp"
+#include "config/steps.hpp"
 
 namespace spectrad::config {
 namespace {
@@ -18,8 +21,22 @@ Url read_url(const Setting& setting, const std::string& fallback) {
   return url;
 }
 
-SourceSettings read_source(const Setting& section) {
-  section.section({"url", "framing", "connect", "stall_timeout", "offset", "loop", "rate"});
+/// The simulator's faults are given as the steps that would correct them.
+Optics read_optics(const Setting& section, int samples) {
+  section.section({"resample", "dispersion"});
+  Tuning correction;
+  read_resample(section["resample"], samples, correction);
+  const Curve& positions = correction.positions;
+  if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal<>()) !=
+      positions.end()) {
+    section["resample"].refuse("the simulator needs positions that rise");
+  }
+  return {positions, read_dispersion(section["dispersion"], samples)};
+}
+
+SourceSettings read_source(const Setting& section, int samples) {
+  section.section(
+      {"url", "framing", "connect", "stall_timeout", "offset", "loop", "rate", "simulator"});
   SourceSettings source;
   source.url = read_url(section["url"], "tcp://127.0.0.1:5550");
   source.framing = section["framing"].choice(kFramings, source.framing);
@@ -29,6 +46,7 @@ SourceSettings read_source(const Setting& section) {
   source.loop = section["loop"].flag(source.loop);
   source.rate = section["rate"].number(source.rate, 0, 1e9);
   if (source.rate != 0 && source.rate < 1e-6) section["rate"].expected("0, or 1e-6 and more");
+  source.optics = read_optics(section["simulator"], samples);
   return source;
 }
 
@@ -61,11 +79,13 @@ bool same_place(const Url& a, const Url& b) {
 std::vector<PublisherSettings> read_publishers(const Setting& list, const SourceSettings& source) {
   std::vector<PublisherSettings> publishers;
   for (const Setting& entry : list.entries("a list of entries, each begun with '- url:'", 1)) {
-    const PublisherSettings publisher = read_publisher(entry, source);
+    PublisherSettings publisher = read_publisher(entry, source);
     for (const PublisherSettings& earlier : publishers) {
-      if (same_place(earlier.url, publisher.url)) {
+      if (!same_place(earlier.url, publisher.url)) continue;
+      if (publisher.url.scheme != Scheme::tcp || publisher.url.port != 0) {
         entry["url"].refuse(fmt::format("{} is also {}.url", publisher.url.text, earlier.key));
       }
+      publisher.url.text += fmt::format("#{}", publishers.size());  // metrics need a label for each
     }
     publishers.push_back(publisher);
   }
@@ -80,13 +100,22 @@ std::optional<Url> read_http(const Setting& setting) {
   return url;
 }
 
+std::optional<Url> read_control(const Setting& setting) {
+  const std::string text = setting.text("none", "a socket's path or none");
+  if (lower_case(text) == "none") return std::nullopt;
+  Url url = setting.blame([&] { return parse_socket_path(text); });
+  url.path = setting.anchor(url.path);
+  setting.blame([&] { check_socket_path(url.path); });
+  return url;
+}
+
 }  // namespace
 
 void read_addresses(const Setting& root, Settings& settings) {
-  settings.source = read_source(root["source"]);
+  settings.source = read_source(root["source"], settings.layout.frame.samples);
   settings.publishers = read_publishers(root["publish"], settings.source);
   settings.http = read_http(root["http"]);
-  root["control"].choice(Names<bool, 1>{{{"none", false}}}, false);
+  settings.control = read_control(root["control"]);
   if (!root["allow"].entries("an empty list").empty()) {
     root["allow"].refuse("this version does not filter by network; bind to one address instead");
   }

@@ -47,6 +47,10 @@ bool CommandLine::parse(const Arguments& arguments) {
       std::cout << "Usage: " << usage_ << "\n\n" << shown_;
       return false;
     }
+    for (const auto& [name, value] : given) {  // an unset shell variable, most likely
+      const auto* const text = boost::any_cast<std::string>(&value.value());
+      if (text != nullptr && text->empty()) throw bad_call("--{} is given an empty value", name);
+    }
     po::notify(given);
   } catch (const po::error& error) {
     throw bad_call("{} (see --help)", error.what());

@@ -84,7 +84,10 @@ Node& descend(Node& parent, const std::string& part, const std::string& key) {
     throw bad_settings("--set: {}: name an entry of the list before {}, such as [0]", key, part);
   }
   const Node::Kind kind = is_index ? Node::Kind::list : Node::Kind::map;
-  if (parent.kind != kind) parent = {kind, parent.name, "--set", "", {}};
+  if (parent.kind != kind) {
+    // A list that was not given has its one default entry, which publish[1] must come after.
+    parent = {kind, parent.name, "--set", "", std::vector<Node>(is_index ? 1 : 0)};
+  }
 
   if (is_index && index > parent.children.size()) {
     throw bad_settings("--set: {}: the next free entry of that list is [{}]", key,
@@ -126,7 +129,10 @@ Node parse_document(const std::string& yaml, const std::string& file) {
   Converter converter(file);
   Node root;
   try {
-    for (const YAML::Node& document : YAML::LoadAll(yaml)) {
+    // YAML ends a line at a lone CR too, but yaml-cpp does not.
+    const bool has_lf = yaml.find('\n') != std::string::npos;
+    for (const YAML::Node& document :
+         YAML::LoadAll(has_lf ? yaml : boost::replace_all_copy(yaml, "\r", "\n"))) {
       if (document.IsNull()) continue;
       if (root.kind != Node::Kind::empty) {
         throw bad_settings("{}: a second YAML document begins here; settings are one document",
@@ -143,19 +149,24 @@ Node parse_document(const std::string& yaml, const std::string& file) {
   return root;
 }
 
-void apply_override(Node& root, const std::string& assignment) {
-  const std::size_t equals = assignment.find('=');
-  const std::string key = boost::trim_copy(assignment.substr(0, equals));
-  const std::string dotted = boost::erase_all_copy(key, "]");
-  std::vector<std::string> parts;
+Assignment parse_assignment(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  Assignment assignment{boost::trim_copy(text.substr(0, equals)), {}, text.substr(equals + 1)};
+  std::vector<std::string>& parts = assignment.parts;
+  const std::string dotted = boost::erase_all_copy(assignment.key, "]");
   boost::split(parts, dotted, [](char letter) { return letter == '.' || letter == '['; });
   if (equals == std::string::npos || parts.size() > kMaxDepth ||
       std::find(parts.begin(), parts.end(), "") != parts.end()) {
-    throw bad_call("{} is not KEY=VALUE, such as frame.lines=512", in_quotes(assignment));
+    throw bad_call("{} is not KEY=VALUE, such as frame.lines=512", in_quotes(text));
   }
+  return assignment;
+}
+
+void apply_override(Node& root, const std::string& assignment) {
+  const auto [key, parts, yaml] = parse_assignment(assignment);
   Node* node = &root;
   for (const std::string& part : parts) node = &descend(*node, part, key);
-  Node value = parse_value(key, assignment.substr(equals + 1));
+  Node value = parse_value(key, yaml);
   value.name = node->name;
   *node = std::move(value);
 }

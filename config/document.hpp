@@ -23,7 +23,15 @@ struct Node {
 /// Refuses bad YAML and a key given twice. `file` is only for messages.
 Node parse_document(const std::string& yaml, const std::string& file);
 
-/// Applies KEY=VALUE, where KEY is like frame.lines or publish[0].url, and VALUE is YAML.
+struct Assignment {
+  std::string key;
+  std::vector<std::string> parts;  ///< Of the key: names and indices.
+  std::string value;
+};
+
+/// Reads KEY=VALUE, where KEY is like frame.lines or publish[0].url, and VALUE is YAML.
+Assignment parse_assignment(const std::string& text);
+
 void apply_override(Node& root, const std::string& assignment);
 
 std::string to_yaml(const Node& root);

@@ -1,6 +1,8 @@
 #include "config/setting.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -69,7 +71,14 @@ double Setting::number(double fallback, double lowest, double highest) const {
   const std::string accepted = fmt::format("a number from {:g} to {:g}", lowest, highest);
   const auto value = parse_number(text(fmt::format("{}", fallback), accepted));
   if (!value || !(*value >= lowest && *value <= highest)) expected(accepted);
+  node_->text = fmt::format("{}", *value);
+  if (boost::ends_with(node_->text, ".0")) boost::erase_tail(node_->text, 2);  // older fmt adds it
   return *value;
+}
+
+double Setting::required_number(double lowest, double highest) const {
+  if (!given()) expected("a number");
+  return number(0, lowest, highest);
 }
 
 std::int64_t Setting::large_integer(std::int64_t fallback, std::int64_t lowest,
@@ -80,7 +89,9 @@ std::int64_t Setting::large_integer(std::int64_t fallback, std::int64_t lowest,
       *value > static_cast<double>(highest)) {
     expected(accepted);
   }
-  return static_cast<std::int64_t>(*value);
+  const auto whole = static_cast<std::int64_t>(*value);
+  node_->text = std::to_string(whole);
+  return whole;
 }
 
 std::string Setting::anchor(const std::string& path, const std::string& prefix) const {

@@ -13,7 +13,8 @@
 namespace spectrad::config {
 
 /// A place in the document, read strictly: every refusal names the key, where it was written and
-/// what is accepted. Reading writes defaults back, so the document ends as the settings in effect.
+/// what is accepted. Reading writes defaults and standard spellings back, so the document ends as
+/// the settings in effect, and two that mean the same read the same.
 class Setting {
  public:
   /// Relative paths start from `folder`.
@@ -35,6 +36,7 @@ class Setting {
   std::string text(const std::string& fallback, const std::string& accepted) const;
   bool flag(bool fallback) const;
   double number(double fallback, double lowest, double highest) const;
+  double required_number(double lowest, double highest) const;
   std::int64_t large_integer(std::int64_t fallback, std::int64_t lowest,
                              std::int64_t highest) const;
   int integer(int fallback, int lowest, int highest) const {

@@ -34,7 +34,7 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   return options;
 }
 
-Settings read_settings(const Setting& root) {
+Settings read_settings(const Setting& root, bool with_tuning) {
   root.section({"frame", "source", "pipeline", "output", "publish", "http", "control", "allow",
                 "log", "summary_interval", "flush_timeout"});
   root["frame"].section({"lines", "samples", "format", "shift"});
@@ -44,7 +44,7 @@ Settings read_settings(const Setting& root) {
 
   Settings settings;
   settings.layout = config::read_layout(root);
-  settings.tuning = config::read_tuning(root, settings.layout);
+  if (with_tuning) settings.tuning = config::read_tuning(root, settings.layout);
   settings.engine = read_engine(root["pipeline"], settings.layout);
   settings.slots = root["pipeline"]["slots"].integer(settings.slots, 2, 1'000'000);
   config::read_addresses(root, settings);
@@ -55,9 +55,7 @@ Settings read_settings(const Setting& root) {
   return settings;
 }
 
-}  // namespace
-
-Settings load_settings(const SettingsOrigin& origin) {
+Settings load(const SettingsOrigin& origin, bool with_tuning) {
   config::Node document;
   std::filesystem::path folder = std::filesystem::current_path();
   if (!origin.file.empty()) {
@@ -70,9 +68,19 @@ Settings load_settings(const SettingsOrigin& origin) {
   for (const std::string& assignment : origin.overrides) {
     config::apply_override(document, assignment);
   }
-  Settings settings = read_settings(root);
+  Settings settings = read_settings(root, with_tuning);
   settings.document = std::move(document);
   return settings;
+}
+
+}  // namespace
+
+Settings load_settings(const SettingsOrigin& origin) {
+  return load(origin, true);
+}
+
+Settings load_client_settings(const SettingsOrigin& origin) {
+  return load(origin, false);
 }
 
 }  // namespace spectrad

@@ -9,6 +9,7 @@
 #include "base/clock.hpp"
 #include "config/document.hpp"
 #include "pipeline/engine.hpp"
+#include "simulator/optics.hpp"
 #include "wire/url.hpp"
 
 namespace spectrad {
@@ -21,6 +22,7 @@ struct SourceSettings {
   std::uint64_t offset = 0;
   bool loop = false;
   double rate = 0;
+  Optics optics;  ///< Of the simulator.
 };
 
 enum class Data { magnitudes, spectra };
@@ -48,6 +50,7 @@ struct Settings {
   SourceSettings source;
   std::vector<PublisherSettings> publishers;
   std::optional<Url> http;
+  std::optional<Url> control;
   spdlog::level::level_enum log = spdlog::level::info;
   Seconds summary_interval{5};  ///< 0 is never.
   Seconds flush_timeout{3};
@@ -63,5 +66,9 @@ struct SettingsOrigin {
 
 /// Throws an Error that names the key, where it was written and what is accepted.
 Settings load_settings(const SettingsOrigin& origin);
+
+/// The same with no `tuning`, for a client: it needs none of the curve files, and may be the very
+/// command that leads to one.
+Settings load_client_settings(const SettingsOrigin& origin);
 
 }  // namespace spectrad

@@ -1,40 +1,9 @@
-#include <algorithm>
-
+#include "config/curve_file.hpp"
 #include "config/sections.hpp"
+#include "config/steps.hpp"
 
 namespace spectrad::config {
 namespace {
-
-constexpr double kHuge = 1e30;  // well inside a float
-
-double required_number(const Setting& setting, double lowest = -kHuge, double highest = kHuge) {
-  if (!setting.given()) setting.expected("a number");
-  return setting.number(0, lowest, highest);
-}
-
-Curve read_named_window(const Setting& setting, int samples) {
-  constexpr Names<WindowKind, 7> kPlain{{{"boxcar", WindowKind::boxcar},
-                                         {"none", WindowKind::boxcar},
-                                         {"hann", WindowKind::hann},
-                                         {"hamming", WindowKind::hamming},
-                                         {"blackman", WindowKind::blackman},
-                                         {"blackmanharris", WindowKind::blackmanharris},
-                                         {"flattop", WindowKind::flattop}}};
-  constexpr Names<WindowKind, 3> kShaped{{{"tukey", WindowKind::tukey},
-                                          {"kaiser", WindowKind::kaiser},
-                                          {"gaussian", WindowKind::gaussian}}};
-  const std::string shaped = "[tukey, alpha], [kaiser, beta], [gaussian, std]";
-  if (!setting.is_list()) {
-    return make_window(setting.choice(kPlain, WindowKind::hann, ", " + shaped), samples);
-  }
-  const auto parts = setting.entries(shaped);
-  if (parts.size() != 2 || !parts[0].given()) setting.expected("one of " + shaped);
-  const WindowKind kind = parts[0].choice(kShaped, WindowKind::tukey);
-  const double parameter = kind == WindowKind::tukey    ? required_number(parts[1], 0, 1)
-                           : kind == WindowKind::kaiser ? required_number(parts[1], 0, 700)
-                                                        : required_number(parts[1], 0.1, kHuge);
-  return make_window(kind, samples, parameter);
-}
 
 std::array<double, 2> read_range(const Setting& setting, const Layout& layout, Scale scale) {
   const std::array<double, 2> fallback = Tuning().range;
@@ -47,7 +16,7 @@ std::array<double, 2> read_range(const Setting& setting, const Layout& layout, S
   const auto ends = setting.entries("[low, high]", 2);
   if (ends.size() != 2) setting.expected("[low, high]");
   const auto end = [&](std::size_t which) {
-    return given ? required_number(ends[which])
+    return given ? ends[which].required_number(-kHuge, kHuge)
                  : ends[which].number(fallback[which], -kHuge, kHuge);
   };
   const std::array<double, 2> range{end(0), end(1)};
@@ -63,10 +32,11 @@ std::array<double, 2> read_range(const Setting& setting, const Layout& layout, S
 Tuning read_tuning(const Setting& root, const Layout& layout) {
   const Setting pipeline = root["pipeline"];
   Tuning tuning;
-  for (const char* step : {"background", "resample", "dispersion"}) {
-    pipeline[step].choice(Names<bool, 1>{{{"none", false}}}, false);
-  }
-  tuning.window = read_named_window(pipeline["window"], layout.frame.samples);
+  const int samples = layout.frame.samples;
+  read_background(pipeline["background"], samples, tuning);
+  read_resample(pipeline["resample"], samples, tuning);
+  tuning.window = read_window(pipeline["window"], samples);
+  tuning.phase = read_dispersion(pipeline["dispersion"], samples);
   tuning.scale = root["output"]["scale"].choice(kScales, tuning.scale);
   tuning.range = read_range(root["output"]["range"], layout, tuning.scale);
   return tuning;

@@ -1,5 +1,6 @@
 spectrad_layer(daemon
-  SOURCES ingest/dialer.cpp ingest/intake.cpp ingest/paced_source.cpp ingest/stream_source.cpp
+  SOURCES control/control_server.cpp control/reloader.cpp
+          ingest/dialer.cpp ingest/intake.cpp ingest/paced_source.cpp ingest/stream_source.cpp
           listener.cpp memory_at_hand.cpp monitor/http_server.cpp monitor/prometheus.cpp
           monitor/summary.cpp processor.cpp publish/file_publisher.cpp publish/outlet.cpp
           publish/publisher.cpp publish/socket_publisher.cpp resources.cpp service.cpp slot_pool.cpp

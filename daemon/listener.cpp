@@ -18,7 +18,8 @@ void remove_if_stale(const std::string& path, const Endpoint& endpoint) {
   if (!fs::exists(status)) return;
   if (!fs::is_socket(status)) throw unavailable("something that is not a socket has that name");
 
-  const Descriptor probe(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  // A live listener turns a datagram socket away with another error, and never hears of it.
+  const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   if (::connect(probe.get(), endpoint.data(), endpoint.size()) != 0 && errno == ECONNREFUSED) {
     fs::remove(path);
     spdlog::info("removed the stale socket file {}", path);

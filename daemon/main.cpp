@@ -34,7 +34,7 @@ void run(const Arguments& arguments) {
   } else if (check) {
     std::cout << "The settings are valid.\n";
   } else {
-    serve(settings);
+    serve(settings, origin);
   }
 }
 

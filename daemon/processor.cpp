@@ -21,10 +21,8 @@ Processor::Processor(const Resources& resources, const Layout& layout, const Tun
       deliver_(std::move(deliver)),
       fail_(std::move(fail)),
       pulses_(resources.engine->lanes()),
-      queue_(resources.spectra->size()),
-      generation_{1,
-                  std::make_shared<const Tables>(layout, tuning),
-                  {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])}} {
+      queue_(resources.spectra->size()) {
+  retune(tuning);
   try {
     for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
       threads_.emplace_back(&Processor::run_lane, this, lane);
@@ -55,6 +53,16 @@ void Processor::submit(Frame frame) {
     queue_.push_back(std::move(frame));
   }
   queued_.notify_one();
+}
+
+std::uint32_t Processor::retune(const Tuning& tuning) {
+  auto tables = std::make_shared<const Tables>(layout_, tuning);
+  const std::lock_guard lock(mutex_);
+  generation_ = {generation_.number + 1,
+                 std::move(tables),
+                 {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])}};
+  metrics_.generation = generation_.number;
+  return generation_.number;
 }
 
 bool Processor::drained() const {

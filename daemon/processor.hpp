@@ -28,6 +28,9 @@ class Processor {
   /// Never blocks: the queue has a place for every input slot.
   void submit(Frame frame);
 
+  /// Frames that reach the engine from now on get this tuning. Gives their generation.
+  std::uint32_t retune(const Tuning& tuning);
+
   /// True when every frame submitted has been delivered, or never will be.
   bool drained() const;
 
@@ -36,9 +39,9 @@ class Processor {
 
  private:
   struct Generation {
-    std::uint32_t number;
+    std::uint32_t number = 0;
     std::shared_ptr<const Tables> tables;
-    std::array<float, 2> range;
+    std::array<float, 2> range{};
   };
 
   void run_lane(int lane);

@@ -11,6 +11,7 @@
 #include "base/errors.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
+#include "daemon/control/control_server.hpp"
 #include "daemon/ingest/source.hpp"
 #include "daemon/monitor/http_server.hpp"
 #include "daemon/monitor/prometheus.hpp"
@@ -42,7 +43,7 @@ void check_outputs(const Settings& settings) {
 
 class Service {
  public:
-  Service(const Settings& settings, std::unique_ptr<FrameFeed> file)
+  Service(const Settings& settings, const SettingsOrigin& origin, std::unique_ptr<FrameFeed> file)
       : settings_(settings),
         resources_(acquire_resources(settings)),
         processor_(
@@ -51,10 +52,12 @@ class Service {
               for (const auto& publisher : publishers_) publisher->offer(frame);
             },
             [this](const std::exception_ptr& failure) { report_end(failure); }),
-        intake_(*resources_.spectra, processor_, metrics_) {
+        intake_(*resources_.spectra, processor_, metrics_),
+        reloader_(settings, origin, processor_, metrics_) {
     // Files last, so that a busy port leaves nothing behind on the disk.
     open_source(std::move(file));
     open_http();
+    if (settings.control) control_.emplace(io_, *settings.control, reloader_);
     open_socket_publishers();
     open_file_publishers();
   }
@@ -93,7 +96,7 @@ class Service {
       source_ = make_stream_source(source, settings_.layout.frame.extents(), intake_, ended);
       return;
     }
-    if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame);
+    if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame, source.optics);
     total_frames_ = feed->total_frames();
     source_ = make_paced_source(std::move(feed), source.rate, intake_, ended);
   }
@@ -165,7 +168,13 @@ class Service {
 
   void wait_for_signal() {
     signal_watch_.async_wait(asio::posix::descriptor_base::wait_read, [this](ErrorCode) {
-      while (const auto signal = signals_.take()) stop(*signal);
+      while (const auto signal = signals_.take()) {
+        if (*signal == SIGHUP) {
+          reloader_.reload({});
+        } else {
+          stop(*signal);
+        }
+      }
       wait_for_signal();
     });
   }
@@ -204,7 +213,7 @@ class Service {
   // In the order of construction. Each part may use those above it, and is destroyed before them.
   const Settings& settings_;
   asio::io_context io_;
-  const Signals signals_{SIGTERM, SIGINT};
+  const Signals signals_{SIGTERM, SIGINT, SIGHUP};
   asio::posix::stream_descriptor signal_watch_{io_, ::dup(signals_.fd())};
   Wakeup give_up_;
   Metrics metrics_;
@@ -212,8 +221,10 @@ class Service {
   std::vector<std::unique_ptr<Publisher>> publishers_;
   Processor processor_;
   Intake intake_;
+  Reloader reloader_;
   std::unique_ptr<Source> source_;
   std::optional<HttpServer> http_;
+  std::optional<ControlServer> control_;
 
   Summary summary_{metrics_};
   std::optional<ProgressLine> progress_;
@@ -233,10 +244,10 @@ void check_files(const Settings& settings) {
   check_outputs(settings);
 }
 
-void serve(const Settings& settings) {
+void serve(const Settings& settings, const SettingsOrigin& origin) {
   auto file = settings.source.url.scheme == Scheme::file ? open_file(settings) : nullptr;
   check_outputs(settings);
-  Service(settings, std::move(file)).run();
+  Service(settings, origin, std::move(file)).run();
 }
 
 }  // namespace spectrad

@@ -9,6 +9,7 @@ namespace spectrad {
 void check_files(const Settings& settings);
 
 /// Runs the daemon until a signal or the end of its file. Throws an Error if it fails.
-void serve(const Settings& settings);
+/// `origin` is where a reload reads the settings again.
+void serve(const Settings& settings, const SettingsOrigin& origin);
 
 }  // namespace spectrad

@@ -12,6 +12,20 @@
 
 namespace spectrad {
 
+namespace {
+
+/// Raw framing cannot notice a header, and every line after it would be shifted.
+void refuse_header_in_raw(std::string_view start) {
+  if (start.substr(0, 6) == std::string_view("SPCT\1\0", 6)) {
+    throw bad_settings("it starts with a native header, but its framing is given as raw");
+  }
+  if (starts_as_npy(start)) {
+    throw bad_settings("it starts with a .npy header, which is read only in a file named *.npy");
+  }
+}
+
+}  // namespace
+
 FileFeed::FileFeed(std::string path, const FrameShape& frame, const Options& options)
     : path_(std::move(path)),
       options_(options),
@@ -47,8 +61,8 @@ void FileFeed::inspect(const FrameShape& frame) {
   std::memcpy(static_cast<void*>(&header), first.data(), first.size());
   if (options_.framing == Framing::native) {
     check_header(header, first.size(), extents_);
-  } else if (first.size() == sizeof header && header.magic == FrameHeader().magic) {
-    throw bad_settings("it starts with a native header, but its framing is given as raw");
+  } else {
+    refuse_header_in_raw(first);
   }
   const std::uint64_t held = std::max(std::min(*size_, end_), start_) - start_;
   if (held < extents_.bytes) {
@@ -78,7 +92,14 @@ void FileFeed::inspect_npy(const FrameShape& frame) {
   const std::uint64_t item_bytes = of_frames ? frame.bytes() : frame.line_bytes();
   options_.framing = Framing::raw;
   start_ += header_bytes;
-  end_ = start_ + std::min(array.shape.front(), *size_ / item_bytes + 1) * item_bytes;
+  const std::uint64_t items = (std::max(*size_, start_) - start_) / item_bytes;
+  if (items < array.shape.front()) {
+    throw bad_settings(
+        "it is cut short: {} of its {} {} are there. To read those, give it another ending "
+        "than .npy and an offset of {}",
+        items, array.shape.front(), of_frames ? "frames" : "lines", start_);
+  }
+  end_ = start_ + array.shape.front() * item_bytes;
 }
 
 std::string FileFeed::peek(std::size_t bytes) const {
@@ -105,6 +126,9 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
     }
     try {
       if (!parser.advance(count)) continue;
+      if (frames_read_ == 0 && options_.framing == Framing::raw) {  // a pipe could not be inspected
+        refuse_header_in_raw({reinterpret_cast<const char*>(payload), extents_.bytes});
+      }
     } catch (const Error& error) {
       throw fault("{}, after {} frames: {}", path_, frames_read_, error.what());
     }

@@ -9,6 +9,7 @@
 
 #include "base/clock.hpp"
 #include "base/errors.hpp"
+#include "io/frame_writer.hpp"
 
 namespace spectrad {
 
@@ -39,6 +40,15 @@ Descriptor create_file(const std::string& path, const Overwrite& overwrite) {
                        errno == ENXIO ? "nothing is reading that pipe" : errno_text());
   }
   return file;
+}
+
+void write_file(const std::string& path, const Overwrite& overwrite, std::string_view bytes) {
+  const FrameWriter file(create_file(path, overwrite), FrameWriter::Medium::file, Framing::raw);
+  try {
+    file.write_bytes(bytes);
+  } catch (const Error& error) {
+    throw fault("cannot write {}: {}", path, error.what());
+  }
 }
 
 std::string expand_time(const std::string& path) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "base/descriptor.hpp"
 
@@ -18,6 +19,9 @@ void check_can_create(const std::string& path, const Overwrite& overwrite);
 
 /// Opens a file for writing, empty and non-blocking. A pipe or a device is opened as it is.
 Descriptor create_file(const std::string& path, const Overwrite& overwrite);
+
+/// A whole file at once.
+void write_file(const std::string& path, const Overwrite& overwrite, std::string_view bytes);
 
 /// Replaces {time} with the time in UTC, such as 20260131T235959.123Z.
 std::string expand_time(const std::string& path);

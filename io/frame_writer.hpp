@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <string_view>
 
 #include "base/wait.hpp"
 #include "spectrad/frame_header.hpp"
@@ -27,6 +28,11 @@ class FrameWriter {
 
   /// Throws an Error if the frame could not be written whole.
   virtual void write(const FrameHeader& header, const std::byte* payload, const Patience& patience);
+
+  /// Bytes that are no frame. It waits for as long as that takes.
+  void write_bytes(std::string_view bytes) const {
+    write_pieces({{{const_cast<char*>(bytes.data()), bytes.size()}, {nullptr, 0}}}, {});
+  }
 
   int fd() const { return fd_.get(); }
   Medium medium() const { return medium_; }

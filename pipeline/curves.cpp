@@ -69,18 +69,19 @@ Curve dispersion_phase(double a2, double a3, int samples) {
   });
 }
 
+double place_of(const Curve& rising, double value) {
+  const auto above = std::upper_bound(rising.begin() + 1, rising.end() - 1, value);
+  const auto below = above - 1;
+  return static_cast<double>(below - rising.begin()) + (value - *below) / (*above - *below);
+}
+
 Curve positions_from_wavelengths(const Curve& wavelengths) {
   const int samples = static_cast<int>(wavelengths.size());
   const double first = 1 / wavelengths.front();
   const double span = 1 / wavelengths.back() - first;
   // Rises from 0 to 1, whichever way the wavelengths run.
   const Curve along = tabulate(samples, [&](int m) { return (1 / wavelengths[m] - first) / span; });
-  return tabulate(samples, [&](int m) {
-    const double wanted = m / (samples - 1.0);
-    const auto above = std::upper_bound(along.begin() + 1, along.end() - 1, wanted);
-    const auto below = above - 1;
-    return static_cast<double>(below - along.begin()) + (wanted - *below) / (*above - *below);
-  });
+  return tabulate(samples, [&](int m) { return place_of(along, m / (samples - 1.0)); });
 }
 
 }  // namespace spectrad

@@ -31,6 +31,9 @@ Curve polynomial_curve(const std::vector<double>& coefficients, int samples);
 /// a2 n^2 + a3 n^3, with n counted from the middle of the line.
 Curve dispersion_phase(double a2, double a3, int samples);
 
+/// Where a rising curve takes `value`, in samples. Past its ends it goes on straight.
+double place_of(const Curve& rising, double value);
+
 /// The positions that are evenly spaced in wavenumber. The wavelengths must be strictly monotonic.
 Curve positions_from_wavelengths(const Curve& wavelengths);
 

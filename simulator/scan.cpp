@@ -51,10 +51,21 @@ std::vector<Reflector> reflectors_at(double across, std::minstd_rand& random) {
   return reflectors;
 }
 
+double value_at(const Curve& curve, double place) {
+  const auto below = static_cast<std::size_t>(std::clamp(place, 0.0, curve.size() - 2.0));
+  return curve[below] + (place - static_cast<double>(below)) * (curve[below + 1] - curve[below]);
+}
+
 /// Phases are 32-bit fractions of a turn, which wrap by themselves and index a table of cosines.
 class Fringes {
  public:
-  explicit Fringes(int samples) : samples_(samples) {
+  Fringes(int samples, const Optics& optics) {
+    for (int m = 0; m < samples; ++m) {
+      const double wavenumber = optics.positions.empty() ? m : place_of(optics.positions, m);
+      const double phase = optics.phase.empty() ? 0 : value_at(optics.phase, wavenumber);
+      pixels_.push_back({static_cast<std::uint64_t>(std::llround(std::ldexp(wavenumber, 16))),
+                         fixed(std::fmod(phase / (2 * kPi), 1))});
+    }
     for (std::size_t i = 0; i < cosines_.size(); ++i) {
       cosines_[i] = static_cast<float>(std::cos(2 * kPi * static_cast<double>(i) / kTableSize));
     }
@@ -62,14 +73,15 @@ class Fringes {
 
   /// The interference of all reflectors at each sample, `lag` turns behind.
   std::vector<float> of(const std::vector<Reflector>& reflectors, double lag) const {
-    std::vector<float> sum(samples_);
+    std::vector<float> sum(pixels_.size());
     for (const Reflector& reflector : reflectors) {
       const auto amplitude = static_cast<float>(reflector.amplitude);
       const std::uint32_t step = fixed(reflector.depth / 2);
-      std::uint32_t phase = fixed(reflector.phase - lag);
-      for (float& value : sum) {
-        value += amplitude * cosines_[phase >> (32 - kTableBits)];
-        phase += step;
+      const std::uint32_t start = fixed(reflector.phase - lag);
+      for (std::size_t m = 0; m < sum.size(); ++m) {
+        const auto travel = static_cast<std::uint32_t>(step * pixels_[m].wavenumber >> 16);
+        sum[m] +=
+            amplitude * cosines_[(start + travel + pixels_[m].dispersion) >> (32 - kTableBits)];
       }
     }
     return sum;
@@ -83,19 +95,24 @@ class Fringes {
     return static_cast<std::uint32_t>(std::llround(std::ldexp(turns, 32)));
   }
 
-  int samples_;
+  struct Pixel {
+    std::uint64_t wavenumber;  // in 65,536ths of a sample
+    std::uint32_t dispersion;
+  };
+
+  std::vector<Pixel> pixels_;
   std::array<float, kTableSize> cosines_{};
 };
 
 }  // namespace
 
-std::vector<std::int16_t> simulate_scan(const FrameShape& frame) {
+std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& optics) {
   constexpr int kMostValues = 1 << 21;  // bounds the time to start
   constexpr double kReference = 2400;
   const int lines = std::min(std::max(frame.lines, 64), kMostValues / frame.values());
   const int components = components_of(frame.format);
   const Curve light = make_window(WindowKind::gaussian, frame.samples, 0.3 * frame.samples);
-  const Fringes fringes(frame.samples);
+  const Fringes fringes(frame.samples, optics);
   std::minstd_rand random;
 
   std::vector<std::int16_t> scan(static_cast<std::size_t>(lines) * frame.values());

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "pipeline/layout.hpp"
+#include "simulator/optics.hpp"
 
 namespace spectrad {
 
 /// The spectra along one period of a layered sample, line after line, in 12-bit counts with room
 /// left for noise. I/Q values are centred on zero.
-std::vector<std::int16_t> simulate_scan(const FrameShape& frame);
+std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& optics);
 
 }  // namespace spectrad

@@ -39,9 +39,9 @@ void encode(const std::vector<std::int16_t>& codes, int shift, std::byte* line) 
 
 }  // namespace
 
-Simulator::Simulator(const FrameShape& frame)
+Simulator::Simulator(const FrameShape& frame, const Optics& optics)
     : frame_(frame),
-      scan_(simulate_scan(frame)),
+      scan_(simulate_scan(frame, optics)),
       noise_(kNoiseStarts + frame.values()),
       line_(frame.values()) {
   std::normal_distribution<float> counts(0, 3);

@@ -5,6 +5,7 @@
 
 #include "io/frame_feed.hpp"
 #include "pipeline/layout.hpp"
+#include "simulator/optics.hpp"
 
 namespace spectrad {
 
@@ -12,7 +13,7 @@ namespace spectrad {
 /// speaks any frame format. The same shape always gives the same frames.
 class Simulator final : public FrameFeed {
  public:
-  explicit Simulator(const FrameShape& frame);
+  Simulator(const FrameShape& frame, const Optics& optics);
 
   std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) override;
 

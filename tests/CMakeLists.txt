@@ -3,6 +3,8 @@ find_package(GTest REQUIRED)
 add_executable(unit_tests
   base/base_test.cpp
   client/client_test.cpp
+  config/changes_test.cpp
+  config/curve_text_test.cpp
   config/settings_test.cpp
   daemon/memory_at_hand_test.cpp
   daemon/processor_test.cpp

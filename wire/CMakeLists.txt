@@ -1,3 +1,4 @@
 spectrad_layer(wire
-  SOURCES frame_parser.cpp header.cpp latencies.cpp npy.cpp url.cpp
+  SOURCES control.cpp frame_parser.cpp header.cpp latencies.cpp npy.cpp url.cpp
   USES spectrad_base)
+target_link_libraries(spectrad_wire PRIVATE nlohmann_json::nlohmann_json)

@@ -52,6 +52,10 @@ bool has_npy_suffix(const std::string& path) {
   return boost::iends_with(path, ".npy");
 }
 
+bool starts_as_npy(std::string_view bytes) {
+  return bytes.substr(0, kMagic.size()) == kMagic;
+}
+
 std::string format_shape(const std::vector<std::uint64_t>& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
@@ -67,7 +71,7 @@ std::string encode_npy_header(const NpyArray& array) {
 }
 
 std::size_t npy_header_bytes(std::string_view preamble) {
-  if (preamble.size() < kNpyPreambleBytes || preamble.substr(0, kMagic.size()) != kMagic) {
+  if (preamble.size() < kNpyPreambleBytes || !starts_as_npy(preamble)) {
     throw bad_settings("it is not a .npy file: it starts with {}", in_quotes(preamble));
   }
   const std::size_t length_bytes = preamble[kMagic.size()] == 1 ? 2 : 4;

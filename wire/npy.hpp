@@ -18,6 +18,7 @@ struct NpyArray {
 inline constexpr std::size_t kNpyPreambleBytes = 12;
 
 bool has_npy_suffix(const std::string& path);
+bool starts_as_npy(std::string_view bytes);
 
 /// Always 128 bytes long, so that a recording's header can be rewritten in place as it grows.
 std::string encode_npy_header(const NpyArray& array);

@@ -58,6 +58,13 @@ Url parse_url(const std::string& text) {
   return url;
 }
 
+Url parse_socket_path(const std::string& text) {
+  if (text.find("://") < text.find('/') && text.rfind("unix:", 0) != 0) {
+    throw bad_call("{} is not the path of a Unix socket", in_quotes(text));
+  }
+  return parse_url(text.rfind("unix:", 0) == 0 ? text : "unix:" + text);
+}
+
 void check_socket_path(const std::string& path) {
   constexpr std::size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
   if (path.size() > kLongest) {

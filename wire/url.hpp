@@ -25,6 +25,9 @@ struct Url {
 /// Reads tcp://HOST:PORT, unix:PATH, file:PATH or sim:. Throws an Error that says what is wrong.
 Url parse_url(const std::string& text);
 
+/// Reads PATH or unix:PATH.
+Url parse_socket_path(const std::string& text);
+
 /// Throws if the path cannot be a Unix socket's address.
 void check_socket_path(const std::string& path);
 

@@ -7,6 +7,10 @@ namespace spectrad::ctl {
 void send(const Arguments& arguments);
 void watch(const Arguments& arguments);
 void record(const Arguments& arguments);
+void snapshot(const Arguments& arguments);
+void calibrate(const Arguments& arguments);
+void reload(const Arguments& arguments);
+void set(const Arguments& arguments);
 void benchmark(const Arguments& arguments);
 
 }  // namespace spectrad::ctl

@@ -32,10 +32,23 @@ std::string address_of(const Url& url) {
   return url.scheme == Scheme::unix_socket ? "unix:" + url.path : url.text;
 }
 
-std::string default_publisher(const Settings& settings) {
-  for (const PublisherSettings& publisher : settings.publishers) {
-    if (publisher.url.is_socket() && publisher.framing == Framing::native) {
-      return address_of(publisher.url);
+void FileFlags::add_flags(CommandLine& line) {
+  line.option("file-framing", "WORD", framing, "raw (the default) or native, unless it is .npy")
+      .option("offset", "BYTES", offset, "skip the start of the file");
+}
+
+FileFeed::Options FileFlags::options() const {
+  if (offset < 0) throw bad_call("--offset: expected 0 or more, got {}", offset);
+  return {parse_framing("--file-framing", framing), static_cast<std::uint64_t>(offset)};
+}
+
+std::string default_publisher(const Settings& settings, Data data) {
+  for (const bool any_data : {false, true}) {
+    for (const PublisherSettings& publisher : settings.publishers) {
+      if (publisher.url.is_socket() && publisher.framing == Framing::native &&
+          (any_data || publisher.data == data)) {
+        return address_of(publisher.url);
+      }
     }
   }
   throw bad_call("these settings have no socket publisher with native framing; give a URL");

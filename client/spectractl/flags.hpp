@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/command_line.hpp"
+#include "files/file_feed.hpp"
 
 namespace spectrad::ctl {
 
@@ -29,7 +30,18 @@ struct Target {
 /// Where a client reaches `url` from the settings: its path is then absolute.
 std::string address_of(const Url& url);
 
-/// The first socket publisher with native framing.
-std::string default_publisher(const Settings& settings);
+/// The first socket publisher of `data` with native framing; failing that, of anything.
+std::string default_publisher(const Settings& settings, Data data = Data::magnitudes);
+
+/// How to read a file of spectra.
+struct FileFlags {
+  /// Adds --file-framing and --offset.
+  void add_flags(CommandLine& line);
+
+  FileFeed::Options options() const;
+
+  std::string framing = "raw";
+  std::int64_t offset = 0;
+};
 
 }  // namespace spectrad::ctl

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <iostream>
+
 #include "base/errors.hpp"
 #include "files/arrays.hpp"
 
@@ -14,6 +16,7 @@ inline NpyArray received_array(const FrameHeader& header, SampleFormat format) {
         "spectra of {} x {} in {} bytes are not {}; give --config or --set frame.format=...",
         header.rows, header.columns, header.payload_bytes, name_of(kSampleFormats, format));
   }
+  std::cerr << "taking the spectra as " << name_of(kSampleFormats, format) << " (frame.format)\n";
   return spectra_array(shape);
 }
 

@@ -18,6 +18,7 @@ void record(const Arguments& arguments) {
   std::int64_t frames = 0;
   std::string framing_word = "raw";
   Overwrite overwrite{false, "add --overwrite"};
+  bool spectra = false;
   Target target;
   CommandLine line(
       "spectractl record [URL] --output FILE [options]\n\nSaves frames from a publisher.");
@@ -26,6 +27,7 @@ void record(const Arguments& arguments) {
       .option("frames,n", "N", frames,
               "stop after so many; by default, at Ctrl-C or the stream's end")
       .option("framing", "WORD", framing_word, "raw (the default), or native to keep the headers")
+      .flag("spectra", spectra, "take the settings' publisher of spectra, not that of magnitudes")
       .flag("overwrite", overwrite.allowed, "replace the file if it exists");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
@@ -36,8 +38,11 @@ void record(const Arguments& arguments) {
   const std::string path = expand_time(output);
   check_can_create(path, overwrite);
 
-  const Settings settings = load_settings(target.origin);
-  Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
+  const Settings settings = load_client_settings(target.origin);
+  Receiver receiver(url.empty()
+                        ? default_publisher(settings, spectra ? Data::spectra : Data::magnitudes)
+                        : url.front(),
+                    target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
   std::optional<Recording> recording;  // made at the first frame, which tells its shape
   Tally tally;
@@ -46,6 +51,9 @@ void record(const Arguments& arguments) {
     const auto frame = receiver.receive(kBetweenSignalChecks);
     if (!frame) continue;
     FrameHeader header = frame->header();
+    if (spectra && header.type != ValueType::spectra) {
+      throw bad_call("that publisher sends magnitudes; the daemon needs one with data: spectra");
+    }
     header.header_bytes = sizeof header;  // any more were skipped on the way in
     if (!recording) {
       recording.emplace(

@@ -37,8 +37,7 @@ std::uint64_t pump(FrameFeed& feed, Sender& sender, double rate,
 void send(const Arguments& arguments) {
   Arguments url;
   std::string file;
-  std::string file_framing = "raw";
-  std::int64_t offset = 0;
+  FileFlags file_flags;
   bool loop = false;
   double rate = 0;
   std::int64_t frames = 0;
@@ -48,27 +47,24 @@ void send(const Arguments& arguments) {
       "shape, the framing and the default URL.");
   line.operands(url, 1)
       .option("file,f", "FILE", file, "raw or .npy spectra; without it, the simulator")
-      .option("file-framing", "WORD", file_framing, "raw (the default) or native")
-      .option("offset", "BYTES", offset, "skip the start of the file")
       .flag("loop", loop, "start the file again at its end")
       .option("rate,r", "N", rate, "frames a second; by default, as fast as they are taken")
       .option("frames,n", "N", frames, "stop after so many");
+  file_flags.add_flags(line);
   target.add_flags(line);
   if (!line.parse(arguments)) return;
   require_sane("--rate", rate);
   require_sane("--frames", static_cast<double>(frames));
-  if (offset < 0) throw bad_call("--offset: expected 0 or more, got {}", offset);
+  FileFeed::Options file_options = file_flags.options();
+  file_options.loop = loop;
 
-  const Settings settings = load_settings(target.origin);
+  const Settings settings = load_client_settings(target.origin);
   const FrameShape& shape = settings.layout.frame;
   std::unique_ptr<FrameFeed> feed;
   if (file.empty()) {
-    feed = std::make_unique<Simulator>(shape);
+    feed = std::make_unique<Simulator>(shape, settings.source.optics);
   } else {
-    feed =
-        std::make_unique<FileFeed>(file, shape,
-                                   FileFeed::Options{parse_framing("--file-framing", file_framing),
-                                                     static_cast<std::uint64_t>(offset), loop});
+    feed = std::make_unique<FileFeed>(file, shape, file_options);
   }
   const auto bits = static_cast<std::uint32_t>(bits_of(shape.format) * components_of(shape.format));
   Sender sender(url.empty() ? address_of(settings.source.url) : url.front(),

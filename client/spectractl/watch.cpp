@@ -99,7 +99,7 @@ void watch(const Arguments& arguments) {
   require_sane("--frames", static_cast<double>(frames));
   require_sane("--seconds", seconds);
 
-  const Settings settings = load_settings(target.origin);
+  const Settings settings = load_client_settings(target.origin);
   Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
   Watcher watcher;

@@ -68,7 +68,8 @@ struct Metrics {
   std::array<Counter, kDrops.size()> drops{};
   Latencies latencies;
   Stopwatch source_paused;
-  Counter generation{1};
+  Counter generation{0};
+  Counter reloads_refused{0};
   std::deque<PublisherMetrics> publishers;  ///< Grows only before the start.
 };
 

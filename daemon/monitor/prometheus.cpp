@@ -107,6 +107,8 @@ std::string to_prometheus(const Metrics& metrics, EngineKind engine) {
   add_latencies(page, metrics.latencies.read());
   page.family("settings_generation", "gauge", "1, and one more for each accepted reload.")
       .sample(metrics.generation.load());
+  page.family("reloads_refused_total", "counter", "Reloads that changed nothing.")
+      .sample(metrics.reloads_refused.load());
   page.family("build_info", "gauge", "The version, and the engine in use.")
       .sample(1, label("version", SPECTRAD_VERSION) + "," +
                      label("engine", name_of(kEngineKinds, engine)));

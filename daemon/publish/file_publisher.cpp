@@ -22,6 +22,12 @@ std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, con
       settings.data == Data::spectra ? spectra_array(layout.frame)
                                      : magnitudes_array(layout.output_extents(), layout.type));
   spdlog::info("{}: recording to {}", settings.key, path);
+  if (settings.on_full == OnFull::drop_oldest) {
+    spdlog::warn(
+        "{}.on_full is drop_oldest, so the recording will lose frames whenever the disk falls "
+        "behind; block keeps them all",
+        settings.key);
+  }
   return recording;
 }
 

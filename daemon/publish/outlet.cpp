@@ -1,5 +1,7 @@
 #include "daemon/publish/outlet.hpp"
 
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "base/errors.hpp"
@@ -69,6 +71,7 @@ void Outlet::run() {
       context_.latencies.add_published(parcel->header, monotonic_ns());
       ++context_.books.sent;
     }
+    if (writer_->medium() == FrameWriter::Medium::socket) linger();
   } catch (const std::exception& error) {
     failure = error.what();
   }
@@ -97,22 +100,39 @@ std::optional<Parcel> Outlet::next() {
       room_.notify_one();
       return parcel;
     }
-    const bool finishing = state_ == State::finishing;
+    if (state_ == State::finishing) return std::nullopt;
     lock.unlock();
 
-    // Also just before closing: unread input would turn the close into a reset, which can take the
-    // last frames with it.
-    const Woken woken = wait_for(is_socket ? writer_->fd() : -1, client_may_speak_ ? POLLIN : 0,
-                                 &changed_, finishing ? Clock::now() : kNever);
+    const Woken woken =
+        wait_for(is_socket ? writer_->fd() : -1, client_may_speak_ ? POLLIN : 0, &changed_);
     if (woken.raised) changed_.clear();
     if ((woken.events & (POLLHUP | POLLERR)) != 0) return std::nullopt;
     if (woken.events != 0) discard_input();
-    if (finishing) return std::nullopt;
+  }
+}
+
+// Input that meets a closed socket resets the connection, and TCP then throws away what it has not
+// yet delivered. So the socket stays open until the client's host has every byte.
+void Outlet::linger() {
+  constexpr Seconds kBetweenChecks{0.005};
+  const bool is_tcp = context_.settings.url.scheme == Scheme::tcp;
+  const Seconds stall_timeout = context_.settings.stall_timeout;
+  Deadline last_progress;
+  for (int undelivered = 0; client_may_speak_;) {
+    const int before = undelivered;
+    if (is_tcp) ::ioctl(writer_->fd(), SIOCOUTQ, &undelivered);
+    if (undelivered != before) last_progress = Clock::now();
+    const Woken woken = wait_for(writer_->fd(), POLLIN, &context_.give_up,
+                                 undelivered == 0 ? Clock::now() : after(kBetweenChecks));
+    if ((woken.events & (POLLHUP | POLLERR)) != 0) return;
+    if (woken.events != 0) discard_input();
+    const bool stalled = stall_timeout.count() > 0 && Clock::now() - last_progress > stall_timeout;
+    if (undelivered == 0 || woken.raised || stalled) return;
   }
 }
 
 void Outlet::discard_input() {
-  std::array<char, 4096> ignored{};
+  std::array<char, 1 << 16> ignored{};
   if (::recv(writer_->fd(), ignored.data(), ignored.size(), 0) != 0) return;
   client_may_speak_ = false;
   const std::lock_guard lock(mutex_);

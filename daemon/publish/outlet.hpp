@@ -55,6 +55,7 @@ class Outlet {
 
   void run();
   std::optional<Parcel> next();
+  void linger();
   void discard_input();
   void set_in_doubt(bool in_doubt);
 

@@ -43,6 +43,10 @@ TEST_F(SettingsTest, AFileAsWindowsSavesItReadsTheSame) {
             clean);
 }
 
+TEST_F(SettingsTest, LinesMayEndInCrAlone) {
+  EXPECT_EQ(load("# comment\rframe:\r  lines: 12\r").layout.frame.lines, 12);
+}
+
 TEST_F(SettingsTest, WhatIsPrintedReadsBackAsItself) {
   const std::string first = printed(
       "source: {url: 'sim:'}\nhttp: '[::1]:80'\npipeline: {window: [kaiser, 8.6]}\n"

@@ -3,6 +3,7 @@ import os
 import pathlib
 import tempfile
 
+import numpy as np
 import pytest
 
 from programs import BIN, Daemon, run, write_settings
@@ -20,8 +21,10 @@ def start(folder):
     """Starts a daemon with the given sections of settings, and waits until it is ready."""
     with contextlib.ExitStack() as daemons:
 
-        def start_daemon(arguments=(), process=None, **sections):
-            daemon = Daemon(write_settings(folder, **sections), arguments, **(process or {}))
+        def start_daemon(arguments=(), process=None, settings=None, **sections):
+            daemon = Daemon(
+                settings or write_settings(folder, **sections), arguments, **(process or {})
+            )
             daemons.callback(daemon.close)
             daemon.wait_for_log("info: ready")
             return daemon
@@ -38,6 +41,20 @@ def finish(folder):
         return run("spectrad", "--config", settings, *arguments, **(process or {}))
 
     return run_daemon
+
+
+@pytest.fixture
+def offline(finish, folder):
+    """Gives what the daemon makes of a file, by default folder/in.raw."""
+
+    def process(*arguments, source=None, **sections):
+        publish = [{"url": "file:out.npy", "overwrite": True}]
+        source = source or {"url": "file:in.raw"}
+        result = finish(*arguments, source=source, publish=publish, **sections)
+        assert result.returncode == 0, result.stderr
+        return np.load(folder / "out.npy")
+
+    return process
 
 
 @pytest.fixture(scope="session")

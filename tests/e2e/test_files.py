@@ -100,6 +100,41 @@ def test_a_file_source_waits_for_its_first_client(start):
     daemon.wait()
 
 
+def test_a_second_daemon_does_not_start_the_first_ones_file(start, finish):
+    settings = {"source": SOURCE, "publish": [{"url": "unix:out"}]}
+    daemon = start(**settings)
+    assert finish(**settings).returncode == 69
+    assert len(daemon.client().receive_all()) == 50
+
+
+def test_a_client_that_talks_still_gets_the_end_of_the_file(start, folder):
+    frames = random_frames(12, 32, 512)  # more than a client's buffer, and less than the daemon's
+    frames.tofile(folder / "in.raw")
+    daemon = start(frame={"lines": 32, "samples": 512}, source=SOURCE)
+    client = daemon.client()
+    daemon.wait_for_metric("client_frames_offered_total", 12)
+    for frame in frames:
+        with contextlib.suppress(ConnectionError):
+            client.send(b"!")
+        assert_exact(client.receive()[1], frame)
+
+
+def test_an_array_that_is_cut_short_or_piped_is_refused(finish, folder):
+    np.save(folder / "in.npy", FRAMES)
+    os.truncate(folder / "in.npy", 128 + 3 * 512)
+    result = finish(source={"url": "file:in.npy"}, publish=[])
+    assert result.returncode == 78 and "3 of its 50 frames" in result.stderr
+    with subprocess.Popen(["cat", folder / "in.npy"], stdout=subprocess.PIPE) as cat:
+        source = {"url": "file:/dev/stdin"}
+        result = finish(source=source, publish=[], process={"stdin": cat.stdout})
+    assert result.returncode == 70 and ".npy header" in result.stderr
+
+
+def test_a_recording_that_may_drop_frames_says_so(finish):
+    result = finish(source=SOURCE, publish=[{**TO_NPY[0], "on_full": "drop_oldest"}])
+    assert "warning: publish[0].on_full is drop_oldest" in result.stderr
+
+
 def test_a_loop_starts_again_at_the_offset(start, folder):
     (folder / "in.raw").write_bytes(b"head" + FRAMES[:3].tobytes() + b"tail")
     client = start(source={**SOURCE, "offset": 4, "loop": True}).client()

@@ -22,6 +22,7 @@ BIG = {"lines": 256, "samples": 512}
         (["--help"], 0, "--print-config"),
         (["--print-config", "--set", "frame.lines=512"], 0, "lines: 512"),
         (["--chek"], 64, "--chek"),
+        (["--config", ""], 64, "empty"),
         (["stray"], 64, "--help"),
         (["--set", "frame.lines"], 64, "KEY=VALUE"),
         (["--set", "frame.line=3"], 78, "frame.line"),
@@ -43,9 +44,8 @@ def test_the_examples_are_valid(example):
 def test_the_manual_shows_the_true_defaults(folder):
     shown = (ROOT / "docs/settings.md").read_text().split("```yaml\n")[1].split("```")[0]
     (folder / "shown.yaml").write_text(shown)
-    defaults = run("spectrad", "--print-config").stdout.replace(".0\n", "\n").replace(".0,", ",")
     printed = run("spectrad", "--print-config", "--config", folder / "shown.yaml").stdout
-    assert printed == defaults.replace(".0]", "]")
+    assert printed == run("spectrad", "--print-config").stdout
     assert all(line.split(":")[0].strip(" -") + ":" in shown for line in printed.splitlines())
 
 

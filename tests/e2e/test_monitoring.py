@@ -11,7 +11,7 @@ from arithmetic import random_frames
 
 @pytest.fixture
 def busy(start):
-    daemon = start(publish=[{"queue": 5}, {"url": 'unix:a"b\\c'}], summary_interval=0.05)
+    daemon = start(publish=[{"queue": 5}, {"url": 'unix:a"b\\c'}, {}], summary_interval=0.05)
     daemon.client()
     daemon.client()
     daemon.sender().send(random_frames(5))
@@ -22,6 +22,7 @@ def busy(start):
 def test_the_metrics_count_what_happened(busy):
     assert busy.metric("frames_received_total") == busy.metric("frames_processed_total") == 5
     assert busy.metric("clients", 'publisher="tcp://127.0.0.1:0"') == 2
+    assert busy.get("/metrics").count("\nspectrad_clients{") == 3
     assert busy.metric("settings_generation") == busy.metric("build_info") == 1
     for reason in ("incomplete", "ring_full", "missing", "malformed"):
         assert f'spectrad_frames_dropped_total{{reason="{reason}"}} 0\n' in busy.get("/metrics")

@@ -1,0 +1,70 @@
+#include "config/changes.hpp"
+
+#include <algorithm>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <map>
+
+#include "base/errors.hpp"
+
+namespace spectrad::config {
+namespace {
+
+constexpr std::array<std::string_view, 7> kLiveKeys{"pipeline.background",
+                                                    "pipeline.resample",
+                                                    "pipeline.window",
+                                                    "pipeline.dispersion",
+                                                    "output.scale",
+                                                    "output.range",
+                                                    "log"};
+
+/// Each key that is not live, with its value before and after.
+using Comparison = std::map<std::string, std::array<std::string, 2>>;
+
+void gather(const Node& node, const std::string& key, std::size_t side, Comparison& values) {
+  if (std::find(kLiveKeys.begin(), kLiveKeys.end(), key) != kLiveKeys.end()) return;
+  if (node.kind == Node::Kind::scalar) values[key][side] = node.text;
+  for (std::size_t i = 0; i < node.children.size(); ++i) {
+    const Node& child = node.children[i];
+    gather(child, node.kind == Node::Kind::list ? join_key(key, i) : join_key(key, child.name),
+           side, values);
+  }
+}
+
+}  // namespace
+
+void check_live_change(const Settings& running, const Settings& next) {
+  Comparison values;
+  gather(running.document, "", 0, values);
+  gather(next.document, "", 1, values);
+  std::vector<std::string> changes;
+  for (const auto& [key, texts] : values) {
+    const auto shown = [](const std::string& text) { return text.empty() ? "nothing" : text; };
+    if (texts[0] != texts[1]) {
+      changes.push_back(fmt::format("{} ({} to {})", key, shown(texts[0]), shown(texts[1])));
+    }
+  }
+  if (!changes.empty())
+    throw bad_settings("a restart is needed to change {}", boost::join(changes, ", "));
+}
+
+void add_override(std::vector<std::string>& overrides, const std::string& assignment) {
+  const std::vector<std::string> key = parse_assignment(assignment).parts;
+  const auto is_inside = [&](const std::string& earlier) {
+    const std::vector<std::string> parts = parse_assignment(earlier).parts;
+    return parts.size() > key.size() && boost::starts_with(parts, key);
+  };
+  overrides.erase(std::remove_if(overrides.begin(), overrides.end(), is_inside), overrides.end());
+
+  // In place, since the entries of a list must be made in order.
+  const auto same = std::find_if(
+      overrides.begin(), overrides.end(),
+      [&](const std::string& earlier) { return parse_assignment(earlier).parts == key; });
+  if (same == overrides.end()) {
+    overrides.push_back(assignment);
+  } else {
+    *same = assignment;
+  }
+}
+
+}  // namespace spectrad::config

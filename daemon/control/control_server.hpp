@@ -1,0 +1,20 @@
+#pragma once
+
+#include "daemon/control/reloader.hpp"
+#include "daemon/listener.hpp"
+
+namespace spectrad {
+
+/// The control socket. A connection may stay open for any number of requests.
+class ControlServer {
+ public:
+  ControlServer(asio::io_context& io, const Url& url, Reloader& reloader);
+
+ private:
+  void accept();
+
+  Listener listener_;
+  Reloader& reloader_;
+};
+
+}  // namespace spectrad

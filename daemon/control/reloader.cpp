@@ -1,0 +1,32 @@
+#include "daemon/control/reloader.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "config/changes.hpp"
+
+namespace spectrad {
+
+ControlReply Reloader::reload(const ControlRequest& request) try {
+  std::vector<std::string> set = request.forget ? std::vector<std::string>() : set_;
+  for (const std::string& assignment : request.set) config::add_override(set, assignment);
+  SettingsOrigin origin = origin_;
+  origin.overrides.insert(origin.overrides.end(), set.begin(), set.end());
+  const Settings next = load_settings(origin);
+  config::check_live_change(running_, next);
+
+  const std::uint32_t generation = processor_.retune(next.tuning);
+  set_ = std::move(set);
+  spdlog::set_level(next.log);
+  spdlog::info("settings reloaded: generation {}", generation);
+  return {generation, "", set_};
+} catch (const std::exception& error) {
+  return refuse(error.what());
+}
+
+ControlReply Reloader::refuse(const std::string& why) {
+  ++metrics_.reloads_refused;
+  spdlog::error("reload refused, and nothing changed: {}", why);
+  return {static_cast<std::uint32_t>(metrics_.generation), why, set_};
+}
+
+}  // namespace spectrad

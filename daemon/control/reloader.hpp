@@ -1,0 +1,29 @@
+#pragma once
+
+#include "config/settings.hpp"
+#include "daemon/processor.hpp"
+#include "wire/control.hpp"
+
+namespace spectrad {
+
+/// Reads the settings again and retunes the pipeline, wholly or not at all. It belongs to the main
+/// thread, so no frame waits for a file.
+class Reloader {
+ public:
+  Reloader(const Settings& running, SettingsOrigin origin, Processor& processor, Metrics& metrics)
+      : running_(running), origin_(std::move(origin)), processor_(processor), metrics_(metrics) {}
+
+  /// Logs the outcome too.
+  ControlReply reload(const ControlRequest& request);
+
+  ControlReply refuse(const std::string& why);
+
+ private:
+  const Settings& running_;
+  const SettingsOrigin origin_;
+  Processor& processor_;
+  Metrics& metrics_;
+  std::vector<std::string> set_;  // by accepted requests; they apply after the command line's
+};
+
+}  // namespace spectrad

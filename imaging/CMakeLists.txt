@@ -1,0 +1,3 @@
+spectrad_layer(imaging
+  SOURCES calibration.cpp dispersion_search.cpp line_set.cpp picture.cpp sharpness.cpp
+  USES spectrad_pipeline PNG::PNG)

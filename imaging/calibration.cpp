@@ -1,0 +1,65 @@
+#include "imaging/calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/errors.hpp"
+#include "imaging/sharpness.hpp"
+
+namespace spectrad {
+namespace {
+
+/// The light source's shape without its fringes: a Gaussian blur, mirrored at the ends.
+Curve smoothed(const Curve& curve) {
+  const int last = static_cast<int>(curve.size()) - 1;
+  const double deviation = last / 64.0;
+  const int reach = static_cast<int>(4 * deviation);
+  const Curve weights = make_window(WindowKind::gaussian, 2 * reach, deviation);
+  Curve smooth(curve.size());
+  for (int m = 0; m <= last; ++m) {
+    double total = 0;
+    for (int tap = 0; tap < 2 * reach; ++tap) {
+      smooth[m] += weights[tap] * curve[last - std::abs(last - std::abs(m + tap - reach))];
+      total += weights[tap];
+    }
+    smooth[m] /= total;
+  }
+  return smooth;
+}
+
+/// To four digits, as it will be printed.
+double rounded(double value) {
+  return std::stod(fmt::format("{:.3e}", value));
+}
+
+}  // namespace
+
+Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgress& on_progress) {
+  const LineSet sound = lines.unsaturated();
+  if (sound.size() == 0) throw bad_settings("every line of the recording holds a NaN or infinity");
+  SharpnessMeter meter(sound);
+  Calibration result;
+  result.saturated_lines = lines.size() - sound.size();
+  result.sharpness_before = meter.sharpness(tuning);
+
+  const auto focus = [&](Curve background) {
+    tuning.background = Background::curve;
+    tuning.background_curve = std::move(background);
+    const Dispersion found = find_dispersion(sound, tuning, on_progress);
+    result.dispersion = {rounded(found.a2), rounded(found.a3)};
+    tuning.phase = dispersion_phase(result.dispersion.a2, result.dispersion.a3, lines.samples());
+    result.sharpness_after = meter.sharpness(tuning);
+    return result.sharpness_after > 2.5 * meter.floor();
+  };
+  // Fringes average out only if the sample differs from line to line. A still mirror's stay in the
+  // mean, and subtracting that leaves noise.
+  if (!focus(sound.mean())) {
+    result.still_sample = focus(smoothed(sound.mean()));
+    result.only_noise = !result.still_sample;
+  }
+  result.background = tuning.background_curve;
+  result.levels = choose_levels(meter.decibels(tuning));
+  return result;
+}
+
+}  // namespace spectrad

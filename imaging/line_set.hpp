@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "pipeline/curves.hpp"
+#include "pipeline/layout.hpp"
+
+namespace spectrad {
+
+/// Decoded lines of real samples, from any number of frames.
+class LineSet {
+ public:
+  explicit LineSet(int samples) : samples_(samples) {}
+
+  void add_line(const FrameShape& shape, const std::byte* frame, int line);
+
+  int samples() const { return samples_; }
+  int size() const { return static_cast<int>(values_.size() / samples_); }
+  const std::vector<float>& values() const { return values_; }
+
+  /// Up to `count` lines, spread evenly.
+  LineSet spread(int count) const;
+
+  /// Without lines that hold a NaN, or that sit at the converter's limit far more than most do.
+  LineSet unsaturated() const;
+
+  Curve mean() const;
+
+ private:
+  const float* line(int number) const { return &values_[std::size_t{1} * number * samples_]; }
+  void add_line(const float* values) { values_.insert(values_.end(), values, values + samples_); }
+
+  int samples_;
+  std::vector<float> values_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,25 @@
+// From magnitudes to something to look at.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "spectrad/frame_header.hpp"
+
+namespace spectrad {
+
+/// The dB values that become black and white.
+using Levels = std::array<double, 2>;
+
+/// A frame of magnitudes in dB, whatever its type and scale.
+std::vector<float> to_decibels(const FrameHeader& header, const std::byte* payload);
+
+/// From the noise floor to the brightest structure, in whole dB. A few outliers do not move them.
+Levels choose_levels(std::vector<float> decibels);
+
+/// A grey PNG with a column for each line, and depth downward.
+std::string encode_png(const std::vector<float>& decibels, std::size_t lines, const Levels& levels);
+
+}  // namespace spectrad
