@@ -86,12 +86,10 @@ SPECTRAD_EVERYWHERE float interpolate(Position at, Tap tap) {
   if constexpr (kInterpolation == Interpolation::linear) {
     return here + f * next;
   } else {
-    const float before = tap(at.index - 1) - here;
-    const float beyond = tap(at.index + 2) - here;
-    const float slope = next - before;
-    const float cubic = beyond - before - 3 * next;
-    const float square = next + before - cubic;
-    return here + 0.5F * f * (slope + f * (square + f * cubic));
+    const float before = tap(at.index - 1);
+    const float second_difference = before - here + next;
+    const float third_difference = tap(at.index + 2) - before - 3 * next;
+    return here + f * (next + (0.5F * f - 0.5F) * (second_difference + f * third_difference));
   }
 }
 

@@ -18,7 +18,8 @@ struct Reflector {
 };
 
 /// The sample at `across`, from 0 to 1: bright boundaries, and scattering tissue between them.
-std::vector<Reflector> reflectors_at(double across, std::minstd_rand& random) {
+std::vector<Reflector> reflectors_at(double across, double phase_of_boundaries,
+                                     std::minstd_rand& random) {
   struct Layer {
     double thickness;
     double ripples;
@@ -40,7 +41,7 @@ std::vector<Reflector> reflectors_at(double across, std::minstd_rand& random) {
     const bool deepest = &layer == &kLayers.back();
     const double thickness =
         layer.thickness * (1 + 0.15 * wave(layer.ripples, 2)) * (deepest ? 1 : 1 - 0.4 * pit);
-    reflectors.push_back({top, layer.boundary, uniform(random)});
+    reflectors.push_back({top, layer.boundary, phase_of_boundaries});
     for (int i = 0; i < layer.thickness * kScatterersInDepth; ++i) {
       const double into = uniform(random);
       const double fading = std::exp(-into * (deepest ? 3 : 0.7));
@@ -117,7 +118,8 @@ std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& o
 
   std::vector<std::int16_t> scan(static_cast<std::size_t>(lines) * frame.values());
   for (int line = 0; line < lines; ++line) {
-    const auto reflectors = reflectors_at(1.0 * line / lines, random);
+    // A phase that turns briskly from line to line keeps boundaries out of the frame's mean.
+    const auto reflectors = reflectors_at(1.0 * line / lines, 0.382 * line, random);
     for (int part = 0; part < components; ++part) {
       const std::vector<float> fringe = fringes.of(reflectors, 0.25 * part);
       for (int m = 0; m < frame.samples; ++m) {

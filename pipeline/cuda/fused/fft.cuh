@@ -97,18 +97,19 @@ __device__ __forceinline__ void fft(const Team& team, const Complex* twiddles,
                                     typename Team::Registers& held) {
   Complex column[Team::kHeld];
   register_fft<Team::kHeld, 1, 1>(held, column, FirstPass{});
-#pragma unroll
-  for (int row = 0; row < Team::kHeld; ++row) {
-    team.tile->at[row * Team::kPitch + team.thread] = column[row];
-  }
-  team.sync();
 
-  constexpr int kRowsEach = Team::kHeld / Team::kThreads;
+  // One square at a time, which halves the tile and so lets more teams share a multiprocessor.
+  constexpr int kSquares = Team::kHeld / Team::kThreads;
 #pragma unroll
-  for (int turn = 0; turn < kRowsEach; ++turn) {
-    const int row = team.point(turn);
+  for (int square = 0; square < kSquares; ++square) {
+#pragma unroll
+    for (int row = 0; row < Team::kThreads; ++row) {
+      team.tile->at[row * Team::kPitch + team.thread] = column[square * Team::kThreads + row];
+    }
+    team.sync();
+
     const auto* const pairs =
-        reinterpret_cast<const Pack<Complex, 2>*>(&team.tile->at[row * Team::kPitch]);
+        reinterpret_cast<const Pack<Complex, 2>*>(&team.tile->at[team.thread * Team::kPitch]);
     SecondPass<Team::kThreads> pass;
     Complex values[Team::kThreads];
 #pragma unroll
@@ -116,11 +117,11 @@ __device__ __forceinline__ void fft(const Team& team, const Complex* twiddles,
       const Pack<Complex, 2> pair = pairs[i];
       values[2 * i] = pair.at[0];
       values[2 * i + 1] = pair.at[1];
-      pass.twiddles[i] = twiddles[i * Team::kHeld + row];
+      pass.twiddles[i] = twiddles[i * Team::kHeld + team.point(square)];
     }
-    register_fft<Team::kThreads, 1, kRowsEach>(values, held + turn, pass);
+    team.sync();
+    register_fft<Team::kThreads, 1, kSquares>(values, held + square, pass);
   }
-  team.sync();
 }
 
 }  // namespace spectrad::cuda::fused

@@ -7,39 +7,35 @@
 namespace spectrad::cuda::fused {
 namespace {
 
-/// What decides a line's need for registers. Every other setting is a branch that all threads take
-/// alike.
-enum class Line { plain, real, complex };
+/// How many blocks should fit a multiprocessor, which caps their registers. A few spills are worth
+/// the extra warps, but only where there is shared memory for those: not on a Xavier.
+template <class Team>
+constexpr int resident_blocks() {
+#if __CUDA_ARCH__ >= 800
+  if (Team::kHeld <= 32) return 16;
+  if (sizeof(typename Team::Tile) < 10000) return 12;
+#endif
+  return 256 / Team::kBlockThreads;
+}
 
-template <int kFftSize, Line kLine>
-using TeamFor = Team<kLine == Line::complex ? kFftSize : kFftSize / 2>;
-
-template <class Team, Line kLine>
-__global__ void __launch_bounds__(Team::kBlockThreads, 4)
+template <class Team>
+__global__ void __launch_bounds__(Team::kBlockThreads, resident_blocks<Team>())
     fused_kernel(Steps steps, Twiddles twiddles, const void* input, void* output) {
   __shared__ typename Team::Tile tiles[Team::kTeamsInBlock];
-  const int team_number = threadIdx.x / Team::kThreads;
+  const int team_number = Team::kTeamsInBlock == 1 ? 0 : threadIdx.x / Team::kThreads;
   const Team team{static_cast<int>(threadIdx.x % Team::kThreads), &tiles[team_number]};
   const int line = blockIdx.x * Team::kTeamsInBlock + team_number;
   if (line >= steps.lines) return;
 
   typename Team::Registers held;
-  if constexpr (kLine == Line::plain) {
-    load_plain(team, steps, input, line, held);
-  } else if constexpr (kLine == Line::real) {
-    gather_real(team, steps, stage_line(team, steps, input, line), held);
-  } else {
-    gather_complex(team, steps, stage_line(team, steps, input, line), held);
-  }
-
-  if constexpr (kLine == Line::complex) {
+  load_line(team, steps, input, line, held);
+  if constexpr (Team::kComplex) {
     fft(team, twiddles.full_size, held);
     stage_complex_magnitudes(team, steps, held);
   } else {
     fft(team, twiddles.half_size, held);
     stage_real_magnitudes(team, steps, twiddles.split, held);
   }
-
   store_line(team, steps, output, line);
 }
 
@@ -51,13 +47,14 @@ struct Variant {
 
 template <int kFftSize, Line kLine>
 Variant variant() {
-  using Team = TeamFor<kFftSize, kLine>;
-  return {fused_kernel<Team, kLine>, Team::kBlockThreads, Team::kTeamsInBlock};
+  using Chosen = Team<kFftSize, kLine>;
+  return {fused_kernel<Chosen>, Chosen::kBlockThreads, Chosen::kTeamsInBlock};
 }
 
 template <int kFftSize>
 Variant variant_for(const Steps& steps) {
-  if (steps.complex) return variant<kFftSize, Line::complex>();
+  if (steps.components == 2) return variant<kFftSize, Line::iq>();
+  if (steps.complex) return variant<kFftSize, Line::dispersed>();
   const bool plain = steps.format == SampleFormat::u16le && steps.shift == 0 &&
                      steps.samples == kFftSize && steps.background == Background::none &&
                      steps.interpolation == Interpolation::none;

@@ -29,7 +29,7 @@ template <SampleFormat kFormat, class Team>
 __device__ __forceinline__ void decode_line(const Team& team, const Steps& steps, const void* input,
                                             int line, float* staged) {
   const Word<kFormat>* const words = line_of<kFormat>(steps, input, line);
-  const int count = steps.samples * steps.components;
+  const int count = steps.samples * Team::kComponents;
   if (count % 4 != 0) {  // then lines do not start on a vector's boundary
     for (int i = team.thread; i < count; i += Team::kThreads) {
       staged[i] = decode<kFormat>(words, i, steps.shift) - steps.background_curve[i];
@@ -53,10 +53,10 @@ __device__ __forceinline__ void decode_line(const Team& team, const Steps& steps
 template <class Team>
 __device__ __forceinline__ void subtract_own_mean(const Team& team, const Steps& steps,
                                                   float* staged) {
-  const int count = steps.samples * steps.components;
-  const int stride = Team::kThreads * steps.components;
-  for (int part = 0; part < steps.components; ++part) {
-    const int start = team.thread * steps.components + part;
+  const int count = steps.samples * Team::kComponents;
+  const int stride = Team::kThreads * Team::kComponents;
+  for (int part = 0; part < Team::kComponents; ++part) {
+    const int start = team.thread * Team::kComponents + part;
     const float first = staged[part];
     float sum = 0;
     for (int i = start; i < count; i += stride) sum += staged[i] - first;
@@ -72,15 +72,15 @@ template <class Team>
 __device__ __forceinline__ const float* stage_line(const Team& team, const Steps& steps,
                                                    const void* input, int line) {
   float* const staged = team.floats() + kMargin;
-  with_format(steps.format, [&](auto format) {
+  with_format(Team::kLine == Line::iq ? SampleFormat::ci16le : steps.format, [&](auto format) {
     decode_line<decltype(format)::value>(team, steps, input, line, staged);
   });
   team.sync();
   if (steps.background == Background::line_mean) subtract_own_mean(team, steps, staged);
 
   if (steps.interpolation == Interpolation::none) {
-    for (int i = steps.samples * steps.components + team.thread;
-         i < steps.fft_size * steps.components; i += Team::kThreads) {
+    for (int i = steps.samples * Team::kComponents + team.thread;
+         i < steps.fft_size * Team::kComponents; i += Team::kThreads) {
       staged[i] = 0;
     }
   } else if (team.thread == 0) {
@@ -90,62 +90,47 @@ __device__ __forceinline__ const float* stage_line(const Team& team, const Steps
   return staged;
 }
 
-/// Calls `action` with a function (m, stride, part) that gives one component of resampled sample m.
-/// The choice is made here, once, so that the caller's unrolled loop has no branch.
-template <class Action>
-__device__ __forceinline__ void with_resampler(const Steps& steps, const float* staged,
-                                               Action action) {
-  const auto resampler = [&](auto interpolation) {
-    return [&](int m, int stride, int part) {
-      return interpolate<decltype(interpolation)::value>(
-          steps.positions[m], [&](int index) { return staged[index * stride + part]; });
-    };
-  };
-  if (steps.interpolation == Interpolation::cubic) {
-    action(resampler(std::integral_constant<Interpolation, Interpolation::cubic>{}));
-  } else if (steps.interpolation == Interpolation::linear) {
-    action(resampler(std::integral_constant<Interpolation, Interpolation::linear>{}));
-  } else {
-    action([&](int m, int stride, int part) { return staged[m * stride + part]; });
-  }
-}
-
-/// Resamples and windows a real line. A pair of samples is a complex point.
-template <class Team>
-__device__ __forceinline__ void gather_real(const Team& team, const Steps& steps,
-                                            const float* staged, typename Team::Registers& held) {
-  const auto* const weights = reinterpret_cast<const float2*>(steps.window);
-  with_resampler(steps, staged, [&](auto sample) {
-#pragma unroll
-    for (int i = 0; i < Team::kHeld; ++i) {
-      const int m = 2 * team.point(i);
-      const float2 weight = weights[team.point(i)];
-      held[i] = {sample(m, 1, 0) * weight.x, sample(m + 1, 1, 0) * weight.y};
-    }
-  });
-  team.sync();
-}
-
-/// Resamples a line, and multiplies it by window and dispersion at once.
-template <class Team>
-__device__ __forceinline__ void gather_complex(const Team& team, const Steps& steps,
-                                               const float* staged,
-                                               typename Team::Registers& held) {
-  with_resampler(steps, staged, [&](auto sample) {
-    if (steps.components == 1) {
-#pragma unroll
-      for (int i = 0; i < Team::kHeld; ++i) {
-        held[i] = sample(team.point(i), 1, 0) * steps.phasors[team.point(i)];
-      }
+/// Takes a staged line to the registers, resampled and multiplied by window and dispersion at once.
+template <Interpolation kInterpolation, class Team>
+__device__ __forceinline__ void gather(const Team& team, const Steps& steps, const float* staged,
+                                       typename Team::Registers& held) {
+  const auto sample = [&](int m, int part) {
+    const auto tap = [&](int index) { return staged[index * Team::kComponents + part]; };
+    if constexpr (kInterpolation == Interpolation::none) {
+      return tap(m);
     } else {
-#pragma unroll
-      for (int i = 0; i < Team::kHeld; ++i) {
-        const int m = team.point(i);
-        held[i] = Complex{sample(m, 2, 0), sample(m, 2, 1)} * steps.phasors[m];
-      }
+      return interpolate<kInterpolation>(steps.positions[m], tap);
     }
-  });
+  };
+#pragma unroll
+  for (int i = 0; i < Team::kHeld; ++i) {
+    const int point = team.point(i);
+    if constexpr (Team::kLine == Line::iq) {
+      held[i] = Complex{sample(point, 0), sample(point, 1)} * steps.phasors[point];
+    } else if constexpr (Team::kLine == Line::dispersed) {
+      held[i] = sample(point, 0) * steps.phasors[point];
+    } else {  // a pair of samples is a complex point
+      const float2 weight = reinterpret_cast<const float2*>(steps.window)[point];
+      held[i] = {sample(2 * point, 0) * weight.x, sample(2 * point + 1, 0) * weight.y};
+    }
+  }
   team.sync();
+}
+
+/// Every step before the FFT.
+template <class Team>
+__device__ __forceinline__ void load_line(const Team& team, const Steps& steps, const void* input,
+                                          int line, typename Team::Registers& held) {
+  if constexpr (Team::kLine == Line::plain) {
+    load_plain(team, steps, input, line, held);
+  } else {
+    const float* const staged = stage_line(team, steps, input, line);
+    switch (steps.interpolation) {
+      case Interpolation::cubic: return gather<Interpolation::cubic>(team, steps, staged, held);
+      case Interpolation::linear: return gather<Interpolation::linear>(team, steps, staged, held);
+      default: return gather<Interpolation::none>(team, steps, staged, held);
+    }
+  }
 }
 
 }  // namespace spectrad::cuda::fused

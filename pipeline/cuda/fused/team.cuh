@@ -11,21 +11,35 @@ struct alignas(kAlignment) Pack {
   Value at[kCount];
 };
 
+/// What decides a line's need for registers and shared memory. Every other setting is a branch that
+/// all threads take alike.
+enum class Line {
+  plain,      ///< u16le, with a window and nothing else.
+  real,       ///< Any real samples and steps, but no dispersion.
+  dispersed,  ///< Real samples that dispersion makes complex.
+  iq,
+};
+
 /// Half a warp, a warp or two warps. Between stages, thread t holds points t, t + kThreads,
 /// t + 2 kThreads and so on in its registers, so that neighbours touch neighbouring memory.
-template <int kFftPoints>
+template <int kFftSize, Line kKind>
 struct Team {
-  static constexpr int kPoints = kFftPoints;
+  static constexpr Line kLine = kKind;
+  static constexpr bool kComplex = kLine == Line::dispersed || kLine == Line::iq;
+  static constexpr int kComponents = kLine == Line::iq ? 2 : 1;
+  static constexpr int kPoints = kComplex ? kFftSize : kFftSize / 2;
   static constexpr int kThreads = threads_for(kPoints);
   static constexpr int kHeld = kPoints / kThreads;
 
-  /// Keeps a block's tiles within the 48 KiB that every GPU grants.
-  static constexpr int kBlockThreads = kHeld == 64 ? 64 : 128;
-  static constexpr int kTeamsInBlock = kBlockThreads / kThreads;
+  /// Blocks are as small as can be, so that a new one starts as soon as a line is done.
+  static constexpr int kTeamsInBlock = kThreads < 32 ? 2 : 1;
+  static constexpr int kBlockThreads = kTeamsInBlock * kThreads;
 
   /// The padding keeps columns out of each other's banks, and rows aligned for 16-byte loads.
   static constexpr int kPitch = kThreads + 2;
-  using Tile = Pack<Complex, kHeld * kPitch, 16>;
+  static constexpr int kSquare = kThreads * kPitch;
+  static constexpr int kLineWithMargins = kFftSize * kComponents / 2 + 8;
+  using Tile = Pack<Complex, (kSquare > kLineWithMargins ? kSquare : kLineWithMargins), 16>;
   using Registers = Complex[kHeld];
 
   int thread;
