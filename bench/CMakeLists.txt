@@ -1,6 +1,7 @@
 spectrad_layer(bench
-  SOURCES benchmarks.cpp report.cpp workload.cpp
-  USES spectrad_pipeline nlohmann_json::nlohmann_json)
+  SOURCES benchmarks.cpp child.cpp comparison.cpp daemon_process.cpp report.cpp shm.cpp tcp.cpp
+          traffic.cpp udp.cpp witness.cpp workload.cpp
+  USES spectrad_client spectrad_pipeline nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_FFTW)
   target_sources(spectrad_bench PRIVATE cpu.cpp)
@@ -8,5 +9,5 @@ endif()
 
 if(SPECTRAD_HAS_CUDA)
   target_sources(spectrad_bench PRIVATE
-    cuda/confinement.cpp cuda/kernels.cpp cuda/rivals.cu cuda/transfers.cpp)
+    cuda/bus.cpp cuda/confinement.cpp cuda/kernels.cpp cuda/rivals.cu)
 endif()

@@ -2,10 +2,12 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <fstream>
 #include <thread>
 
 #include "base/build.hpp"
+#include "pipeline/cuda/device.hpp"
 
 namespace spectrad::bench {
 namespace {
@@ -20,28 +22,39 @@ std::string processor_name() {
 
 }  // namespace
 
-Report run_all(const FrameShape& frame) {
+Report run(const Plan& plan) {
+  const FrameShape& frame = plan.frame;
   Report report;
   report.facts = {
       {"version", SPECTRAD_VERSION},
       {"frame",
        fmt::format("{} x {} u16 in, Hann, all bins as f32 out", frame.lines, frame.samples)},
       {"cpu", fmt::format("{}, {} cores", processor_name(), std::thread::hardware_concurrency())}};
-  [[maybe_unused]] const Frames frames = random_frames(frame);
+  const auto wants = [&](Part part) {
+    return plan.parts.empty() || std::count(plan.parts.begin(), plan.parts.end(), part) > 0;
+  };
 
   if (const auto obstacle = gpu_obstacle()) {
     report.left_out.push_back("the GPU, since " + *obstacle);
   } else {
 #if SPECTRAD_HAS_CUDA
-    time_kernels(frame, frames, report);
-    time_transfers(frame, frames, report);
+    const cuda::Device device = cuda::query_device();
+    report.facts.emplace_back("gpu", fmt::format("{}, sm_{}, {} SMs", device.name,
+                                                 device.architecture, device.multiprocessors));
+    report.facts.emplace_back("toolkit", "CUDA " + cuda::toolkit_version());
+    report.facts.emplace_back("driver", "for CUDA " + cuda::driver_version());
+    if (wants(Part::kernels)) time_kernels(frame, random_frames(frame), report);
 #endif
   }
 #if SPECTRAD_FFTW
-  time_cpu(frame, frames, report);
+  if (wants(Part::cpu)) time_cpu(frame, random_frames(frame), report);
 #else
   report.left_out.emplace_back("the CPU, since this build has no FFTW");
+  if (gpu_obstacle()) return report;
 #endif
+  if (wants(Part::shm)) time_shm(plan, report);
+  if (wants(Part::tcp)) time_tcp(plan, report);
+  if (wants(Part::udp)) time_udp(plan, report);
   return report;
 }
 

@@ -67,7 +67,8 @@ void time_cpu(const FrameShape& frame, const Frames& frames, Report& report) {
   const ThreePasses baseline(job);
   std::vector<Contender> contenders{{"three passes on FFTW", std::cref(baseline), {}, {}},
                                     cpu_engine(job, 1)};
-  if (cpu::available_cores() > 1) contenders.push_back(cpu_engine(job, cpu::available_cores()));
+  const int many = std::min(cpu::available_cores(), 8);  // a Xavier's
+  if (many > 1) contenders.push_back(cpu_engine(job, many));
 
   // They take turns, so that a change in the machine's load falls on all alike.
   constexpr std::size_t kTurn = 8;

@@ -11,8 +11,9 @@ namespace spectrad::bench {
 struct Timing {
   std::string name;
   double microseconds;          ///< A frame, median.
-  std::uint64_t bytes;          ///< Of its input and output.
+  std::uint64_t bytes;          ///< Of its input and output; 0 to leave GB/s out.
   std::optional<double> error;  ///< Against another way to the same result.
+  std::vector<std::pair<std::string, double>> details{};  ///< In microseconds, unless named.
 };
 
 /// Timings that may be compared. The first is the baseline, if the group has one.
@@ -27,6 +28,7 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> facts;
   std::vector<Group> groups;
   std::vector<std::string> left_out;  ///< What could not be run here, and why.
+  std::vector<std::pair<std::string, std::string>> advice;  ///< An aim, and the YAML for it.
 };
 
 std::string to_table(const Report& report);

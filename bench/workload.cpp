@@ -36,9 +36,9 @@ std::vector<std::uint16_t> random_frames(const FrameShape& frame) {
   return samples;
 }
 
-double median(std::vector<double> values) {
+double quantile(std::vector<double> values, double fraction) {
   std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
+  return values[std::lround(fraction * static_cast<double>(values.size() - 1))];
 }
 
 double checked_error(const char* name, const float* result, const std::vector<float>& expected) {

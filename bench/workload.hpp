@@ -30,7 +30,11 @@ Job imaging_job(const FrameShape& frame);
 /// kFrames frames of random 16-bit samples, end to end.
 std::vector<std::uint16_t> random_frames(const FrameShape& frame);
 
-double median(std::vector<double> values);
+double quantile(std::vector<double> values, double fraction);
+
+inline double median(std::vector<double> values) {
+  return quantile(std::move(values), 0.5);
+}
 
 /// ||result - expected|| / ||expected||. Throws if it is large: a wrong answer has no speed.
 double checked_error(const char* name, const float* result, const std::vector<float>& expected);

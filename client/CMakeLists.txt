@@ -1,4 +1,6 @@
-spectrad_layer(client SOURCES connection.cpp receiver.cpp sender.cpp USES spectrad_io)
+spectrad_layer(client
+  SOURCES connection.cpp receiver.cpp sender.cpp shm_flows.cpp stream_flows.cpp udp_outflow.cpp
+  USES spectrad_io)
 target_include_directories(spectrad_client INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(spectrad_client INTERFACE cxx_std_17)
 add_library(spectrad::client ALIAS spectrad_client)

@@ -8,10 +8,11 @@
 
 namespace spectrad {
 
-Descriptor connect_to(const std::string& url, Deadline deadline) {
+Descriptor connect_to(const Url& url, Deadline deadline) {
   constexpr std::chrono::seconds kDeadAfter{30};
+  if (!url.has_connections()) throw bad_call("{} is not a tcp://, unix: or shm: address", url.text);
   asio::io_context io;
-  const std::vector<Endpoint> endpoints = resolve(io, parse_url(url));
+  const std::vector<Endpoint> endpoints = resolve(io, url);
   for (;;) {
     Socket socket(io);
     ErrorCode error;
@@ -21,7 +22,8 @@ Descriptor connect_to(const std::string& url, Deadline deadline) {
       return detach(std::move(socket));
     }
     if (Clock::now() >= deadline) {
-      throw unavailable("cannot connect to {}: {}. Is spectrad running?", url, error.message());
+      throw unavailable("cannot connect to {}: {}. Is spectrad running?", url.text,
+                        error.message());
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

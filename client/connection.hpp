@@ -5,11 +5,12 @@
 
 #include "base/clock.hpp"
 #include "base/descriptor.hpp"
+#include "wire/url.hpp"
 
 namespace spectrad {
 
 /// A non-blocking socket connected to `url`. If nothing listens there, it tries until the deadline.
-Descriptor connect_to(const std::string& url, Deadline deadline);
+Descriptor connect_to(const Url& url, Deadline deadline);
 
 /// A caller's time-out as a deadline; milliseconds::max() would overflow the clock.
 inline Deadline deadline_after(std::chrono::milliseconds timeout) {

@@ -1,9 +1,6 @@
-#include <sys/socket.h>
-
 #include "base/errors.hpp"
 #include "client/connection.hpp"
-#include "io/frame_writer.hpp"
-#include "spectrad/client.hpp"
+#include "client/flows.hpp"
 #include "wire/header.hpp"
 
 namespace spectrad {
@@ -21,32 +18,35 @@ FrameHeader first_header(const Sender::Options& options) {
   return header;
 }
 
-Error cut_off(const std::string& url, const std::string& why) {
-  return fault("{} stopped taking frames ({}); the daemon's log says why", url, why);
+template <class Action>
+auto explaining(const std::string& url, Action action) try {
+  return action();
+} catch (const Error& error) {
+  if (error.cause() != Cause::fault) throw;
+  throw fault("{} stopped taking frames ({}); the daemon's log says why", url, error.what());
 }
 
 }  // namespace
 
-struct Sender::Stream {
-  Stream(const std::string& address, const Options& options)
-      : url(address),
-        header(first_header(options)),
-        writer(connect_to(address, deadline_after(options.wait)), FrameWriter::Medium::socket,
-               options.framing) {}
-
-  std::string url;
-  FrameHeader header;  // of the next frame
-  FrameWriter writer;
-};
-
 Sender::Sender(const std::string& url, const Options& options)
-    : stream_(std::make_unique<Stream>(url, options)) {}
+    : url_(url), next_(first_header(options)) {
+  const Url address = parse_url(url);
+  if (address.scheme == Scheme::udp) {
+    outflow_ = detail::udp_outflow(address, options.datagram_bytes);
+    return;
+  }
+  Descriptor socket = connect_to(address, deadline_after(options.wait));
+  outflow_ = address.scheme == Scheme::shm
+                 ? detail::shm_outflow(std::move(socket))
+                 : detail::stream_outflow(std::move(socket), options.framing);
+}
+
 Sender::Sender(Sender&& other) noexcept = default;
 Sender& Sender::operator=(Sender&& other) noexcept = default;
 Sender::~Sender() = default;
 
 std::size_t Sender::frame_bytes() const {
-  return stream_->header.payload_bytes;
+  return next_.payload_bytes;
 }
 
 void Sender::send(const void* data, std::size_t bytes) {
@@ -55,27 +55,27 @@ void Sender::send(const void* data, std::size_t bytes) {
 
 void Sender::send(const void* data, std::size_t bytes, const Stamp& stamp) {
   if (bytes != frame_bytes()) throw bad_call("a frame has {} bytes, not {}", frame_bytes(), bytes);
-  FrameHeader& header = stream_->header;
-  header.sequence = stamp.sequence.value_or(header.sequence);
-  header.source_ns = stamp.source_ns.value_or(monotonic_ns());
-  header.tag = stamp.tag;
-  try {
-    stream_->writer.write(header, static_cast<const std::byte*>(data), {});
-  } catch (const Error& error) {
-    throw cut_off(stream_->url, error.what());
-  }
-  ++header.sequence;
+  next_.sequence = stamp.sequence.value_or(next_.sequence);
+  next_.source_ns = stamp.source_ns.value_or(monotonic_ns());
+  next_.tag = stamp.tag;
+  explaining(url_, [&] { outflow_->send(next_, static_cast<const std::byte*>(data)); });
+  ++next_.sequence;
+}
+
+std::byte* Sender::buffer() {
+  return explaining(url_, [&] { return outflow_->buffer(next_); });
+}
+
+void Sender::commit() {
+  commit({});
+}
+
+void Sender::commit(const Stamp& stamp) {
+  send(buffer(), frame_bytes(), stamp);
 }
 
 void Sender::finish() {
-  // The daemon closes its side in turn. If it left anything unread, that comes as a reset.
-  const int socket = stream_->writer.fd();
-  ::shutdown(socket, SHUT_WR);
-  wait_for(socket, POLLIN, nullptr);
-  char byte = 0;
-  const ssize_t count = ::recv(socket, &byte, 1, 0);
-  if (count < 0) throw cut_off(stream_->url, errno_text());
-  if (count > 0) throw fault("{} sends data, so it is not a daemon's source", stream_->url);
+  explaining(url_, [&] { outflow_->finish(); });
 }
 
 }  // namespace spectrad

@@ -13,11 +13,8 @@ constexpr Names<OnFull, 2> kOnFull{
 Url read_url(const Setting& setting, const std::string& fallback) {
   const std::string text = setting.text(fallback, "an address such as " + fallback);
   Url url = setting.blame([&] { return parse_url(text); });
-  if (url.scheme == Scheme::file) url.path = setting.anchor(url.path, "file:");
-  if (url.scheme == Scheme::unix_socket) {
-    url.path = setting.anchor(url.path, "unix:");
-    setting.blame([&] { check_socket_path(url.path); });
-  }
+  if (!url.path.empty()) url.path = setting.anchor(url.path, prefix_of(url));
+  if (url.has_socket_file()) setting.blame([&] { check_socket_path(url.path); });
   return url;
 }
 
@@ -35,13 +32,18 @@ Optics read_optics(const Setting& section, int samples) {
 }
 
 SourceSettings read_source(const Setting& section, int samples) {
-  section.section(
-      {"url", "framing", "connect", "stall_timeout", "offset", "loop", "rate", "simulator"});
+  section.section({"url", "framing", "connect", "stall_timeout", "receive_buffer", "offset", "loop",
+                   "rate", "simulator"});
   SourceSettings source;
   source.url = read_url(section["url"], "tcp://127.0.0.1:5550");
   source.framing = section["framing"].choice(kFramings, source.framing);
   source.connect = section["connect"].flag(source.connect);
   source.stall_timeout = read_seconds(section["stall_timeout"], source.stall_timeout);
+  source.receive_buffer =
+      section["receive_buffer"].integer(source.receive_buffer, 1 << 16, (1 << 30) - 1);
+  if (source.connect && (source.url.scheme == Scheme::udp || source.url.scheme == Scheme::shm)) {
+    section["connect"].refuse("only tcp:// and unix: can dial out");
+  }
   source.offset = section["offset"].large_integer(0, 0, std::int64_t{1} << 53);
   source.loop = section["loop"].flag(source.loop);
   source.rate = section["rate"].number(source.rate, 0, 1e9);
@@ -56,9 +58,14 @@ PublisherSettings read_publisher(const Setting& section, const SourceSettings& s
   PublisherSettings publisher;
   publisher.key = section.key();
   publisher.url = read_url(section["url"], "tcp://127.0.0.1:5551");
-  if (publisher.url.scheme == Scheme::simulator) section["url"].expected("tcp://, unix: or file:");
+  if (!publisher.url.has_connections() && publisher.url.scheme != Scheme::file) {
+    section["url"].expected("tcp://, unix:, shm: or file:");
+  }
   const bool with_file = publisher.url.scheme == Scheme::file || source.url.scheme == Scheme::file;
   publisher.framing = section["framing"].choice(kFramings, publisher.framing);
+  if (publisher.url.scheme == Scheme::shm && publisher.framing != Framing::native) {
+    section["framing"].expected("native, which is all that shm: has");
+  }
   publisher.data = section["data"].choice(kData, publisher.data);
   publisher.queue = section["queue"].integer(publisher.queue, 1, 1'000'000);
   publisher.on_full =

@@ -64,7 +64,9 @@ Curve parse_curve_npy(std::string_view bytes) {
 
 void check_values(const Curve& curve, std::size_t samples) {
   if (curve.size() != samples) {
-    const char* hint = curve.size() == samples + 1   ? ". If the first is a header, make it a word"
+    const char* hint = curve.size() == samples + 1 ? ". If the first is a header, make it a word"
+                       : curve.size() == samples - 1
+                           ? ". A word in the first line makes it a header"
                        : curve.size() == 2 * samples ? ". Are there decimal commas?"
                                                      : "";
     throw bad_settings("it has {} values, but frame.samples is {}{}", curve.size(), samples, hint);

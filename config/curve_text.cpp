@@ -19,6 +19,9 @@ struct Row {
   std::size_t line;
   std::vector<std::string> cells;
   bool could_be_one_number;  // with a decimal comma
+  bool has_bare_comma;       // with no space after it
+  bool has_separator;        // besides spaces
+  bool has_error;
 };
 
 bool is_digits(std::string_view text) {
@@ -68,7 +71,9 @@ std::vector<Row> split_rows(std::string_view text) {
     if (!has_spreadsheet_error(line)) line.erase(std::min(line.find('#'), line.size()));
     line.erase(line.find_last_not_of(" \t,;") + 1);
     if (line.empty()) continue;
-    rows.push_back({number, split_cells(line), could_have_decimal_comma(line)});
+    rows.push_back({number, split_cells(line), could_have_decimal_comma(line),
+                    boost::contains(line, ",") && !boost::contains(line, ", "),
+                    line.find_first_of(",;\t") != std::string::npos, has_spreadsheet_error(line)});
     cells += rows.back().cells.size();
     if (cells > kMostCells)
       throw bad_settings("it has over {} cells, far more than a curve", kMostCells);
@@ -95,7 +100,8 @@ bool is_word(const std::string& cell) {
 }
 
 bool is_header(const Row& row) {
-  return row.cells.front().empty() || std::any_of(row.cells.begin(), row.cells.end(), is_word);
+  return !row.has_error &&
+         (row.cells.front().empty() || std::any_of(row.cells.begin(), row.cells.end(), is_word));
 }
 
 Curve numbers_of(const Row& row) {
@@ -130,13 +136,15 @@ bool is_index(const Curve& numbers) {
 
 /// 0,5 on each line may be an index and a value, or one number. Only a header, or a value with a
 /// point, can tell.
-void refuse_decimal_commas(const std::vector<Row>& rows, std::size_t header_cells) {
+void refuse_decimal_commas(const std::vector<Row>& rows, const Row& header) {
   const auto doubtful =
       std::find_if(rows.begin(), rows.end(), std::mem_fn(&Row::could_be_one_number));
   const bool all_could = std::all_of(rows.begin(), rows.end(), [](const Row& row) {
     return row.could_be_one_number || row.cells.size() == 1;
   });
-  if (rows.size() == 1 || doubtful == rows.end() || !all_could || header_cells == 2) return;
+  if (rows.size() == 1 || doubtful == rows.end() || !all_could ||
+      (header.has_bare_comma && header.cells.size() == 2))
+    return;
   throw bad_settings(
       "line {}: {} may have a decimal comma; {}, or add a header such as index,value if these are "
       "two columns",
@@ -182,12 +190,17 @@ Curve parse_curve_text(std::string_view text) {
   drop_empty_first_columns(rows);
   const auto first = std::find_if_not(rows.begin(), rows.end(), is_header);
   if (first == rows.end()) numbers_of(rows.back());  // says what made that line a header
-  const std::vector<std::string> header =
-      first == rows.begin() ? std::vector<std::string>() : (first - 1)->cells;
+  const Row header = first == rows.begin() ? Row{} : *(first - 1);
   rows.erase(rows.begin(), first);
 
-  refuse_decimal_commas(rows, header.size());
-  return values_of(rows, !header.empty() && header.front().empty());
+  refuse_decimal_commas(rows, header);
+  Curve values = values_of(rows, !header.cells.empty() && header.cells.front().empty());
+  if (header.has_separator && header.cells.size() == 2 && rows.front().cells.size() == 1 &&
+      is_index(values)) {
+    throw bad_settings("it has an index, but the column {} is empty",
+                       in_quotes(header.cells.back()));
+  }
+  return values;
 }
 
 }  // namespace spectrad::config

@@ -80,7 +80,8 @@ Node& descend(Node& parent, const std::string& part, const std::string& key) {
   const char* const end = part.data() + part.size();
   const auto parsed = std::from_chars(part.data(), end, index);
   const bool is_index = parsed.ec == std::errc() && parsed.ptr == end;
-  if (!is_index && parent.kind == Node::Kind::list) {
+  if (!is_index && parent.kind == Node::Kind::list && !parent.children.empty() &&
+      parent.children.front().kind != Node::Kind::scalar) {
     throw bad_settings("--set: {}: name an entry of the list before {}, such as [0]", key, part);
   }
   const Node::Kind kind = is_index ? Node::Kind::list : Node::Kind::map;

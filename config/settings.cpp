@@ -1,5 +1,9 @@
 #include "config/settings.hpp"
 
+#include <sched.h>
+
+#include <algorithm>
+
 #include "base/small_file.hpp"
 #include "config/sections.hpp"
 
@@ -24,6 +28,7 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   options.engine = pipeline["engine"].choice(kGpuEngines, options.engine);
   options.memory = pipeline["memory"].choice(kMemoryModes, options.memory);
   options.streams = pipeline["streams"].integer(options.streams, 1, 16);
+  options.slices = pipeline["slices"].integer(options.slices, 1, 16);
   options.threads = pipeline["threads"].integer(options.threads, 0, 1024);
   if (options.engine == GpuEngine::fused && !fused_engine_handles(layout.fft_size)) {
     pipeline["engine"].refuse(fmt::format(
@@ -34,11 +39,22 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   return options;
 }
 
+void read_scheduling(const Setting& section, Settings& settings) {
+  constexpr Names<Waiting, 2> kWaitings{{{"sleep", Waiting::sleep}, {"spin", Waiting::spin}}};
+  section.section({"cpus", "priority", "wait"});
+  for (const Setting& cpu : section["cpus"].entries("a list of core numbers")) {
+    if (!cpu.given()) cpu.expected("a core's number");
+    settings.cpus.push_back(cpu.integer(0, 0, CPU_SETSIZE - 1));
+  }
+  settings.priority = section["priority"].integer(settings.priority, 0, 99);
+  settings.engine.waiting = section["wait"].choice(kWaitings, settings.engine.waiting);
+}
+
 Settings read_settings(const Setting& root, bool with_tuning) {
   root.section({"frame", "source", "pipeline", "output", "publish", "http", "control", "allow",
-                "log", "summary_interval", "flush_timeout"});
+                "scheduling", "log", "summary_interval", "flush_timeout"});
   root["frame"].section({"lines", "samples", "format", "shift"});
-  root["pipeline"].section({"backend", "engine", "memory", "slots", "streams", "threads",
+  root["pipeline"].section({"backend", "engine", "memory", "slots", "streams", "slices", "threads",
                             "background", "resample", "window", "dispersion", "fft_size"});
   root["output"].section({"bins", "scale", "type", "range"});
 
@@ -48,6 +64,12 @@ Settings read_settings(const Setting& root, bool with_tuning) {
   settings.engine = read_engine(root["pipeline"], settings.layout);
   settings.slots = root["pipeline"]["slots"].integer(settings.slots, 2, 1'000'000);
   config::read_addresses(root, settings);
+  if (settings.engine.memory == MemoryMode::managed &&
+      (settings.shares(Data::spectra) || settings.shares(Data::magnitudes))) {
+    root["pipeline"]["memory"].refuse(
+        "managed memory cannot be shared, so it does not go with shm:");
+  }
+  read_scheduling(root["scheduling"], settings);
   settings.log = root["log"].choice(kLogLevels, settings.log);
   settings.summary_interval =
       config::read_seconds(root["summary_interval"], settings.summary_interval);
@@ -74,6 +96,13 @@ Settings load(const SettingsOrigin& origin, bool with_tuning) {
 }
 
 }  // namespace
+
+bool Settings::shares(Data data) const {
+  return (data == Data::spectra && source.url.scheme == Scheme::shm) ||
+         std::any_of(publishers.begin(), publishers.end(), [&](const PublisherSettings& publisher) {
+           return publisher.data == data && publisher.url.scheme == Scheme::shm;
+         });
+}
 
 Settings load_settings(const SettingsOrigin& origin) {
   return load(origin, true);

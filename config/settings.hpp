@@ -19,6 +19,7 @@ struct SourceSettings {
   Framing framing = Framing::raw;
   bool connect = false;
   Seconds stall_timeout{3};  ///< 0 is never.
+  int receive_buffer = 32 << 20;
   std::uint64_t offset = 0;
   bool loop = false;
   double rate = 0;
@@ -43,6 +44,9 @@ struct PublisherSettings {
 
 /// Valid settings. docs/settings.md explains each.
 struct Settings {
+  /// Whether other processes see the pool that holds this.
+  bool shares(Data data) const;
+
   Layout layout;
   Tuning tuning;
   EngineOptions engine;
@@ -51,6 +55,8 @@ struct Settings {
   std::vector<PublisherSettings> publishers;
   std::optional<Url> http;
   std::optional<Url> control;
+  std::vector<int> cpus;  ///< Empty for all.
+  int priority = 0;
   spdlog::level::level_enum log = spdlog::level::info;
   Seconds summary_interval{5};  ///< 0 is never.
   Seconds flush_timeout{3};

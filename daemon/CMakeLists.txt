@@ -1,9 +1,13 @@
 spectrad_layer(daemon
   SOURCES control/control_server.cpp control/reloader.cpp
-          ingest/dialer.cpp ingest/intake.cpp ingest/paced_source.cpp ingest/stream_source.cpp
-          listener.cpp memory_at_hand.cpp monitor/http_server.cpp monitor/prometheus.cpp
-          monitor/summary.cpp processor.cpp publish/file_publisher.cpp publish/outlet.cpp
-          publish/publisher.cpp publish/socket_publisher.cpp resources.cpp service.cpp slot_pool.cpp
+          ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/numbering.cpp
+          ingest/paced_source.cpp ingest/reassembler.cpp ingest/shm_session.cpp
+          ingest/stream_session.cpp ingest/udp_source.cpp
+          monitor/http_server.cpp monitor/prometheus.cpp monitor/summary.cpp
+          publish/file_publisher.cpp publish/mailbox.cpp publish/publisher.cpp publish/shm_outlet.cpp
+          publish/socket_publisher.cpp publish/stream_outlet.cpp
+          listener.cpp memory_at_hand.cpp processor.cpp resources.cpp scheduling.cpp service.cpp
+          slot_pool.cpp
   USES spectrad_config spectrad_files spectrad_simulator)
 
 add_executable(spectrad main.cpp)

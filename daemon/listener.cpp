@@ -37,12 +37,12 @@ Listener::Listener(asio::io_context& io, const Url& url, std::string key)
     throw unavailable("{}: cannot listen on {}: {}", key_, url.text, error.what());
   }
   // With port 0, this line is how the user learns which it became.
-  spdlog::info("{}: listening on {}", key_,
-               socket_file_.empty() ? host_and_port(acceptor_.local_endpoint()) : socket_file_);
+  spdlog::info("{}: listening on {}{}", key_, prefix_of(url),
+               url.has_socket_file() ? url.path : "//" + host_and_port(acceptor_.local_endpoint()));
 }
 
 void Listener::bind(const Endpoint& endpoint, const Url& url) {
-  const bool is_unix = url.scheme == Scheme::unix_socket;
+  const bool is_unix = url.has_socket_file();
   if (is_unix) remove_if_stale(url.path, endpoint);
   acceptor_.open(endpoint.protocol());
   acceptor_.set_option(asio::socket_base::reuse_address(true));

@@ -13,16 +13,17 @@ std::uint32_t saturated(std::uint64_t ns) {
 
 }  // namespace
 
-Processor::Processor(const Resources& resources, const Layout& layout, const Tuning& tuning,
-                     Metrics& metrics, Deliver deliver, Fail fail)
+Processor::Processor(const Resources& resources, const Settings& settings, Metrics& metrics,
+                     Deliver deliver, Fail fail)
     : resources_(resources),
-      layout_(layout),
+      layout_(settings.layout),
+      waiting_(settings.engine.waiting),
       metrics_(metrics),
       deliver_(std::move(deliver)),
       fail_(std::move(fail)),
       pulses_(resources.engine->lanes()),
       queue_(resources.spectra->size()) {
-  retune(tuning);
+  retune(settings.tuning);
   try {
     for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
       threads_.emplace_back(&Processor::run_lane, this, lane);
@@ -51,6 +52,7 @@ void Processor::submit(Frame frame) {
   {
     const std::lock_guard lock(mutex_);
     queue_.push_back(std::move(frame));
+    ++submitted_;
   }
   queued_.notify_one();
 }
@@ -67,7 +69,7 @@ std::uint32_t Processor::retune(const Tuning& tuning) {
 
 bool Processor::drained() const {
   const std::lock_guard lock(mutex_);
-  return closed_ || (queue_.empty() && delivered_ == taken_);
+  return closed_ || delivered_ == submitted_;
 }
 
 bool Processor::overdue(Seconds limit) const {
@@ -75,10 +77,26 @@ bool Processor::overdue(Seconds limit) const {
                      [&](const Pulse& pulse) { return pulse.busy_for() > limit; });
 }
 
+/// Until `holds`, or the processor is closed.
+template <class Condition>
+void Processor::wait(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
+                     Condition holds) {
+  // Spinners never queue for the lock, or they would sleep on that instead.
+  if (waiting_ == Waiting::spin && !holds()) {
+    lock.unlock();
+    const auto got_it = [&] {
+      if (holds() && lock.try_lock() && !holds()) lock.unlock();
+      return lock.owns_lock();
+    };
+    if (!spin_until(waiting_, got_it)) lock.lock();
+  }
+  changed.wait(lock, [&] { return closed_ || holds(); });
+}
+
 void Processor::run_lane(int lane) try {
   std::unique_lock lock(mutex_);
   for (;;) {
-    queued_.wait(lock, [&] { return closed_ || !queue_.empty(); });
+    wait(lock, queued_, [&] { return taken_ != submitted_; });
     if (closed_) return;
     Frame frame = std::move(queue_.front());
     queue_.pop_front();
@@ -89,7 +107,7 @@ void Processor::run_lane(int lane) try {
     process(lane, generation, frame);
     lock.lock();
 
-    turn_passed_.wait(lock, [&] { return closed_ || delivered_ == turn; });
+    wait(lock, turn_passed_, [&] { return delivered_ == turn; });
     if (closed_) return;
     lock.unlock();
     deliver_(frame);

@@ -21,8 +21,8 @@ class Processor {
   /// Called once if the engine fails. No frame is delivered after that.
   using Fail = std::function<void(std::exception_ptr)>;
 
-  Processor(const Resources& resources, const Layout& layout, const Tuning& tuning,
-            Metrics& metrics, Deliver deliver, Fail fail);
+  Processor(const Resources& resources, const Settings& settings, Metrics& metrics, Deliver deliver,
+            Fail fail);
   ~Processor();
 
   /// Never blocks: the queue has a place for every input slot.
@@ -46,10 +46,13 @@ class Processor {
 
   void run_lane(int lane);
   void process(int lane, const Generation& generation, Frame& frame);
+  template <class Condition>
+  void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& changed, Condition holds);
   void close();
 
   const Resources& resources_;
   const Layout layout_;
+  const Waiting waiting_;
   Metrics& metrics_;
   const Deliver deliver_;
   const Fail fail_;
@@ -61,9 +64,11 @@ class Processor {
   // Guarded by mutex_.
   boost::circular_buffer<Frame> queue_;
   Generation generation_;
-  std::uint64_t taken_ = 0;
-  std::uint64_t delivered_ = 0;
   bool closed_ = false;
+  // Written under mutex_, and read without it by a lane that spins.
+  std::atomic<std::uint64_t> submitted_{0};
+  std::atomic<std::uint64_t> taken_{0};
+  std::atomic<std::uint64_t> delivered_{0};
 
   std::vector<std::thread> threads_;
 };

@@ -7,18 +7,23 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "daemon/memory_at_hand.hpp"
+#include "daemon/shm_ledger.hpp"
 
 namespace spectrad {
 namespace {
 
 /// The most slots that all clients together can hold. With that many to spare, clients that stall
 /// cannot starve the rest. A publisher's clients all wait for its newest frames, so they share one
-/// queue's worth; each may also be in the middle of a frame of its own.
+/// queue's worth; each may also be in the middle of a frame of its own, or hold its quota of shared
+/// ones.
 std::size_t held_by_clients(const Settings& settings, Data data) {
   std::size_t slots = 0;
   for (const PublisherSettings& publisher : settings.publishers) {
     if (publisher.data != data) continue;
-    slots += publisher.queue + (publisher.url.is_socket() ? publisher.max_clients : 1);
+    const std::size_t clients = publisher.url.has_connections() ? publisher.max_clients : 1;
+    const std::size_t each =
+        publisher.url.scheme == Scheme::shm ? ShmLedger::quota_for(publisher.queue) : 1;
+    slots += publisher.queue + clients * each;
   }
   return slots;
 }
@@ -50,8 +55,10 @@ void make_pools(Resources& resources, const Settings& settings) {
   const std::uint64_t at_hand = memory_at_hand();
   if (total > at_hand) throw OutOfMemory(cost + ", and " + format_bytes(at_hand) + " is at hand");
   try {
-    resources.spectra = std::make_unique<SlotPool>(*resources.engine, inputs, input_bytes);
-    resources.magnitudes = std::make_unique<SlotPool>(*resources.engine, outputs, output_bytes);
+    resources.spectra = std::make_unique<SlotPool>(*resources.engine, inputs, input_bytes,
+                                                   settings.shares(Data::spectra));
+    resources.magnitudes = std::make_unique<SlotPool>(*resources.engine, outputs, output_bytes,
+                                                      settings.shares(Data::magnitudes));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(cost + ": " + error.what());
   }

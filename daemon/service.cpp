@@ -17,6 +17,7 @@
 #include "daemon/monitor/prometheus.hpp"
 #include "daemon/monitor/summary.hpp"
 #include "daemon/publish/publisher.hpp"
+#include "daemon/scheduling.hpp"
 #include "daemon/ticker.hpp"
 #include "files/file_feed.hpp"
 #include "simulator/simulator.hpp"
@@ -37,7 +38,7 @@ std::unique_ptr<FrameFeed> open_file(const Settings& settings) {
 
 void check_outputs(const Settings& settings) {
   for (const PublisherSettings& publisher : settings.publishers) {
-    if (!publisher.url.is_socket()) check_file_publisher(publisher, settings.source);
+    if (!publisher.url.has_connections()) check_file_publisher(publisher, settings.source);
   }
 }
 
@@ -47,7 +48,7 @@ class Service {
       : settings_(settings),
         resources_(acquire_resources(settings)),
         processor_(
-            resources_, settings.layout, settings.tuning, metrics_,
+            resources_, settings, metrics_,
             [this](const Frame& frame) {
               for (const auto& publisher : publishers_) publisher->offer(frame);
             },
@@ -71,8 +72,9 @@ class Service {
     }
     const auto& publishers = settings_.publishers;
     const bool has_only_sockets =
-        !publishers.empty() && std::all_of(publishers.begin(), publishers.end(),
-                                           [](const auto& entry) { return entry.url.is_socket(); });
+        !publishers.empty() &&
+        std::all_of(publishers.begin(), publishers.end(),
+                    [](const auto& entry) { return entry.url.has_connections(); });
     if (is_offline() && has_only_sockets) {
       spdlog::info("source: waiting for the first client");
     } else {
@@ -92,8 +94,9 @@ class Service {
   void open_source(std::unique_ptr<FrameFeed> feed) {
     const auto ended = [this](const std::exception_ptr& failure) { report_end(failure); };
     const SourceSettings& source = settings_.source;
-    if (source.url.is_socket()) {
-      source_ = make_stream_source(source, settings_.layout.frame.extents(), intake_, ended);
+    if (source.url.has_connections() || source.url.scheme == Scheme::udp) {
+      const auto make = source.url.has_connections() ? make_connected_source : make_udp_source;
+      source_ = make(settings_, intake_, ended);
       return;
     }
     if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame, source.optics);
@@ -117,21 +120,26 @@ class Service {
   }
 
   Outlet::Context context_for(const PublisherSettings& publisher) {
-    return {publisher, metrics_.publishers.emplace_back(publisher.url.text), metrics_.latencies,
+    const bool spectra = publisher.data == Data::spectra;
+    return {publisher,
+            spectra ? *resources_.spectra : *resources_.magnitudes,
+            spectra ? settings_.layout.frame.extents() : settings_.layout.output_extents(),
+            metrics_.publishers.emplace_back(publisher.url.text),
+            metrics_.latencies,
             give_up_};
   }
 
   void open_socket_publishers() {
     for (const PublisherSettings& publisher : settings_.publishers) {
-      if (!publisher.url.is_socket()) continue;
-      publishers_.push_back(make_socket_publisher(
-          io_, context_for(publisher), settings_.layout.frame, [this] { start_source(); }));
+      if (!publisher.url.has_connections()) continue;
+      publishers_.push_back(
+          make_socket_publisher(io_, context_for(publisher), [this] { start_source(); }));
     }
   }
 
   void open_file_publishers() {
     for (const PublisherSettings& publisher : settings_.publishers) {
-      if (publisher.url.is_socket()) continue;
+      if (publisher.url.has_connections()) continue;
       const auto failed = [this, key = publisher.key](const std::string& why) {
         asio::post(io_, [this, key, why] {
           if (is_offline() && flush_deadline_ == kNever) {
@@ -247,6 +255,7 @@ void check_files(const Settings& settings) {
 void serve(const Settings& settings, const SettingsOrigin& origin) {
   auto file = settings.source.url.scheme == Scheme::file ? open_file(settings) : nullptr;
   check_outputs(settings);
+  apply_scheduling(settings);
   Service(settings, origin, std::move(file)).run();
 }
 

@@ -1,12 +1,38 @@
 #include "daemon/slot_pool.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <cstring>
+
+#include "spectrad/error.hpp"
 
 namespace spectrad {
 
-SlotPool::SlotPool(const Engine& engine, std::size_t count, std::size_t bytes) {
+namespace {
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  const std::size_t page = ::sysconf(_SC_PAGESIZE);
+  return (bytes + page - 1) / page * page;
+}
+
+}  // namespace
+
+SlotPool::SlotPool(const Engine& engine, std::size_t count, std::size_t bytes, bool shared)
+    : stride_(in_whole_pages(bytes)) {
+  if (shared) {
+    shared_.emplace(count * stride_);
+    try {
+      adoption_ = engine.adopt(shared_->data(), count * stride_);
+    } catch (const Error& refusal) {
+      spdlog::warn(
+          "CUDA cannot use the shared memory directly, so frames are staged, which is slower: {}",
+          refusal.what());
+    }
+  }
   for (std::size_t i = 0; i < count; ++i) {
-    Slot& slot = slots_.emplace_back(*this, engine.allocate(bytes));
+    Slot& slot = slots_.emplace_back(
+        *this, i,
+        shared ? Buffer(shared_->data() + i * stride_, [](void*) {}) : engine.allocate(bytes));
     std::memset(slot.data(), 0, bytes);  // page faults now, not in the first frames
     free_.push_back(&slot);
   }

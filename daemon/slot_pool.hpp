@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/wait.hpp"
+#include "io/shared_memory.hpp"
 #include "pipeline/engine.hpp"
 
 namespace spectrad {
@@ -16,8 +17,10 @@ class SlotPool;
 /// The memory for one frame.
 class Slot {
  public:
-  Slot(SlotPool& pool, Buffer buffer) : pool_(pool), buffer_(std::move(buffer)) {}
+  Slot(SlotPool& pool, std::uint32_t index, Buffer buffer)
+      : pool_(pool), index_(index), buffer_(std::move(buffer)) {}
 
+  std::uint32_t index() const { return index_; }
   std::byte* data() const { return buffer_.get(); }
 
   friend void intrusive_ptr_add_ref(Slot* slot) { ++slot->leases_; }
@@ -25,6 +28,7 @@ class Slot {
 
  private:
   SlotPool& pool_;
+  std::uint32_t index_;
   Buffer buffer_;
   std::atomic<int> leases_{0};
 };
@@ -36,7 +40,12 @@ using Lease = boost::intrusive_ptr<Slot>;
 /// Slots that are allocated and touched once, at the start. It must outlive their leases.
 class SlotPool {
  public:
-  SlotPool(const Engine& engine, std::size_t count, std::size_t bytes);
+  /// With `shared`, the slots lie end to end in memory that other processes can map.
+  SlotPool(const Engine& engine, std::size_t count, std::size_t bytes, bool shared = false);
+
+  /// Of a shared pool.
+  const SharedMemory& shared() const { return shared_.value(); }
+  std::size_t stride() const { return stride_; }
 
   std::size_t size() const { return slots_.size(); }
 
@@ -47,6 +56,9 @@ class SlotPool {
   friend void intrusive_ptr_release(Slot* slot);
 
  private:
+  std::size_t stride_;
+  std::optional<SharedMemory> shared_;
+  std::shared_ptr<void> adoption_;
   std::deque<Slot> slots_;
   Wakeup freed_;
 

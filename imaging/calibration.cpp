@@ -27,6 +27,17 @@ Curve smoothed(const Curve& curve) {
   return smooth;
 }
 
+/// Whether what moves is a faint echo of what stands still: its peak is at the same depth. A
+/// camera's fixed pattern may be strong too, but lies elsewhere.
+bool is_trembling_of(const LineSet& moving, const LineSet& all, const Tuning& tuning) {
+  const std::vector<double> faint = SharpnessMeter(moving).profile(tuning);
+  const std::vector<double> whole = SharpnessMeter(all).profile(tuning);
+  const auto faint_peak = std::max_element(faint.begin(), faint.end());
+  const auto whole_peak = std::max_element(whole.begin(), whole.end());
+  return std::abs((faint_peak - faint.begin()) - (whole_peak - whole.begin())) <= 2 &&
+         *whole_peak > 2 * *faint_peak;
+}
+
 /// To four digits, as it will be printed.
 double rounded(double value) {
   return std::stod(fmt::format("{:.3e}", value));
@@ -42,22 +53,26 @@ Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgres
   result.saturated_lines = lines.size() - sound.size();
   result.sharpness_before = meter.sharpness(tuning);
 
-  const auto focus = [&](Curve background) {
-    tuning.background = Background::curve;
-    tuning.background_curve = std::move(background);
-    const Dispersion found = find_dispersion(sound, tuning, on_progress);
+  tuning.background = Background::none;  // the lines that are searched have lost theirs
+  const auto focus = [&](const LineSet& fringes) {
+    const Dispersion found = find_dispersion(fringes, tuning, on_progress);
     result.dispersion = {rounded(found.a2), rounded(found.a3)};
     tuning.phase = dispersion_phase(result.dispersion.a2, result.dispersion.a3, lines.samples());
-    result.sharpness_after = meter.sharpness(tuning);
-    return result.sharpness_after > 2.5 * meter.floor();
+    return SharpnessMeter(fringes).sharpness(tuning) > 2.5 * meter.floor();
   };
   // Fringes average out only if the sample differs from line to line. A still mirror's stay in the
-  // mean, and subtracting that leaves noise.
-  if (!focus(sound.mean())) {
-    result.still_sample = focus(smoothed(sound.mean()));
+  // mean, and subtracting that leaves only noise, or the mirror's trembling.
+  const Curve mean = sound.mean();
+  const Curve smooth = smoothed(mean);
+  const LineSet moving = sound.less_fitted(mean);
+  const LineSet all = sound.less_fitted(smooth);
+  if (!focus(moving) || is_trembling_of(moving, all, tuning)) {
+    result.still_sample = focus(all);
     result.only_noise = !result.still_sample;
   }
-  result.background = tuning.background_curve;
+  tuning.background = Background::curve;
+  tuning.background_curve = result.background = result.still_sample ? smooth : mean;
+  result.sharpness_after = meter.sharpness(tuning);
   result.levels = choose_levels(meter.decibels(tuning));
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace spectrad {
 
@@ -25,6 +26,7 @@ LineSet LineSet::spread(int count) const {
 LineSet LineSet::unsaturated() const {
   // The format does not tell the limit: 12 bits often come in 16. But a clipped line repeats its
   // own highest or lowest value, which fringes and noise seldom do.
+  constexpr std::ptrdiff_t kNotFinite = 1 << 24;
   std::vector<std::ptrdiff_t> repeats;
   for (int number = 0; number < size(); ++number) {
     const float* const first = line(number);
@@ -32,18 +34,34 @@ LineSet LineSet::unsaturated() const {
     const auto [lowest, highest] = std::minmax_element(first, end);
     const bool finite = std::all_of(first, end, [](float value) { return std::isfinite(value); });
     repeats.push_back(finite ? std::count(first, end, *lowest) + std::count(first, end, *highest)
-                             : -1);
+                             : kNotFinite);
   }
-  std::vector<std::ptrdiff_t> sorted = repeats;
-  std::sort(sorted.begin(), sorted.end());
   const std::ptrdiff_t most =
-      3 * std::max<std::ptrdiff_t>(sorted[sorted.size() / 4], 2) + samples_ / 100;
+      3 * *std::min_element(repeats.begin(), repeats.end()) + samples_ / 100;
 
   LineSet kept(samples_);
   for (int number = 0; number < size(); ++number) {
-    if (repeats[number] >= 0 && repeats[number] <= most) kept.add_line(line(number));
+    if (repeats[number] != kNotFinite && repeats[number] <= most) kept.add_line(line(number));
   }
   return kept;
+}
+
+LineSet LineSet::less_fitted(const Curve& background) const {
+  Curve shape = background;
+  const double level = std::accumulate(shape.begin(), shape.end(), 0.0) / samples_;
+  for (double& value : shape) value -= level;
+  const double energy = std::inner_product(shape.begin(), shape.end(), shape.begin(), 0.0);
+
+  LineSet rest(samples_);
+  for (int number = 0; number < size(); ++number) {
+    const float* const values = line(number);
+    const double offset = std::accumulate(values, values + samples_, 0.0) / samples_;
+    const double gain =
+        energy > 0 ? std::inner_product(shape.begin(), shape.end(), values, 0.0) / energy : 0;
+    for (int m = 0; m < samples_; ++m)
+      rest.values_.push_back(static_cast<float>(values[m] - offset - gain * shape[m]));
+  }
+  return rest;
 }
 
 Curve LineSet::mean() const {

@@ -22,8 +22,13 @@ class LineSet {
   /// Up to `count` lines, spread evenly.
   LineSet spread(int count) const;
 
-  /// Without lines that hold a NaN, or that sit at the converter's limit far more than most do.
+  /// Without lines that hold a NaN, or that sit at the converter's limit far more than the best
+  /// line does.
   LineSet unsaturated() const;
+
+  /// Each line less whatever multiple of the background, plus a constant, fits it best. A source
+  /// that flickers would otherwise leave its own shape behind, and a search could focus on that.
+  LineSet less_fitted(const Curve& background) const;
 
   Curve mean() const;
 

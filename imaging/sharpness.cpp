@@ -50,6 +50,16 @@ double SharpnessMeter::sharpness(Tuning tuning) {
   return sum / layout_.frame.lines;
 }
 
+std::vector<double> SharpnessMeter::profile(Tuning tuning) {
+  tuning.scale = Scale::linear;
+  const float* bin = run(tuning);
+  std::vector<double> power(layout_.columns);
+  for (int line = 0; line < layout_.frame.lines; ++line) {
+    for (double& sum : power) sum += std::pow(*bin++, 2);
+  }
+  return power;
+}
+
 std::vector<float> SharpnessMeter::decibels(Tuning tuning) {
   tuning.scale = Scale::db;
   const float* const bins = run(tuning);

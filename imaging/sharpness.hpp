@@ -22,6 +22,9 @@ class SharpnessMeter {
   /// The sharpness of noise.
   double floor() const { return 2.0 / layout_.columns; }
 
+  /// The power in each bin that is judged, summed over the lines.
+  std::vector<double> profile(Tuning tuning);
+
   /// The bins that are judged, in dB.
   std::vector<float> decibels(Tuning tuning);
 

@@ -8,8 +8,7 @@
 namespace spectrad {
 
 std::vector<Endpoint> resolve(asio::io_context& io, const Url& url) {
-  if (!url.is_socket()) throw bad_call("{} is not a tcp:// or unix: address", url.text);
-  if (url.scheme == Scheme::unix_socket) {
+  if (url.has_socket_file()) {
     check_socket_path(url.path);
     return {asio::local::stream_protocol::endpoint(url.path)};
   }

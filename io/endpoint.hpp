@@ -17,7 +17,7 @@ using Endpoint = asio::generic::stream_protocol::endpoint;
 using Socket = asio::generic::stream_protocol::socket;
 using ErrorCode = boost::system::error_code;
 
-/// The addresses of a tcp:// or unix: URL. It may block on a name server.
+/// The addresses of a socket's URL. It may block on a name server.
 std::vector<Endpoint> resolve(asio::io_context& io, const Url& url);
 
 std::vector<Endpoint> endpoints_of(const asio::ip::tcp::resolver::results_type& found);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/names.hpp"
+#include "base/spin.hpp"
 #include "pipeline/buffer.hpp"
 #include "pipeline/tables.hpp"
 
@@ -30,6 +31,8 @@ struct EngineOptions {
   MemoryMode memory = MemoryMode::automatic;
   int streams = 3;  ///< Frames on the GPU at once.
   int threads = 0;  ///< Of the CPU engine; 0 is one for each core.
+  int slices = 1;   ///< Parts of a frame whose copies overlap, with pinned memory.
+  Waiting waiting = Waiting::sleep;
 };
 
 constexpr bool fused_engine_handles(int fft_size) {
@@ -55,6 +58,12 @@ class Engine {
 
   /// Memory that process() can read or write. It belongs to the host outside that call.
   virtual Buffer allocate(std::size_t bytes) const = 0;
+
+  /// Lets the GPU reach the caller's own memory for as long as the result lives. Throws an Error if
+  /// the driver refuses; process() then still takes that memory, through slower staged copies.
+  virtual std::shared_ptr<void> adopt(std::byte* /*memory*/, std::size_t /*bytes*/) const {
+    return nullptr;
+  }
 
   /// Returns when `output` is readable. `tables` must have been made for this engine's layout.
   virtual EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables,

@@ -32,7 +32,7 @@ void check_header(const FrameHeader& header, std::size_t bytes,
                   const std::optional<Extents>& expected) {
   constexpr FrameHeader kGood;
   if (bytes >= sizeof header.magic && header.magic != kGood.magic) {
-    throw fault("expected the magic 'SPCT', got {}: is the other side using raw framing?",
+    throw fault("expected the magic 'SPCT', got {}: is the other side using raw framing, or shm:?",
                 in_quotes({header.magic.data(), header.magic.size()}));
   }
   if (bytes < offsetof(FrameHeader, first_bin)) return;

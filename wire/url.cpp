@@ -10,8 +10,10 @@
 namespace spectrad {
 namespace {
 
-constexpr Names<Scheme, 4> kSchemes{{{"tcp", Scheme::tcp},
+constexpr Names<Scheme, 6> kSchemes{{{"tcp", Scheme::tcp},
+                                     {"udp", Scheme::udp},
                                      {"unix", Scheme::unix_socket},
+                                     {"shm", Scheme::shm},
                                      {"file", Scheme::file},
                                      {"sim", Scheme::simulator}}};
 
@@ -39,7 +41,9 @@ Url parse_url(const std::string& text) {
   const std::size_t colon = text.find(':');
   const auto scheme = value_named(kSchemes, text.substr(0, colon));
   if (colon == std::string::npos || !scheme) {
-    throw bad_call("{} is none of tcp://HOST:PORT, unix:PATH, file:PATH and sim:", in_quotes(text));
+    throw bad_call(
+        "{} is none of tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH and sim:",
+        in_quotes(text));
   }
   Url url;
   url.scheme = *scheme;
@@ -47,7 +51,7 @@ Url parse_url(const std::string& text) {
   std::string rest = text.substr(colon + 1);
   if (rest.rfind("//", 0) == 0) rest.erase(0, 2);
 
-  if (url.scheme == Scheme::tcp) {
+  if (url.scheme == Scheme::tcp || url.scheme == Scheme::udp) {
     read_host_and_port(rest, url);
   } else if (url.scheme == Scheme::simulator) {
     if (!rest.empty()) throw bad_call("nothing may follow sim:, but {} does", in_quotes(rest));
@@ -56,6 +60,10 @@ Url parse_url(const std::string& text) {
     url.path = rest;
   }
   return url;
+}
+
+std::string prefix_of(const Url& url) {
+  return name_of(kSchemes, url.scheme) + std::string(":");
 }
 
 Url parse_socket_path(const std::string& text) {

@@ -8,7 +8,7 @@
 
 namespace spectrad {
 
-enum class Scheme { tcp, unix_socket, file, simulator };
+enum class Scheme { tcp, udp, unix_socket, shm, file, simulator };
 
 inline constexpr Names<Framing, 2> kFramings{{{"raw", Framing::raw}, {"native", Framing::native}}};
 
@@ -19,11 +19,16 @@ struct Url {
   std::uint16_t port = 0;
   std::string path;
 
-  bool is_socket() const { return scheme == Scheme::tcp || scheme == Scheme::unix_socket; }
+  bool has_socket_file() const { return scheme == Scheme::unix_socket || scheme == Scheme::shm; }
+  bool has_connections() const { return scheme == Scheme::tcp || has_socket_file(); }
 };
 
-/// Reads tcp://HOST:PORT, unix:PATH, file:PATH or sim:. Throws an Error that says what is wrong.
+/// Reads tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH or sim:. Throws an Error
+/// that says what is wrong.
 Url parse_url(const std::string& text);
+
+/// "unix:"
+std::string prefix_of(const Url& url);
 
 /// Reads PATH or unix:PATH.
 Url parse_socket_path(const std::string& text);

@@ -121,10 +121,6 @@ std::vector<Timing> time_all(const FrameShape& frame, const Frames& frames) {
 void time_kernels(const FrameShape& frame, const Frames& frames, Report& report) {
   constexpr int kXavierSize = 8;
   const cuda::Device device = cuda::query_device();
-  report.facts.emplace_back("gpu", fmt::format("{}, sm_{}, {} SMs", device.name,
-                                               device.architecture, device.multiprocessors));
-  report.facts.emplace_back("toolkit", "CUDA " + cuda::toolkit_version());
-  report.facts.emplace_back("driver", "for CUDA " + cuda::driver_version());
   report.groups.push_back({"whole_gpu", "Kernels, whole GPU", true, time_all(frame, frames)});
   if (device.multiprocessors <= kXavierSize) return;
 

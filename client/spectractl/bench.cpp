@@ -1,19 +1,30 @@
 #include <iostream>
 
 #include "base/errors.hpp"
+#include "base/progress.hpp"
+#include "base/text.hpp"
 #include "bench/benchmarks.hpp"
+#include "bench/comparison.hpp"
 #include "client/spectractl/commands.hpp"
 
 namespace spectrad::ctl {
 
 void benchmark(const Arguments& arguments) {
-  FrameShape frame;
+  bench::Plan plan;
+  FrameShape& frame = plan.frame;
+  Arguments parts;
+  std::string earlier;
   bool json = false;
   CommandLine line(
-      "spectractl bench [options]\n\nTimes each engine beside the usual ways to do its work, and "
-      "checks its results.");
+      "spectractl bench [PART...] [options]\n\nTimes the engines and the real daemon beside what "
+      "they should be "
+      "held against, checks their results,\nand names the fastest settings. The parts are " +
+      list_of(bench::kParts) + "; by default, all.");
+  line.operands(parts, -1);
   line.option("lines", "N", frame.lines, "lines a frame, up to 10000 (1000)")
       .option("samples", "N", frame.samples, "samples a line: 512, 1024, 2048 or 4096 (2048)")
+      .option("compare", "FILE", earlier, "show what has changed since that --json output")
+      .flag("quick", plan.quick, "send only a few frames, to see that it works")
       .flag("json", json, "print JSON instead of a table");
   if (!line.parse(arguments)) return;
   if (frame.lines < 1 || frame.lines > 10000) {
@@ -22,8 +33,20 @@ void benchmark(const Arguments& arguments) {
   if (!fused_engine_handles(frame.samples)) {
     throw bad_call("--samples: expected 512, 1024, 2048 or 4096, got {}", frame.samples);
   }
-  const bench::Report report = bench::run_all(frame);
+  for (const std::string& word : parts) {
+    const auto part = value_named(bench::kParts, word);
+    if (!part) throw bad_call("{} is none of {}", in_quotes(word), list_of(bench::kParts));
+    plan.parts.push_back(*part);
+  }
+  std::optional<bench::Comparison> comparison;
+  if (!earlier.empty()) comparison.emplace(earlier);
+
+  std::optional<ProgressLine> progress(std::in_place, "runs");
+  plan.on_step = [&, steps = 0]() mutable { progress->show(steps++, std::nullopt); };
+  const bench::Report report = bench::run(plan);
+  progress.reset();
   std::cout << (json ? bench::to_json(report) : bench::to_table(report));
+  if (comparison) (json ? std::cerr : std::cout) << comparison->changes_in(report);
 }
 
 }  // namespace spectrad::ctl

@@ -54,7 +54,7 @@ std::string read_line(int socket, const std::string& address) {
 
 ControlReply ask(const ControlTarget& target, const ControlRequest& request) {
   const std::string address = target.address();
-  const FrameWriter socket(connect_to(address, deadline_after(target.wait())),
+  const FrameWriter socket(connect_to(parse_url(address), deadline_after(target.wait())),
                            FrameWriter::Medium::socket, Framing::raw);
   socket.write_bytes(encode(request));
   ControlReply reply = parse_control_reply(read_line(socket.fd(), address));

@@ -29,7 +29,7 @@ std::chrono::milliseconds Target::wait() const {
 }
 
 std::string address_of(const Url& url) {
-  return url.scheme == Scheme::unix_socket ? "unix:" + url.path : url.text;
+  return url.has_socket_file() ? prefix_of(url) + url.path : url.text;
 }
 
 void FileFlags::add_flags(CommandLine& line) {
@@ -45,7 +45,7 @@ FileFeed::Options FileFlags::options() const {
 std::string default_publisher(const Settings& settings, Data data) {
   for (const bool any_data : {false, true}) {
     for (const PublisherSettings& publisher : settings.publishers) {
-      if (publisher.url.is_socket() && publisher.framing == Framing::native &&
+      if (publisher.url.has_connections() && publisher.framing == Framing::native &&
           (any_data || publisher.data == data)) {
         return address_of(publisher.url);
       }

@@ -17,15 +17,14 @@ namespace {
 std::uint64_t pump(FrameFeed& feed, Sender& sender, double rate,
                    std::optional<std::uint64_t> limit) {
   const Wakeup never;
-  std::vector<std::byte> payload(sender.frame_bytes());
   Pacer pacer(rate);
   ProgressLine progress("frames");
   std::uint64_t sent = 0;
   for (; sent != limit; ++sent) {
-    const auto header = feed.read(payload.data(), never);
+    const auto header = feed.read(sender.buffer(), never);
     if (!header) break;
     std::this_thread::sleep_until(pacer.next());
-    sender.send(payload.data(), payload.size(), {header->sequence, std::nullopt, header->tag});
+    sender.commit({header->sequence, std::nullopt, header->tag});
     progress.show(sent + 1, limit ? limit : feed.total_frames());
   }
   sender.finish();
@@ -40,6 +39,7 @@ void send(const Arguments& arguments) {
   FileFlags file_flags;
   bool loop = false;
   double rate = 0;
+  std::uint32_t datagram_bytes = Sender::Options().datagram_bytes;
   std::int64_t frames = 0;
   Target target;
   CommandLine line(
@@ -49,6 +49,8 @@ void send(const Arguments& arguments) {
       .option("file,f", "FILE", file, "raw or .npy spectra; without it, the simulator")
       .flag("loop", loop, "start the file again at its end")
       .option("rate,r", "N", rate, "frames a second; by default, as fast as they are taken")
+      .option("datagram", "BYTES", datagram_bytes,
+              "on UDP, each one's size (1472); 8972 suits jumbo frames")
       .option("frames,n", "N", frames, "stop after so many");
   file_flags.add_flags(line);
   target.add_flags(line);
@@ -69,7 +71,7 @@ void send(const Arguments& arguments) {
   const auto bits = static_cast<std::uint32_t>(bits_of(shape.format) * components_of(shape.format));
   Sender sender(url.empty() ? address_of(settings.source.url) : url.front(),
                 {shape.extents().rows, shape.extents().columns, bits, settings.source.framing,
-                 target.wait()});
+                 target.wait(), datagram_bytes});
 
   const Deadline started = Clock::now();
   const std::uint64_t sent =

@@ -11,8 +11,9 @@ ControlReply Reloader::reload(const ControlRequest& request) try {
   for (const std::string& assignment : request.set) config::add_override(set, assignment);
   SettingsOrigin origin = origin_;
   origin.overrides.insert(origin.overrides.end(), set.begin(), set.end());
+  // First without the curves, or a new frame.samples would be blamed on them.
+  config::check_live_change(running_, load_client_settings(origin));
   const Settings next = load_settings(origin);
-  config::check_live_change(running_, next);
 
   const std::uint32_t generation = processor_.retune(next.tuning);
   set_ = std::move(set);

@@ -15,10 +15,10 @@ std::uint64_t random_id() {
 Intake::Intake(SlotPool& pool, Processor& processor, Metrics& metrics)
     : pool_(pool), processor_(processor), metrics_(metrics), stream_id_(random_id()) {}
 
-Lease Intake::try_slot() {
-  Lease slot = pool_.try_acquire();
-  metrics_.source_paused.set_running(!slot);
-  return slot;
+void Intake::count_gap_before(std::uint64_t sequence) {
+  if (last_sequence_ && sequence > *last_sequence_)
+    drop(Drop::missing, sequence - *last_sequence_ - 1);
+  last_sequence_ = sequence;
 }
 
 void Intake::begin_stream() {
@@ -37,10 +37,6 @@ void Intake::deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_by
     header.sequence = sent->sequence;
     header.source_ns = sent->source_ns;
     header.tag = sent->tag;
-    if (last_sequence_ && sent->sequence > *last_sequence_) {
-      metrics_.dropped(Drop::missing) += sent->sequence - *last_sequence_ - 1;
-    }
-    last_sequence_ = sent->sequence;
   }
   processor_.submit({header, std::move(slot), nullptr});
 }

@@ -12,17 +12,25 @@ class Intake {
  public:
   Intake(SlotPool& pool, Processor& processor, Metrics& metrics);
 
-  /// Null if the ring is full. The source then counts as paused until it gets one.
-  Lease try_slot();
+  const SlotPool& pool() const { return pool_; }
+
+  /// Null if the ring is full.
+  Lease try_slot() { return pool_.try_acquire(); }
   const Wakeup& slot_freed() const { return pool_.freed(); }
+
+  /// Whether the source is held back for want of a slot.
+  void set_paused(bool paused) { metrics_.source_paused.set_running(paused); }
 
   /// The frames that follow come from another sender.
   void begin_stream();
 
+  /// For frames that come in order: counts those that the sender's numbers have skipped.
+  void count_gap_before(std::uint64_t sequence);
+
   /// Passes a whole frame on. `sent` is the sender's header; with none, frames are counted.
   void deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_byte_ns);
 
-  void drop(Drop reason) { ++metrics_.dropped(reason); }
+  void drop(Drop reason, std::uint64_t frames = 1) { metrics_.dropped(reason) += frames; }
 
  private:
   SlotPool& pool_;

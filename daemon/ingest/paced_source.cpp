@@ -38,6 +38,7 @@ class PacedSource final : public Source {
       const std::uint64_t first_byte_ns = monotonic_ns();
       const auto header = feed_->read(slot->data(), stop_);
       if (!header) break;
+      intake_.count_gap_before(header->sequence);
       intake_.deliver(std::move(slot), &*header, first_byte_ns);
     }
     if (feed_->leftover_bytes() > 0) {
@@ -50,7 +51,9 @@ class PacedSource final : public Source {
   /// Null once stopped.
   Lease wait_for_slot() {
     for (;;) {
-      if (Lease slot = intake_.try_slot()) return slot;
+      Lease slot = intake_.try_slot();
+      intake_.set_paused(!slot);
+      if (slot) return slot;
       if (wait_for(intake_.slot_freed().fd(), POLLIN, &stop_).raised) return nullptr;
       intake_.slot_freed().clear();
     }

@@ -25,9 +25,12 @@ class Source {
   virtual Seconds unanswered_for() { return Seconds(0); }
 };
 
-/// TCP and Unix sockets. It listens from now on.
-std::unique_ptr<Source> make_stream_source(const SourceSettings& settings, const Extents& extents,
-                                           Intake& intake, Source::Ended ended);
+/// TCP, Unix sockets and shm. It listens from now on.
+std::unique_ptr<Source> make_connected_source(const Settings& settings, Intake& intake,
+                                              Source::Ended ended);
+
+std::unique_ptr<Source> make_udp_source(const Settings& settings, Intake& intake,
+                                        Source::Ended ended);
 
 /// A file or the simulator, at so many frames a second.
 std::unique_ptr<Source> make_paced_source(std::unique_ptr<FrameFeed> feed, double rate,

@@ -35,19 +35,20 @@ class FilePublisher final : public Publisher {
  public:
   FilePublisher(const Outlet::Context& shared, const Layout& layout,
                 std::function<void(const std::string&)> on_failure)
-      : Publisher(shared, layout.frame),
-        outlet_(context(), open_recording(shared.settings, layout),
-                [on_failure = std::move(on_failure)](const std::optional<std::string>& failure) {
-                  if (failure) on_failure(*failure);
-                }) {}
+      : Publisher(shared),
+        outlet_(make_stream_outlet(
+            context(), open_recording(shared.settings, layout),
+            [on_failure = std::move(on_failure)](const std::optional<std::string>& failure) {
+              if (failure) on_failure(*failure);
+            })) {}
 
-  void finish() override { outlet_.finish(); }
-  bool finished() const override { return outlet_.closed(); }
+  void finish() override { outlet_->finish(); }
+  bool finished() const override { return outlet_->closed(); }
 
  private:
-  void distribute(const Parcel& parcel) override { outlet_.offer(parcel); }
+  void distribute(const Parcel& parcel) override { outlet_->offer(parcel); }
 
-  Outlet outlet_;
+  std::unique_ptr<Outlet> outlet_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ void Publisher::offer(const Frame& frame) {
     return distribute({frame.header, frame.magnitudes});
 
   Parcel parcel{frame.header, frame.spectra};
-  set_extents(parcel.header, spectra_);
+  set_extents(parcel.header, context_.extents);
   parcel.header.type = ValueType::spectra;
   parcel.header.scale = Scale::linear;
   parcel.header.first_bin = 0;

@@ -13,8 +13,7 @@ namespace spectrad {
 /// to the main thread.
 class Publisher {
  public:
-  Publisher(Outlet::Context context, const FrameShape& frame)
-      : context_(std::move(context)), spectra_(frame.extents()) {}
+  explicit Publisher(Outlet::Context context) : context_(std::move(context)) {}
   virtual ~Publisher() = default;
 
   /// Passes on the part of every n-th frame that the settings ask for.
@@ -31,14 +30,12 @@ class Publisher {
   virtual void distribute(const Parcel& parcel) = 0;
 
   const Outlet::Context context_;
-  const Extents spectra_;
   std::uint64_t frames_seen_ = 0;
 };
 
 /// `on_client` is called on the thread of `io`, for each client that is let in.
 std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io,
                                                  const Outlet::Context& context,
-                                                 const FrameShape& frame,
                                                  std::function<void()> on_client);
 
 /// `on_failure` is called on the file's thread, if a write fails and the publisher closes.

@@ -13,9 +13,9 @@ constexpr std::chrono::seconds kDeadAfter{30};  // long enough to ride out a hic
 
 class SocketPublisher final : public Publisher {
  public:
-  SocketPublisher(asio::io_context& io, const Outlet::Context& shared, const FrameShape& frame,
+  SocketPublisher(asio::io_context& io, const Outlet::Context& shared,
                   std::function<void()> on_client)
-      : Publisher(shared, frame),
+      : Publisher(shared),
         io_(io),
         listener_(io, settings().url, settings().key + ".url"),
         on_client_(std::move(on_client)) {
@@ -62,17 +62,22 @@ class SocketPublisher final : public Publisher {
       return spdlog::warn("{} was refused: max_clients is {}", name, settings().max_clients);
     }
     tune(socket, kDeadAfter);
-    auto outlet = std::make_shared<Outlet>(
-        context(),
-        std::make_unique<FrameWriter>(detach(std::move(socket)), FrameWriter::Medium::socket,
-                                      settings().framing),
-        [this, name](const std::optional<std::string>& failure) {
-          asio::post(io_, [this, name, failure] {
-            failure ? spdlog::warn("{} was closed: {}", name, *failure)
-                    : spdlog::info("{} is gone", name);
-            remove_closed();
-          });
-        });
+    const auto closed = [this, name](const std::optional<std::string>& failure) {
+      asio::post(io_, [this, name, failure] {
+        failure ? spdlog::warn("{} was closed: {}", name, *failure)
+                : spdlog::info("{} is gone", name);
+        remove_closed();
+      });
+    };
+    Descriptor fd = detach(std::move(socket));
+    std::shared_ptr<Outlet> outlet =
+        settings().url.scheme == Scheme::shm
+            ? make_shm_outlet(context(), std::move(fd), closed)
+            : make_stream_outlet(
+                  context(),
+                  std::make_unique<FrameWriter>(std::move(fd), FrameWriter::Medium::socket,
+                                                settings().framing),
+                  closed);
     {
       const std::lock_guard lock(mutex_);
       outlets_.push_back(std::move(outlet));
@@ -111,9 +116,8 @@ class SocketPublisher final : public Publisher {
 
 std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io,
                                                  const Outlet::Context& context,
-                                                 const FrameShape& frame,
                                                  std::function<void()> on_client) {
-  return std::make_unique<SocketPublisher>(io, context, frame, std::move(on_client));
+  return std::make_unique<SocketPublisher>(io, context, std::move(on_client));
 }
 
 }  // namespace spectrad

@@ -8,15 +8,26 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "spectrad/error.hpp"
 #include "spectrad/frame_header.hpp"
 
 namespace spectrad {
 
+namespace detail {
+class Inflow;
+class Outflow;
+}  // namespace detail
+
 /// A frame that has been received. Copies share the payload, which lasts as long as any of them.
+/// Over shm: that is the daemon's own memory, and a client may hold only the publisher's `queue` of
+/// frames at once.
 class ReceivedFrame {
  public:
+  ReceivedFrame(const FrameHeader& header, std::shared_ptr<const std::byte> payload)
+      : header_(header), payload_(std::move(payload)) {}
+
   const FrameHeader& header() const { return header_; }
 
   /// header().payload_bytes of them, row after row.
@@ -29,8 +40,6 @@ class ReceivedFrame {
   }
 
  private:
-  friend class Receiver;
-
   FrameHeader header_;
   std::shared_ptr<const std::byte> payload_;
 };
@@ -38,7 +47,8 @@ class ReceivedFrame {
 /// A client of a publisher with native framing.
 class Receiver {
  public:
-  /// `url` is tcp://HOST:PORT or unix:PATH. If nothing listens there, it tries for `wait`.
+  /// `url` is tcp://HOST:PORT, unix:PATH or shm:PATH. If nothing listens there, it tries for
+  /// `wait`.
   explicit Receiver(const std::string& url, std::chrono::milliseconds wait = {});
   Receiver(Receiver&& other) noexcept;
   Receiver& operator=(Receiver&& other) noexcept;
@@ -54,8 +64,8 @@ class Receiver {
   bool ended() const;
 
  private:
-  class Stream;
-  std::unique_ptr<Stream> stream_;
+  std::string url_;
+  std::unique_ptr<detail::Inflow> inflow_;
 };
 
 /// Feeds a daemon's source.
@@ -67,16 +77,18 @@ class Sender {
     std::uint32_t samples = 2048;
     std::uint32_t bits_per_sample = 16;
     Framing framing = Framing::raw;
-    std::chrono::milliseconds wait{};  ///< How long to try if nothing listens.
+    std::chrono::milliseconds wait{};     ///< How long to try if nothing listens.
+    std::uint32_t datagram_bytes = 1472;  ///< On UDP, with its header. 8972 suits jumbo frames.
   };
 
-  /// What native framing carries through to the clients.
+  /// What native framing, UDP and shm: carry through to the clients.
   struct Stamp {
     std::optional<std::uint64_t> sequence;   ///< By default, one more than the last.
     std::optional<std::uint64_t> source_ns;  ///< By default, CLOCK_MONOTONIC now.
     std::uint64_t tag{};
   };
 
+  /// `url` is tcp://HOST:PORT, udp://HOST:PORT, unix:PATH or shm:PATH.
   Sender(const std::string& url, const Options& options);
   Sender(Sender&& other) noexcept;
   Sender& operator=(Sender&& other) noexcept;
@@ -88,12 +100,20 @@ class Sender {
   void send(const void* data, std::size_t bytes);
   void send(const void* data, std::size_t bytes, const Stamp& stamp);
 
-  /// Ends the stream, and returns once the daemon has read all of it. Throws if it refused any.
+  /// Room for the next frame, to fill and then commit(). Over shm: it is where the GPU will read,
+  /// so nothing is copied; it blocks until the daemon has a slot free.
+  std::byte* buffer();
+  void commit();
+  void commit(const Stamp& stamp);
+
+  /// Ends the stream, and returns once the daemon has read all of it (on UDP, at once). Throws if
+  /// it refused any.
   void finish();
 
  private:
-  struct Stream;
-  std::unique_ptr<Stream> stream_;
+  std::string url_;
+  FrameHeader next_;
+  std::unique_ptr<detail::Outflow> outflow_;
 };
 
 }  // namespace spectrad

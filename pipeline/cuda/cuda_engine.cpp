@@ -18,8 +18,10 @@ class CudaEngine final : public Engine {
       : device_(query_device()),
         kind_(choose_kind(layout, options.engine)),
         memory_(choose_memory(device_, options.memory)) {
+    EngineOptions resolved = options;
+    resolved.memory = memory_;
     lanes_.reserve(options.streams);
-    for (int i = 0; i < options.streams; ++i) lanes_.emplace_back(device_, layout, kind_, memory_);
+    for (int i = 0; i < options.streams; ++i) lanes_.emplace_back(device_, layout, kind_, resolved);
   }
 
   EngineKind kind() const override { return kind_; }
@@ -33,6 +35,11 @@ class CudaEngine final : public Engine {
 
   Buffer allocate(std::size_t bytes) const override {
     return memory_ == MemoryMode::managed ? allocate_managed(bytes) : allocate_pinned(bytes);
+  }
+
+  std::shared_ptr<void> adopt(std::byte* memory, std::size_t bytes) const override {
+    SPECTRAD_CHECK(cudaHostRegister(memory, bytes, cudaHostRegisterMapped));
+    return {memory, cudaHostUnregister};
   }
 
   EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,

@@ -6,35 +6,44 @@
 
 namespace spectrad::cuda {
 
-/// One stream, with all that a frame needs on its way from host memory to host memory.
-/// Lanes share nothing, so their uploads, kernels and downloads overlap freely.
+/// All that a frame needs on its way from host memory to host memory. Lanes share nothing, so their
+/// uploads, kernels and downloads overlap freely.
 class Lane {
  public:
-  Lane(const Device& device, const Layout& layout, EngineKind kind, MemoryMode memory);
+  /// `options.memory` must not be automatic.
+  Lane(const Device& device, const Layout& layout, EngineKind kind, const EngineOptions& options);
 
-  /// The stream is idle when this returns, which Tegra asks before the CPU touches managed memory.
+  /// Its streams are idle when this returns, which Tegra asks before the CPU touches managed
+  /// memory.
   EngineTimes process(const std::shared_ptr<const Tables>& tables, const std::byte* input,
                       std::byte* output);
 
  private:
   enum class Owner { gpu, host };
 
-  Steps adopt(const std::shared_ptr<const Tables>& tables);
-  void hand_over(const std::byte* slot, std::size_t bytes, Owner owner);
-  void record(const Event& event);
+  /// Some of a frame's lines, on a stream of their own: one slice's result can be on its way down
+  /// while the next is on its way up.
+  struct Slice {
+    int first_line;
+    int lines;
+    std::unique_ptr<Transform> transform;
+    Event finished;
+    Stream stream = make_stream();
+    Event started = make_event();
+    Event uploaded = make_event();
+    Event computed = make_event();
+  };
 
+  Steps take_tables(const std::shared_ptr<const Tables>& tables);
+  std::byte* reachable(const std::byte* host) const;
+  void find_frame_mean(Steps& steps, const std::byte* input);
+  void hand_over(const std::byte* input, const std::byte* output, Owner owner);
+
+  Layout layout_;
   MemoryMode memory_;
   bool prefetches_;
-  std::size_t input_bytes_;
-  std::size_t output_bytes_;
-
-  Stream stream_ = make_stream();
-  Event started_ = make_event();
-  Event uploaded_ = make_event();
-  Event computed_ = make_event();
-  Event finished_ = make_event();
-
-  std::unique_ptr<Transform> transform_;
+  std::vector<Slice> slices_;
+  Event mean_found_ = make_event();
   Buffer staged_input_;
   Buffer staged_output_;
   Buffer frame_mean_;

@@ -1,5 +1,6 @@
 #include "pipeline/cuda/runtime.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/errors.hpp"
@@ -34,16 +35,17 @@ Stream make_stream() {
   return {stream, cudaStreamDestroy};
 }
 
-Event make_event() {
+Event make_event(Waiting waiting) {
   cudaEvent_t event = nullptr;
-  SPECTRAD_CHECK(cudaEventCreateWithFlags(&event, cudaEventBlockingSync));
+  SPECTRAD_CHECK(cudaEventCreateWithFlags(
+      &event, waiting == Waiting::sleep ? cudaEventBlockingSync : cudaEventDefault));
   return {event, cudaEventDestroy};
 }
 
 std::uint64_t elapsed_ns(const Event& from, const Event& to) {
   float milliseconds = 0;
   SPECTRAD_CHECK(cudaEventElapsedTime(&milliseconds, from.get(), to.get()));
-  return std::llround(milliseconds * 1e6);
+  return std::llround(std::max(milliseconds, 0.0F) * 1e6);
 }
 
 Buffer allocate_device(std::size_t bytes) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/spin.hpp"
 #include "pipeline/buffer.hpp"
 
 namespace spectrad::cuda {
@@ -20,8 +21,8 @@ using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
 using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
 
 Stream make_stream();
-/// A thread that waits for this event sleeps: a Jetson may have only two cores.
-Event make_event();
+/// `waiting` is what a thread does in cudaEventSynchronize().
+Event make_event(Waiting waiting = Waiting::spin);
 std::uint64_t elapsed_ns(const Event& from, const Event& to);
 
 Buffer allocate_device(std::size_t bytes);

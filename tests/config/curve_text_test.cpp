@@ -50,9 +50,10 @@ TEST(CurveText, WholeNumbersBesideAnIndexNeedSomethingToTellThemFromDecimalComma
 }
 
 TEST(CurveText, NeverGuessesAtDecimalCommas) {
-  for (const char* text : {"0,15\n1,25\n2,35", "position\n0,15\n1,25\n2,35", "0\n1,5\n2",
-                           "1,5e3\n2,5e3", "0,5;1,5;2,5", "0;1,5\n1;2,5", "0,5\t1,5", "0,5 1,5 2,5",
-                           "\"1,5\"\n\"2,5\"", "0,1,5\n1,2,5\n2,3,5"}) {
+  for (const char* text :
+       {"0,15\n1,25\n2,35", "position\n0,15\n1,25\n2,35", "Sample position\n0,5\n1,4",
+        "Position, px\n0,5\n1,4", "0\n1,5\n2", "1,5e3\n2,5e3", "0,5;1,5;2,5", "0;1,5\n1;2,5",
+        "0,5\t1,5", "0,5 1,5 2,5", "\"1,5\"\n\"2,5\"", "0,1,5\n1,2,5\n2,3,5"}) {
     EXPECT_TRUE(mentions(refusal(text), {"decimal comma"})) << text;
   }
 }
@@ -62,6 +63,8 @@ TEST(CurveText, NamesWhatIsWrongAndWhere) {
   EXPECT_TRUE(mentions(refusal("# c\r\n1\r\n-inf"), {"line 3", "infinite"}));
   EXPECT_TRUE(mentions(refusal("1\n2\nthree"), {"line 3", "'three'"}));
   EXPECT_TRUE(mentions(refusal("1\n2\n#N/A\n4"), {"line 3", "#N/A"}));
+  EXPECT_TRUE(mentions(refusal("#DIV/0!\n2"), {"line 1", "#DIV/0!"}));
+  EXPECT_TRUE(mentions(refusal("Number;Value\n0;\n1;\n2;"), {"'Value' is empty"}));
   EXPECT_TRUE(mentions(refusal("1,2,x,4"), {"line 1", "'x'"}));
   EXPECT_TRUE(mentions(refusal("1;;3"), {"line 1", "''"}));
   EXPECT_TRUE(mentions(refusal("0;1\n1\n2;3"), {"line 2 has 1"}));

@@ -43,10 +43,11 @@ class ProcessorTest : public testing::Test {
     resources.engine = std::make_unique<GatedEngine>();
     resources.spectra = std::make_unique<SlotPool>(engine(), kLanes, 4);
     resources.magnitudes = std::make_unique<SlotPool>(engine(), kLanes, 8);
-    Tuning tuning;
-    tuning.window = {1, 1};
+    Settings settings;
+    settings.layout = {{1, 2}, 2, 0, 2};
+    settings.tuning.window = {1, 1};
     processor.emplace(
-        resources, Layout{{1, 2}, 2, 0, 2}, tuning, metrics,
+        resources, settings, metrics,
         [this](const Frame& frame) {
           delivered.push_back(std::to_integer<int>(*frame.magnitudes->data()));
         },

@@ -1,5 +1,6 @@
 """Runs the programs under test."""
 
+import contextlib
 import json
 import os
 import pathlib
@@ -9,7 +10,7 @@ import subprocess
 import time
 import urllib.request
 
-from protocol import TIMEOUT, Connection
+from protocol import TIMEOUT, Connection, ShmPeer, UdpSender
 
 ROOT = pathlib.Path(__file__).parents[2]
 BIN = pathlib.Path(os.environ.get("SPECTRAD_BIN", ROOT / "build/bin")).resolve()
@@ -28,6 +29,15 @@ def until(condition):
 def run(program, *arguments, **options):
     command = [BIN / program, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=2 * TIMEOUT, **options)
+
+
+@contextlib.contextmanager
+def spawn(*arguments):
+    with subprocess.Popen([BIN / "spectractl", *map(str, arguments)]) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def ctl(*arguments):
@@ -76,14 +86,14 @@ class Daemon:
         return until(found)[count - 1]
 
     def address(self, key):
-        return self.wait_for_log(re.escape(key) + r": listening on (\S+)")
+        return re.sub(r"^\w+:(//)?", "", self.url(key))
 
     def url(self, key):
-        address = self.address(key)
-        return ("unix:" if address.startswith("/") else "tcp://") + address
+        return self.wait_for_log(re.escape(key) + r": listening on (\S+)")
 
     def connect(self, key):
-        self.connections.append(Connection(self.address(key)))
+        kind = {"shm": ShmPeer, "udp": UdpSender}.get(self.url(key)[:3], Connection)
+        self.connections.append(kind(self.address(key)))
         return self.connections[-1]
 
     def sender(self):
@@ -114,6 +124,11 @@ class Daemon:
 
     def proc(self, name):
         return pathlib.Path(f"/proc/{self.process.pid}/{name}")
+
+    def is_asleep(self):
+        """Never true while a thread spins."""
+        statuses = (task / "status" for task in self.proc("task").iterdir())
+        return all("State:\tS" in status.read_text() for status in statuses)
 
     def wait(self, code=0):
         self.expected_code = code

@@ -1,7 +1,10 @@
 """The wire format, written from docs/protocol.md."""
 
+import array
 import collections
 import contextlib
+import mmap
+import os
 import socket
 import struct
 
@@ -56,11 +59,14 @@ class Connection(contextlib.AbstractContextManager):
     def send(self, data):
         self.socket.sendall(data if isinstance(data, bytes) else data.tobytes())
 
+    def send_frame(self, frame, **fields):
+        self.send(native(frame, **fields))
+
     def receive(self):
         return parse(self.stream)
 
     def receive_all(self):
-        return parse_all(self.stream)
+        return list(iter(self.receive, None))
 
     def is_closed_by_peer(self):
         with contextlib.suppress(ConnectionResetError):
@@ -73,3 +79,90 @@ class Connection(contextlib.AbstractContextManager):
 
     def __exit__(self, *_):
         self.close()
+
+
+DATAGRAM = struct.Struct("<4sHHQIIQQ")
+MESSAGE = struct.Struct("<4sHHIIQ8x")
+TO_SENDER, TO_CLIENT, GRANT, COMMIT, FRAME, RELEASE = range(1, 7)
+
+
+def datagrams(frame, sequence=0, size=100, source_ns=0, tag=0):
+    data = frame.tobytes()
+    return [
+        DATAGRAM.pack(b"SPCU", 1, 40, sequence, at, len(data), source_ns, tag)
+        + data[at : at + size]
+        for at in range(0, len(data), size)
+    ]
+
+
+class UdpSender(Connection):
+    def __init__(self, address):
+        host, port = address.rsplit(":", 1)
+        self.socket = socket.socket(type=socket.SOCK_DGRAM)
+        self.socket.connect((host, int(port)))
+
+    def send_each(self, pieces):
+        for piece in pieces:
+            self.socket.send(piece)
+
+    def send_frame(self, frame, **fields):
+        self.send_each(datagrams(frame, **fields))
+
+    def close(self):
+        self.socket.close()
+
+
+class ShmPeer(Connection):
+    """A sender or a client, as the daemon's greeting decides."""
+
+    memory = None
+
+    def tell(self, kind, slot, header=bytes(160)):
+        self.send(MESSAGE.pack(b"SPCM", 1, kind, slot, 0, 0) + header)
+
+    def greet(self):
+        room = socket.CMSG_LEN(4)
+        data, [(_, _, rights)], *_ = self.socket.recvmsg(192, room, socket.MSG_WAITALL)
+        _, _, kind, slots, self.leases, self.stride = MESSAGE.unpack(data[:32])
+        [self.fd] = array.array("i", rights)
+        access = {TO_SENDER: mmap.ACCESS_WRITE, TO_CLIENT: mmap.ACCESS_READ}[kind]
+        self.memory = memoryview(mmap.mmap(self.fd, slots * self.stride, access=access))
+
+    def lease(self):
+        """The next (slot, header, memory), or None at the end."""
+        if self.memory is None:
+            self.greet()
+        with contextlib.suppress(ConnectionResetError):
+            if data := self.stream.read(192):
+                slot = MESSAGE.unpack(data[:32])[3]
+                memory = self.memory[slot * self.stride : (slot + 1) * self.stride]
+                return slot, Header(*HEADER.unpack(data[32:])), memory
+        return None
+
+    def send_frame(self, frame, **fields):
+        slot, _, memory = self.lease()
+        memory[: frame.nbytes] = frame.tobytes()
+        self.tell(COMMIT, slot, native(frame, **fields)[:160])
+
+    def hold(self):
+        """The next (slot, header, array), without a copy or a release."""
+        if not (lease := self.lease()):
+            return None
+        slot, header, memory = lease
+        values = np.frombuffer(memory[: header.payload_bytes], DTYPES[header.type])
+        return slot, header, values.reshape(header.rows, header.columns)
+
+    def receive(self):
+        if not (held := self.hold()):
+            return None
+        slot, header, values = held
+        values = values.copy()
+        with contextlib.suppress(ConnectionError):
+            self.tell(RELEASE, slot)
+        return header, values
+
+    def close(self):
+        super().close()
+        if self.memory is not None:
+            self.memory = None
+            os.close(self.fd)

@@ -155,13 +155,7 @@ def test_running_out_of_descriptors_neither_spins_nor_kills(start, no_sanitizer)
     daemon.sender()
     daemon.wait_for_log("cannot accept a connection", 3)
 
-    # A thread that spins never goes to sleep of its own accord.
-    def sleeps():
-        statuses = (task / "status" for task in daemon.proc("task").iterdir())
-        states = [re.search(r"State:\s*(\w)", status.read_text())[1] for status in statuses]
-        return set(states) == {"S"}
-
-    until(sleeps)
+    until(daemon.is_asleep)
     exchange(sender, healthy, 3)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, limits)
     daemon.wait_for_metric("clients", 2)

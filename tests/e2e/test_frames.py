@@ -12,25 +12,6 @@ from protocol import native
 ENGINE_CODES = {None: 0, "cufft": 1, "fused": 2}
 
 
-@pytest.mark.parametrize("framing", ["raw", "native"])
-@pytest.mark.parametrize("url", ["tcp://127.0.0.1:0", "unix:{}.sock"])
-def test_every_client_gets_every_frame(start, url, framing):
-    daemon = start(
-        source={"url": url.format("in"), "framing": framing},
-        publish=[{"url": url.format("out"), "on_full": "block"}],
-    )
-    clients = [daemon.client() for _ in range(3)]
-    frames = random_frames(20)
-    sender = daemon.sender()
-    for number, frame in enumerate(frames):
-        sender.send(native(frame, sequence=number) if framing == "native" else frame)
-    for client in clients:
-        for number, frame in enumerate(frames):
-            header, result = client.receive()
-            assert (header.sequence, header.dropped) == (number, 0)
-            assert_exact(result, frame)
-
-
 def test_the_header_of_a_whole_frame(start, engine):
     daemon = start(
         frame={"lines": 1000, "samples": 2048}, source={"framing": "native"}, pipeline=engine

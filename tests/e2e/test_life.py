@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import socket
+import subprocess
 
 import numpy as np
 import pytest
@@ -149,3 +150,28 @@ def test_a_signal_ends_a_source_that_is_waiting(start, folder):
     slow = start(source={"url": "sim:", "rate": 0.001})
     until(lambda: slow.metric("frames_processed_total") == 1)
     slow.stop()
+
+
+def test_threads_keep_to_the_cores_asked_for(start, finish):
+    core = max(os.sched_getaffinity(0))
+    daemon = start(scheduling={"cpus": [core]})
+    daemon.client()
+    tasks = [int(task.name) for task in daemon.proc("task").iterdir()]
+    assert len(tasks) > 3 and all(
+        os.sched_getaffinity(task) == {core} for task in tasks[:1] + tasks[-3:]
+    )
+    refusal = finish(scheduling={"cpus": [core, 1023]})
+    assert refusal.returncode == 69 and "core 1023" in refusal.stderr
+
+
+def test_real_time_priority_is_taken_or_its_refusal_explained(start, finish):
+    allowed = subprocess.run(["chrt", "--fifo", "7", "true"], capture_output=True).returncode == 0
+    if allowed:
+        last = max(
+            int(task.name) for task in start(scheduling={"priority": 7}).proc("task").iterdir()
+        )
+        assert os.sched_getscheduler(last) == os.SCHED_FIFO
+        assert os.sched_getparam(last).sched_priority == 7
+    else:
+        refusal = finish(scheduling={"priority": 7})
+        assert refusal.returncode == 69 and "LimitRTPRIO=7" in refusal.stderr

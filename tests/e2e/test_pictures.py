@@ -32,13 +32,15 @@ def read_grey_png(path):
     return pixels[1:, 1:]
 
 
-def mirror(depths, samples, a2=0, a3=0):
+def mirror(depths, samples, a2=0, a3=0, amplitude=300, flicker=0, jitter=0):
     """A 12-bit camera's spectra of one reflector, at a depth in bins for each line."""
     random = np.random.default_rng(0)
     m = np.arange(samples)
     light = np.exp(-(((m - samples / 2) / (0.4 * samples)) ** 2))
     phase = 2 * np.pi * np.outer(depths, m) / samples + orders(a2, a3, samples)
-    counts = light * (2000 + 300 * np.cos(phase)) + 100 + random.normal(0, 4, phase.shape)
+    phase += random.normal(0, jitter, (len(depths), 1))
+    light = light * random.normal(1, flicker, (len(depths), 1))
+    counts = light * (2000 + amplitude * np.cos(phase)) + 100 + random.normal(0, 4, phase.shape)
     return counts.round().astype("<u2")
 
 
@@ -105,14 +107,31 @@ def test_calibrate_finds_strong_dispersion_past_saturated_lines(folder, a2, a3):
     assert np.allclose(np.loadtxt(folder / "it's.txt"), sound.mean(axis=0))
 
 
-def test_calibrate_on_a_mirror_that_stands_still(folder):
-    mirror(np.full(16, 100.3), 512, 3e-4).tofile(folder / "in.raw")
+def test_calibrate_is_not_drawn_to_flicker_or_to_many_saturated_lines(folder):
+    lines = mirror(np.linspace(200, 500, 100), 2048, 1e-4, amplitude=10, flicker=0.02)
+    lines[np.arange(100) % 5 != 0, 500:1500] = 4095
+    lines.tofile(folder / "in.raw")
+    settings = write_settings(folder, frame={"lines": 100, "samples": 2048})
+    result, a2, *_ = calibrate(folder, settings, folder / "in.raw")
+    assert a2 == pytest.approx(1e-4, rel=0.01) and "left out: 80" in result.stderr
+
+
+@pytest.mark.parametrize("unrest", [{}, {"flicker": 0.005}, {"jitter": 0.05}], ids=str)
+def test_calibrate_on_a_mirror_that_stands_still(folder, unrest):
+    mirror(np.full(16, 100.3), 512, 3e-4, **unrest).tofile(folder / "in.raw")
     settings = write_settings(folder, frame={"lines": 16, "samples": 512})
     result, a2, *_ = calibrate(folder, settings, folder / "in.raw")
     assert a2 == pytest.approx(3e-4, rel=0.03) and "smoothed" in result.stderr
 
 
-@pytest.mark.parametrize("frames", [random_frames(4, 8, 256), np.zeros((1, 8, 256), "u2")])
+@pytest.mark.parametrize(
+    "frames",
+    [
+        random_frames(4, 8, 256),
+        np.zeros((1, 8, 256), "u2"),
+        mirror(np.zeros(64), 256, amplitude=0, flicker=0.02),
+    ],
+)
 def test_calibrate_invents_nothing_from_noise_or_silence(folder, frames):
     frames.tofile(folder / "in.raw")
     settings = write_settings(folder, frame={"lines": 8, "samples": 256})

@@ -1,13 +1,12 @@
 import json
 import re
 import signal
-import subprocess
 
 import numpy as np
 import pytest
 
 from arithmetic import assert_exact, random_frames
-from programs import BIN, ctl, run, until
+from programs import ctl, run, spawn, until
 from protocol import TIMEOUT, parse_all
 
 FRAMES = random_frames(6)
@@ -69,8 +68,7 @@ def test_record_says_when_the_stream_ends_early(playing, folder):
 def test_record_ends_on_a_whole_frame_at_ctrl_c(start, folder):
     daemon = start(source={"url": "sim:", "rate": 500})
     out = folder / "out.raw"
-    command = [BIN / "spectractl", "record", daemon.url("publish[0].url"), "-o", out]
-    with subprocess.Popen(command) as recorder:
+    with spawn("record", daemon.url("publish[0].url"), "-o", out) as recorder:
         until(lambda: out.exists() and out.stat().st_size)
         recorder.send_signal(signal.SIGINT)
         assert recorder.wait(TIMEOUT) == 0
@@ -97,7 +95,7 @@ def test_wrong_calls(folder, arguments, code, text):
 
 
 def test_bench_reports_checked_results():
-    small = ["bench", "--lines", 8, "--samples", 512]
+    small = ["bench", "cpu", "--lines", 8, "--samples", 512]
     cpu = json.loads(ctl(*small, "--json").stdout)["results"]["cpu"]
     baseline, engine = cpu["three passes on FFTW"], cpu["cpu engine, 1 thread"]
     assert engine["speedup"] == pytest.approx(baseline["microseconds"] / engine["microseconds"])
@@ -105,8 +103,28 @@ def test_bench_reports_checked_results():
     assert "three passes on FFTW" in ctl(*small).stdout
 
 
+def test_bench_drives_the_daemon_and_compares_runs(folder):
+    small = ["bench", "--lines", 10, "--samples", 512, "--quick"]
+    report = json.loads(ctl(*small, "shm", "tcp", "udp", "--json").stdout)
+    assert {"shm_full_f32", "shm_half_u8", "shm_idle", "tcp", "udp_1472"} <= set(report["results"])
+    paced = report["results"]["shm_paced"]["the best of those, for longer"]
+    assert paced["microseconds"] <= paced["p99"] <= paced["p99.9"] <= paced["max"]
+    for advice in report["advice"].values():
+        (folder / "advice.yaml").write_text(advice)
+        assert run("spectrad", "--check", "-c", folder / "advice.yaml").returncode == 0
+
+    report["version"] = "0.0.1"
+    report["results"]["tcp"]["the daemon"]["microseconds"] = 1e12
+    (folder / "old.json").write_text(json.dumps(report))
+    changes = ctl(*small, "tcp", "--compare", folder / "old.json").stdout.split("earlier run\n")[1]
+    assert re.match(
+        r'  version was "0.0.1".*\n.*the daemon: microseconds 1000000000000.0 ->', changes
+    )
+    assert run("spectractl", "bench", "--compare", folder / "advice.yaml").returncode == 78
+
+
 def test_bench_on_the_gpu(gpu):
-    report = json.loads(ctl("bench", "--lines", 8, "--json").stdout)
+    report = json.loads(ctl("bench", "kernels", "--lines", 8, "--json").stdout)
     assert {"gpu", "toolkit", "driver"} <= set(report)
     rows = {"baseline", "cufft engine", "best of plain cuFFT", "fused engine", "floor"}
     assert rows <= set(report["results"]["whole_gpu"])

@@ -7,6 +7,7 @@
 #include <future>
 
 #include "base/build.hpp"
+#include "io/shared_memory.hpp"
 #include "tests/pipeline/reference.hpp"
 
 namespace spectrad::test {
@@ -27,6 +28,20 @@ Tuning hann(int samples) {
   return tuning;
 }
 
+Rows rows_of(std::byte* output, const Layout& layout) {
+  Rows rows;
+  for (int line = 0; line < layout.frame.lines; ++line) {
+    const auto add = [&](auto* values) {
+      values += static_cast<std::ptrdiff_t>(line) * layout.columns;
+      rows.emplace_back(values, values + layout.columns);
+    };
+    if (layout.type == ValueType::f32) add(reinterpret_cast<float*>(output));
+    if (layout.type == ValueType::u16) add(reinterpret_cast<std::uint16_t*>(output));
+    if (layout.type == ValueType::u8) add(reinterpret_cast<std::uint8_t*>(output));
+  }
+  return rows;
+}
+
 /// Runs one frame into poisoned output, and checks that nothing past its end was written.
 Rows run(Engine& engine, int lane, const Layout& layout, const Tuning& tuning,
          const Spectra& spectra) {
@@ -39,18 +54,7 @@ Rows run(Engine& engine, int lane, const Layout& layout, const Tuning& tuning,
   engine.process(lane, std::make_shared<const Tables>(layout, tuning), input.get(), output.get());
   EXPECT_EQ(std::count(output.get() + bytes, output.get() + bytes + kGuard, std::byte{0xff}), 64);
   EXPECT_EQ(std::memcmp(input.get(), spectra.bytes.data(), spectra.bytes.size()), 0);
-
-  Rows rows;
-  for (int line = 0; line < layout.frame.lines; ++line) {
-    const auto add = [&](auto* values) {
-      values += static_cast<std::ptrdiff_t>(line) * layout.columns;
-      rows.emplace_back(values, values + layout.columns);
-    };
-    if (layout.type == ValueType::f32) add(reinterpret_cast<float*>(output.get()));
-    if (layout.type == ValueType::u16) add(reinterpret_cast<std::uint16_t*>(output.get()));
-    if (layout.type == ValueType::u8) add(reinterpret_cast<std::uint8_t*>(output.get()));
-  }
-  return rows;
+  return rows_of(output.get(), layout);
 }
 
 /// ||rows - reference|| / ||reference|| over the kept bins, less `margin` at each end of all bins.
@@ -253,6 +257,30 @@ TEST_P(EveryEngine, GivesTheFloorOfTheDecibelScaleForSilence) {
   }
 }
 
+// Memory that is not adopted takes the staged path, as when the driver refuses it.
+TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
+  if (GetParam().memory == MemoryMode::managed) GTEST_SKIP() << "managed memory is CUDA's own";
+  const Layout layout = plain_layout(8, 512, 512);
+  const auto tables = std::make_shared<const Tables>(layout, hann(512));
+  const auto engine = make_engine(layout, GetParam());
+  std::mt19937 random(1);
+  for (const bool adopted : {false, true}) {
+    const Spectra spectra = random_spectra(layout.frame, random);
+    const SharedMemory memory(layout.frame.bytes() + layout.output_bytes());
+    const auto adoption =
+        adopted ? engine->adopt(memory.data(), layout.frame.bytes() + layout.output_bytes())
+                : nullptr;
+    std::memcpy(memory.data(), spectra.bytes.data(), spectra.bytes.size());
+    std::byte* const output = memory.data() + layout.frame.bytes();
+    const EngineTimes times = engine->process(0, tables, memory.data(), output);
+    expect_match(rows_of(output, layout), reference_magnitudes(spectra.lines, hann(512), 512),
+                 layout, hann(512), kPlainBound);
+    const bool in_place =
+        GetParam().backend == Backend::cpu || (adopted && GetParam().memory == MemoryMode::mapped);
+    EXPECT_EQ(times.download_ns == 0, in_place);
+  }
+}
+
 TEST_P(EveryEngine, KeepsItsLanesApart) {
   const Layout layout = plain_layout(33, 1024, 1024);
   const Tuning tuning = hann(1024);
@@ -276,7 +304,7 @@ std::vector<EngineOptions> gpu_options() {
   std::vector<EngineOptions> options;
   for (const GpuEngine engine : {GpuEngine::fused, GpuEngine::cufft}) {
     for (const MemoryMode memory : {MemoryMode::pinned, MemoryMode::mapped, MemoryMode::managed}) {
-      options.push_back({Backend::cuda, engine, memory, 2});
+      options.push_back({Backend::cuda, engine, memory, 2, 0, 3});
     }
   }
   return options;

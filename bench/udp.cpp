@@ -1,0 +1,101 @@
+// The real daemon on UDP, beside a loop that only counts what recvmmsg gives it.
+#include "base/clock.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/wait.hpp"
+#include "bench/benchmarks.hpp"
+#include "bench/daemon_process.hpp"
+#include "bench/traffic.hpp"
+#include "io/datagram_socket.hpp"
+#include "wire/datagram.hpp"
+
+namespace spectrad::bench {
+namespace {
+
+constexpr int kBufferBytes = 32 << 20;
+constexpr const char* kFreePort = "udp://127.0.0.1:0";
+
+/// Microseconds a frame, or nothing if any was lost.
+using Trial = std::function<std::optional<double>(const Traffic&)>;
+
+std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness) {
+  DatagramReceiver socket(parse_url(kFreePort), kBufferBytes);
+  Child sender([&] { send_traffic("udp://" + socket.address(), traffic, witness); });
+  const std::uint64_t frame_bytes = traffic.frame.bytes();
+  Deadline warm = kNever;
+  for (std::uint64_t bytes = 0; bytes < frame_bytes * traffic.total();) {
+    const std::size_t count = socket.receive();
+    for (std::size_t i = 0; i < count; ++i) bytes += socket.bytes(i) - sizeof(DatagramHeader);
+    if (warm == kNever && bytes >= frame_bytes * traffic.warm_up()) warm = Clock::now();
+    if (count == 0 && wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out() &&
+        sender.ended()) {
+      return std::nullopt;
+    }
+  }
+  return Seconds(Clock::now() - warm).count() * 1e6 / traffic.frames;
+}
+
+/// From flat out downward, the first rate that loses nothing twice running.
+std::optional<double> highest_without_loss(const Plan& plan, Traffic traffic, double flat_out,
+                                           const Trial& trial) {
+  for (const double share : {0.0, 0.9, 0.8, 0.65, 0.5, 0.3}) {
+    plan.on_step();
+    traffic.rate = share * 1e6 / flat_out;
+    const auto first = trial(traffic);
+    const auto second = first ? trial(traffic) : std::nullopt;
+    if (second) return (*first + *second) / 2;
+  }
+  return std::nullopt;
+}
+
+/// How long the sender alone takes for a frame, with nobody reading.
+double time_sender(const Traffic& traffic, const Witness& witness) {
+  const DatagramReceiver unread(parse_url(kFreePort), kBufferBytes);
+  const Deadline started = Clock::now();
+  send_traffic("udp://" + unread.address(), traffic, witness);
+  return Seconds(Clock::now() - started).count() * 1e6 / traffic.total();
+}
+
+}  // namespace
+
+void time_udp(const Plan& plan, Report& report) {
+  const Witness witness(plan.frame.samples);
+  const std::string buffer =
+      format_bytes(DatagramReceiver(parse_url(kFreePort), kBufferBytes).buffer_bytes());
+  report.facts.emplace_back("udp", "a receive buffer of " + buffer);
+  DaemonProcess daemon(
+      plan.frame, {fmt::format("source={{url: '{}', receive_buffer: {}}}", kFreePort, kBufferBytes),
+                   Witness::kHalfU8});
+  Receiver receiver = daemon.connect();
+  std::uint64_t sequence = 0;
+  const Trial bare = [&](const Traffic& traffic) { return bare_trial(traffic, witness); };
+  const Trial real = [&](Traffic traffic) -> std::optional<double> {
+    traffic.first_sequence = std::exchange(sequence, sequence + traffic.total());
+    const Arrivals arrivals = run_traffic(daemon.source_url(), receiver, traffic, witness);
+    return arrivals.lost == 0 ? std::optional(arrivals.throughput("").microseconds) : std::nullopt;
+  };
+
+  for (const std::uint32_t bytes : {1472, 8972}) {
+    const Traffic traffic{plan.frame, plan.count(bytes < 2000 ? 100 : 300), 0, bytes};
+    const double flat_out = time_sender(traffic, witness);
+    Group group{fmt::format("udp_{}", bytes),
+                fmt::format("UDP, {} bytes, fastest with no loss", bytes),
+                true,
+                {}};
+    for (const auto& [name, trial] :
+         {std::pair("a bare recvmmsg loop", bare), {"the daemon", real}}) {
+      if (const auto microseconds = highest_without_loss(plan, traffic, flat_out, trial)) {
+        group.timings.push_back({name, *microseconds, plan.frame.bytes(), {}});
+      } else {
+        group.has_baseline = false;
+        report.left_out.push_back(
+            fmt::format("{} on UDP at {} bytes, since it lost frames at every rate tried; "
+                        "try sysctl -w net.core.rmem_max={}",
+                        name, bytes, kBufferBytes));
+      }
+    }
+    if (!group.timings.empty()) report.groups.push_back(group);
+  }
+}
+
+}  // namespace spectrad::bench

@@ -1,0 +1,159 @@
+// The acquisition thread for TCP, Unix and shm: senders connect, and have their turn one at a time.
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <deque>
+#include <thread>
+
+#include "daemon/ingest/dialer.hpp"
+#include "daemon/ingest/session.hpp"
+#include "daemon/ingest/source.hpp"
+#include "daemon/listener.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr std::size_t kMostAccepted = 16;  // any more wait in the kernel's backlog
+constexpr std::chrono::seconds kDeadAfter{5};
+constexpr std::chrono::milliseconds kStallCheck{100};
+
+class ConnectedSource final : public Source {
+ public:
+  ConnectedSource(const Settings& settings, Intake& intake, Ended ended)
+      : settings_(settings.source),
+        extents_(settings.layout.frame.extents()),
+        waiting_(settings.engine.waiting),
+        intake_(intake),
+        ended_(std::move(ended)),
+        slot_freed_(io_, ::dup(intake.slot_freed().fd())),
+        stall_check_(io_) {
+    if (settings_.connect) {
+      connector_ = std::make_unique<Dialer>(io_, settings_.url);
+    } else {
+      connector_ = std::make_unique<Listener>(io_, settings_.url, "source.url");
+    }
+  }
+
+  ~ConnectedSource() override {
+    io_.stop();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  void start() override {
+    welcome();
+    watch_for_slots();
+    thread_ = std::thread([this] {
+      try {
+        while (io_.run_one() > 0) {
+          while (session_ && spin_until(waiting_, [&] { return io_.poll_one() > 0; })) {
+          }
+        }
+      } catch (const std::exception&) {
+        ended_(std::current_exception());
+      }
+    });
+  }
+
+  Seconds unanswered_for() override {
+    if (!pulse_.busy()) {
+      pulse_.begin();
+      asio::post(io_, [this] { pulse_.end(); });
+    }
+    return pulse_.busy_for();
+  }
+
+ private:
+  struct Sender {
+    std::string name;
+    Socket socket;
+  };
+
+  void welcome() {
+    if (welcoming_ || senders_.size() >= (settings_.connect ? 1 : kMostAccepted)) return;
+    welcoming_ = true;
+    connector_->next([this](Socket socket) {
+      welcoming_ = false;
+      tune(socket, kDeadAfter);
+      senders_.push_back({describe_peer(socket), std::move(socket)});
+      if (senders_.size() == 1) {
+        serve_first();
+      } else {
+        spdlog::warn("source: sender {} waits its turn behind {}", senders_.back().name,
+                     senders_.front().name);
+        watch_for_stall();
+      }
+      welcome();
+    });
+  }
+
+  void serve_first() {
+    Sender& sender = senders_.front();
+    spdlog::info("source: sender {} connected", sender.name);
+    intake_.begin_stream();
+    const auto done = [this](const Session::Outcome& outcome) { dismiss_first(outcome); };
+    session_ = settings_.url.scheme == Scheme::shm
+                   ? make_shm_session(std::move(sender.socket), extents_, intake_, done)
+                   : make_stream_session(std::move(sender.socket), settings_.framing, extents_,
+                                         intake_, done);
+    session_->resume();
+  }
+
+  void dismiss_first(const Session::Outcome& outcome) {
+    if (outcome.loss) intake_.drop(*outcome.loss);
+    spdlog::log(outcome.loss ? spdlog::level::warn : spdlog::level::info, "source: sender {} {}",
+                senders_.front().name, outcome.how);
+    session_.reset();
+    intake_.set_paused(false);
+    senders_.pop_front();
+    if (!senders_.empty()) serve_first();
+    welcome();
+  }
+
+  void watch_for_slots() {
+    slot_freed_.async_read_some(asio::buffer(&wakeups_, sizeof wakeups_),
+                                [this](ErrorCode, std::size_t) {
+                                  if (session_) session_->resume();
+                                  watch_for_slots();
+                                });
+  }
+
+  /// A sender may pause in the middle of a frame for as long as it likes, unless another waits.
+  void watch_for_stall() {
+    if (senders_.size() < 2 || settings_.stall_timeout.count() == 0) return;
+    stall_check_.expires_after(kStallCheck);
+    stall_check_.async_wait([this](ErrorCode cancelled) {
+      if (cancelled || senders_.size() < 2) return;
+      if (session_->stalled_for() > settings_.stall_timeout) session_->cut_off();
+      watch_for_stall();
+    });
+  }
+
+  const SourceSettings settings_;
+  const Extents extents_;
+  const Waiting waiting_;
+  Intake& intake_;
+  const Ended ended_;
+  asio::io_context io_;
+  Pulse pulse_;
+
+  // Only the acquisition thread touches these.
+  std::unique_ptr<Connector> connector_;
+  bool welcoming_ = false;
+  std::deque<Sender> senders_;
+  std::shared_ptr<Session> session_;  // of the first sender
+  asio::posix::stream_descriptor slot_freed_;
+  std::uint64_t wakeups_ = 0;
+  asio::steady_timer stall_check_;
+
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_connected_source(const Settings& settings, Intake& intake,
+                                              Source::Ended ended) {
+  return std::make_unique<ConnectedSource>(settings, intake, std::move(ended));
+}
+
+}  // namespace spectrad

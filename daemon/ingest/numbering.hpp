@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "daemon/ingest/coverage.hpp"
+#include "daemon/ingest/intake.hpp"
+#include "wire/datagram.hpp"
+
+namespace spectrad {
+
+/// The frames of one run of sequence numbers on UDP, in a window that follows the sender.
+/// Each frame in it is delivered once or counted once.
+class Numbering {
+ public:
+  struct Frame {
+    enum class State { unseen, open, settled };
+
+    State state = State::unseen;
+    FrameHeader header;  ///< Its sequence and the sender's stamps.
+    Lease slot;
+    Coverage coverage;
+    std::uint64_t first_byte_ns = 0;
+  };
+
+  /// How far from the sender's latest a frame's number may be.
+  static constexpr std::int64_t kReach = 15;
+
+  explicit Numbering(Intake& intake) : intake_(intake) {}
+
+  bool active() const { return active_; }
+  void begin(std::uint64_t sequence, std::uint64_t now_ns);
+  /// Counts what is unfinished or missing, and forgets everything.
+  void end();
+
+  bool claims(std::uint64_t sequence) const {
+    return active_ && std::abs(ahead(sequence)) <= kReach;
+  }
+  /// By how much a number is past the sender's latest. Numbers may wrap.
+  std::int64_t ahead(std::uint64_t sequence) const {
+    return std::max(static_cast<std::int64_t>(sequence - latest_), -INT64_MAX);
+  }
+  std::uint64_t first() const { return first_; }
+  /// Whether it has had two frames in a row, which no stray datagram can fake.
+  bool confirmed() const { return confirmed_; }
+  std::uint64_t last_heard_ns() const { return last_heard_ns_; }
+
+  /// The frame of a claimed piece, opened if it is new. It may then lack a slot.
+  Frame& frame_of(const DatagramHeader& piece, std::uint64_t now_ns);
+  /// The open frame that began first, leaving out `sequence` and its neighbours.
+  Frame* oldest_open_apart_from(std::uint64_t sequence);
+
+  /// Takes a whole frame's slot out.
+  Lease complete(Frame& frame);
+  void drop(Frame& frame, Drop reason);
+  void expire_opened_before(std::uint64_t ns);
+
+ private:
+  static constexpr std::size_t kFrames = 2 * (kReach + 1);
+
+  Frame& at(std::uint64_t sequence) { return frames_[sequence % kFrames]; }
+  void advance_to(std::uint64_t sequence);
+  void forget(std::uint64_t sequence);
+
+  Intake& intake_;
+  bool active_ = false;
+  bool confirmed_ = false;
+  std::uint64_t first_ = 0;
+  std::uint64_t latest_ = 0;
+  std::uint64_t last_heard_ns_ = 0;
+  std::array<Frame, kFrames> frames_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "daemon/ingest/intake.hpp"
+#include "io/endpoint.hpp"
+
+namespace spectrad {
+
+/// One sender's turn at a connected source. All of it runs on the acquisition thread, and its
+/// handlers share in it until they are done.
+class Session {
+ public:
+  /// How a turn ended: what to log after the sender's name, and what was lost.
+  struct Outcome {
+    std::string how;
+    std::optional<Drop> loss;
+  };
+  using Done = std::function<void(const Outcome&)>;
+
+  virtual ~Session() = default;
+
+  /// Called at the start, and whenever a slot that was wanted comes free.
+  virtual void resume() = 0;
+
+  /// For how long the sender has been silent in the middle of a frame.
+  virtual Seconds stalled_for() const { return Seconds(0); }
+
+  /// Ends a turn that has stalled. Done follows, from a handler.
+  virtual void cut_off() {}
+};
+
+/// Reads frames straight into slots.
+std::shared_ptr<Session> make_stream_session(Socket socket, Framing framing, const Extents& extents,
+                                             Intake& intake, Session::Done done);
+
+/// Lends the slots themselves.
+std::shared_ptr<Session> make_shm_session(Socket socket, const Extents& extents, Intake& intake,
+                                          Session::Done done);
+
+}  // namespace spectrad

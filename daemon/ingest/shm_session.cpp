@@ -1,0 +1,70 @@
+#include "base/errors.hpp"
+#include "daemon/ingest/session.hpp"
+#include "daemon/shm_ledger.hpp"
+
+namespace spectrad {
+namespace {
+
+class ShmSession final : public Session, public std::enable_shared_from_this<ShmSession> {
+ public:
+  ShmSession(Socket socket, const Extents& extents, Intake& intake, Done done)
+      : socket_(std::move(socket)),
+        channel_(socket_.native_handle()),
+        extents_(extents),
+        intake_(intake),
+        done_(std::move(done)),
+        granted_(intake.pool().size()) {}
+
+  // A send fails only if the sender is gone or reads nothing. Either way it will commit no more.
+  void resume() override {
+    if (!std::exchange(greeted_, true)) {
+      granted_.greet(channel_, ShmKind::to_sender, intake_.pool(), extents_);
+      listen();
+    }
+    while (!granted_.full()) {
+      Lease slot = intake_.try_slot();
+      if (!slot) break;
+      channel_.send(shm_message(ShmKind::grant, slot->index()));
+      granted_.add(std::move(slot));
+    }
+    intake_.set_paused(granted_.empty());
+  }
+
+ private:
+  void listen() {
+    socket_.async_wait(Socket::wait_read, [self = shared_from_this()](ErrorCode) { self->hear(); });
+  }
+
+  void hear() {
+    try {
+      while (const auto commit = channel_.receive(ShmKind::commit)) {
+        check_header(commit->header, sizeof commit->header, extents_);
+        Lease slot = granted_.take(commit->slot);
+        intake_.count_gap_before(commit->header.sequence);
+        intake_.deliver(std::move(slot), &commit->header, monotonic_ns());
+      }
+    } catch (const Error& error) {
+      return done_({std::string("is closed: ") + error.what(), Drop::malformed});
+    }
+    if (channel_.ended()) return done_({"left", std::nullopt});
+    resume();
+    listen();
+  }
+
+  Socket socket_;
+  ShmChannel channel_;
+  const Extents extents_;
+  Intake& intake_;
+  const Done done_;
+  ShmLedger granted_;
+  bool greeted_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<Session> make_shm_session(Socket socket, const Extents& extents, Intake& intake,
+                                          Session::Done done) {
+  return std::make_shared<ShmSession>(std::move(socket), extents, intake, std::move(done));
+}
+
+}  // namespace spectrad

@@ -1,0 +1,83 @@
+#include "base/errors.hpp"
+#include "daemon/ingest/session.hpp"
+#include "wire/frame_parser.hpp"
+
+namespace spectrad {
+namespace {
+
+class StreamSession final : public Session, public std::enable_shared_from_this<StreamSession> {
+ public:
+  StreamSession(Socket socket, Framing framing, const Extents& extents, Intake& intake, Done done)
+      : socket_(std::move(socket)),
+        has_headers_(framing == Framing::native),
+        frame_bytes_(extents.bytes),
+        intake_(intake),
+        done_(std::move(done)),
+        parser_(framing, extents) {}
+
+  // Without a slot it does not read, and that is what holds the sender back.
+  void resume() override {
+    if (slot_) return;
+    slot_ = intake_.try_slot();
+    intake_.set_paused(!slot_);
+    if (slot_) read();
+  }
+
+  Seconds stalled_for() const override {
+    return Seconds(parser_.partial_bytes() == 0 ? 0 : to_seconds(monotonic_ns() - last_byte_ns_));
+  }
+
+  void cut_off() override { socket_.close(); }
+
+ private:
+  void read() {
+    const FrameParser::Space space = parser_.space(slot_->data());
+    socket_.async_read_some(asio::buffer(space.data, space.size),
+                            [self = shared_from_this()](ErrorCode error, std::size_t bytes) {
+                              error ? self->lose(error) : self->take(bytes);
+                            });
+  }
+
+  void take(std::size_t bytes) {
+    last_byte_ns_ = monotonic_ns();
+    if (parser_.partial_bytes() == 0) first_byte_ns_ = last_byte_ns_;
+    try {
+      if (!parser_.advance(bytes)) return read();
+    } catch (const Error& error) {
+      return done_({std::string("is closed: ") + error.what(), Drop::malformed});
+    }
+    if (has_headers_) intake_.count_gap_before(parser_.header().sequence);
+    intake_.deliver(std::move(slot_), has_headers_ ? &parser_.header() : nullptr, first_byte_ns_);
+    resume();
+  }
+
+  void lose(ErrorCode error) {
+    const std::string how = !socket_.is_open()          ? "stalled while another waited"
+                            : error == asio::error::eof ? "left"
+                                                        : "was lost (" + error.message() + ")";
+    if (parser_.partial_bytes() == 0) return done_({how, std::nullopt});
+    done_({fmt::format("{}, {} bytes into a frame of {}; that frame is dropped", how,
+                       parser_.partial_bytes(), frame_bytes_),
+           Drop::incomplete});
+  }
+
+  Socket socket_;
+  const bool has_headers_;
+  const std::uint64_t frame_bytes_;
+  Intake& intake_;
+  const Done done_;
+  FrameParser parser_;
+  Lease slot_;
+  std::uint64_t first_byte_ns_ = 0;
+  std::uint64_t last_byte_ns_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<Session> make_stream_session(Socket socket, Framing framing, const Extents& extents,
+                                             Intake& intake, Session::Done done) {
+  return std::make_shared<StreamSession>(std::move(socket), framing, extents, intake,
+                                         std::move(done));
+}
+
+}  // namespace spectrad

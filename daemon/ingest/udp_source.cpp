@@ -1,0 +1,114 @@
+#include <spdlog/spdlog.h>
+
+#include <thread>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "daemon/ingest/reassembler.hpp"
+#include "daemon/ingest/source.hpp"
+#include "io/datagram_socket.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr Seconds kBetweenExpiries{0.05};
+
+DatagramReceiver listen(const SourceSettings& settings) try {
+  DatagramReceiver socket(settings.url, settings.receive_buffer);
+  spdlog::info("source.url: listening on udp://{} with a buffer of {}", socket.address(),
+               format_bytes(socket.buffer_bytes()));
+  if (socket.buffer_bytes() < settings.receive_buffer) {
+    spdlog::warn(
+        "source.receive_buffer: Linux granted {} of the {} bytes asked for, so bursts may be lost. "
+        "To lift that: sysctl -w net.core.rmem_max={}",
+        socket.buffer_bytes(), settings.receive_buffer, settings.receive_buffer);
+  }
+  return socket;
+} catch (const Error& error) {
+  throw unavailable("source.url: {}", error.what());
+}
+
+/// It never stops reading: UDP cannot hold a sender back, so a full ring costs whole frames,
+/// counted.
+class UdpSource final : public Source {
+ public:
+  UdpSource(const Settings& settings, Intake& intake, Ended ended)
+      : socket_(listen(settings.source)),
+        frame_bytes_(settings.layout.frame.bytes()),
+        waiting_(settings.engine.waiting),
+        intake_(intake),
+        reassembler_(intake, frame_bytes_),
+        ended_(std::move(ended)) {}
+
+  ~UdpSource() override {
+    stopping_ = true;
+    stop_.raise();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  void start() override {
+    thread_ = std::thread([this] {
+      try {
+        while (!stopping_) {
+          if (!take_batch()) wait();
+        }
+      } catch (const std::exception&) {
+        ended_(std::current_exception());
+      }
+    });
+  }
+
+  Seconds unanswered_for() override { return pulse_.busy_for(); }
+
+ private:
+  void wait() {
+    if (spin_until(reassembler_.busy() ? waiting_ : Waiting::sleep, [&] { return take_batch(); }))
+      return;
+    wait_for(socket_.fd(), POLLIN, &stop_, reassembler_.busy() ? after(kBetweenExpiries) : kNever);
+  }
+
+  bool take_batch() {
+    pulse_.begin();
+    const std::size_t count = socket_.receive();
+    const std::uint64_t now_ns = monotonic_ns();
+    reassembler_.expire(now_ns);
+    for (std::size_t i = 0; i < count; ++i) {
+      try {
+        reassembler_.add(parse_datagram(socket_.data(i), socket_.bytes(i), frame_bytes_), now_ns);
+      } catch (const Error& error) {
+        refuse(error);
+      }
+    }
+    pulse_.end();
+    return count > 0;
+  }
+
+  void refuse(const Error& error) {
+    intake_.drop(Drop::malformed);
+    if (Clock::now() < next_complaint_) return;
+    next_complaint_ = after(Seconds(5));
+    spdlog::error("source: ignoring a datagram, and for 5 s any like it without a word: {}",
+                  error.what());
+  }
+
+  DatagramReceiver socket_;
+  const std::uint64_t frame_bytes_;
+  const Waiting waiting_;
+  Intake& intake_;
+  Reassembler reassembler_;
+  const Ended ended_;
+  Deadline next_complaint_;
+  Pulse pulse_;
+  std::atomic<bool> stopping_{false};
+  Wakeup stop_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> make_udp_source(const Settings& settings, Intake& intake,
+                                        Source::Ended ended) {
+  return std::make_unique<UdpSource>(settings, intake, std::move(ended));
+}
+
+}  // namespace spectrad

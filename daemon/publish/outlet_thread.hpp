@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+
+#include "daemon/publish/outlet.hpp"
+
+namespace spectrad {
+
+/// An outlet's thread. Declare it last, so that it starts after the rest and is joined before them.
+class OutletThread {
+ public:
+  /// Runs `serve`, which may throw, then `clean_up`, and then reports.
+  OutletThread(std::function<void()> serve, std::function<void()> clean_up, Outlet::Closed report)
+      : thread_([this, serve = std::move(serve), clean_up = std::move(clean_up),
+                 report = std::move(report)] {
+          std::optional<std::string> failure;
+          try {
+            serve();
+          } catch (const std::exception& error) {
+            failure = error.what();
+          }
+          clean_up();
+          // Together, so that whoever learns of the one finds the other done.
+          const std::lock_guard lock(mutex_);
+          ended_ = true;
+          report(failure);
+        }) {}
+  ~OutletThread() { thread_.join(); }
+
+  bool ended() const {
+    const std::lock_guard lock(mutex_);
+    return ended_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  bool ended_ = false;
+  std::thread thread_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,116 @@
+"""Shared memory: who may touch what, and peers that misbehave."""
+
+import mmap
+import os
+
+import numpy as np
+import pytest
+
+from arithmetic import assert_exact, random_frames
+from programs import ctl, run
+from protocol import COMMIT, RELEASE, native
+
+FRAMES = random_frames(7)
+SHM = {"url": "shm:in"}
+
+
+def exchange(sender, client, count):
+    for number in range(count):
+        sender.send_frame(FRAMES[number % 7], sequence=number)
+        header, result = client.receive()
+        assert header.dropped == 0
+        assert_exact(result, FRAMES[number % 7])
+
+
+def test_a_client_can_only_read_and_nobody_can_resize(start):
+    daemon = start(source=SHM, publish=[{"url": "shm:out", "data": "spectra"}])
+    client, sender = daemon.client(), daemon.sender()
+    sender.send_frame(FRAMES[0])
+    assert np.array_equal(client.receive()[1], FRAMES[0])
+    assert os.fstat(client.fd).st_ino == os.fstat(sender.fd).st_ino  # the very same memory
+    with pytest.raises(PermissionError):
+        mmap.mmap(client.fd, 4096, access=mmap.ACCESS_WRITE)
+    with pytest.raises(PermissionError):
+        os.ftruncate(sender.fd, 0)
+
+
+def test_clients_that_hang_keep_their_quota_and_their_frames(start):
+    publisher = {"url": "shm:out", "queue": 2, "max_clients": 4}
+    daemon = start(source=SHM, pipeline={"slots": 2}, publish=[publisher])
+    healthy, sender = daemon.client(), daemon.sender()
+    hung = []
+    for _ in range(3):
+        hung.append(daemon.client())
+        exchange(sender, healthy, 3)
+    exchange(sender, healthy, 30)
+    for client in hung:
+        held = [client.hold(), client.hold()]
+        assert_exact(np.array([values for *_, values in held]), FRAMES[:2])
+        client.tell(RELEASE, held[0][0])
+        header, _ = client.receive()
+        assert header.sequence == 28 and header.dropped > 20
+
+
+def test_a_stalled_client_is_retired_but_its_frames_stay_true(start):
+    publisher = {"url": "shm:out", "queue": 1, "on_full": "block", "stall_timeout": 0.3}
+    daemon = start(source=SHM, publish=[publisher])
+    stalled, sender = daemon.client(), daemon.sender()
+    for number in range(40):
+        sender.send_frame(FRAMES[1 + number % 6] if number else FRAMES[0])
+    daemon.wait_for_metric("frames_processed_total", 40)
+    assert_exact(stalled.hold()[2], FRAMES[0])
+    assert stalled.hold() is None
+    daemon.wait_for_log("released nothing")
+
+
+@pytest.mark.parametrize("end", ["vanish", "garbage", "wrong slot", "wrong kind"])
+def test_a_client_that_dies_or_talks_nonsense_gives_its_slots_back(start, end):
+    daemon = start(source=SHM, publish=[{"url": "shm:out", "queue": 2, "max_clients": 2}])
+    healthy, sender = daemon.client(), daemon.sender()
+    for count in range(1, 9):
+        bad = daemon.client()
+        exchange(sender, healthy, 3)
+        slot = bad.hold()[0]
+        {
+            "vanish": bad.close,
+            "garbage": lambda bad=bad: bad.send(b"hello"),
+            "wrong slot": lambda bad=bad: bad.tell(RELEASE, 2**32 - 1),
+            "wrong kind": lambda bad=bad, slot=slot: bad.tell(COMMIT, slot),
+        }[end]()
+        daemon.wait_for_log("is gone" if end == "vanish" else "was closed", count)
+    exchange(sender, healthy, 10)
+
+
+@pytest.mark.parametrize("fault", ["shape", "slot"])
+def test_a_bad_sender_gives_its_slots_back(start, fault):
+    daemon = start(source=SHM, pipeline={"slots": 2})
+    client, bad = daemon.client(), daemon.sender()
+    slot = bad.lease()[0] if fault == "shape" else 9
+    bad.tell(COMMIT, slot, native(FRAMES[0].reshape(-1, 32 if fault == "shape" else 64))[:160])
+    with daemon.sender() as vanishing:
+        vanishing.lease()
+    exchange(daemon.sender(), client, 10)
+    assert daemon.metric("frames_dropped_total", "malformed") == 1
+
+
+def test_mistakes_are_explained(start, finish):
+    refusal = finish(source=SHM, pipeline={"memory": "managed"})
+    assert refusal.returncode == 78 and "pipeline.memory" in refusal.stderr
+    daemon = start(source={**SHM}, publish=[{"url": "shm:out"}])
+    config = ["-c", daemon.settings]
+    assert "4 x 64 in 512 bytes" in run("spectractl", "send", *config, "-s", "frame.lines=5").stderr
+    as_socket = "unix:" + daemon.address("publish[0].url")
+    assert "shm:" in run("spectractl", "watch", as_socket).stderr
+    assert "a source's greeting" in run("spectractl", "watch", daemon.url("source.url")).stderr
+    assert "sent 30 frames" in ctl("send", *config, "-n", 30).stdout
+
+
+@pytest.mark.parametrize(("memory", "slices"), [("pinned", 1), ("pinned", 4), ("mapped", 1)])
+def test_the_gpu_works_on_the_shared_memory_itself(start, gpu, memory, slices):
+    pipeline = {"backend": "cuda", "memory": memory, "slices": slices}
+    daemon = start(source=SHM, pipeline=pipeline, publish=[{"url": "shm:out"}])
+    client, sender = daemon.client(), daemon.sender()
+    exchange(sender, client, 20)
+    sender.send_frame(FRAMES[0])
+    assert (client.receive()[0].upload_ns == 0) == (memory == "mapped")
+    assert "staged" not in daemon.log

@@ -1,0 +1,131 @@
+"""Datagrams that are lost, late, doubled or foreign."""
+
+import pathlib
+import random
+
+import pytest
+
+from arithmetic import assert_exact, random_frames
+from programs import until
+from protocol import DATAGRAM, datagrams
+
+FRAMES = random_frames(7)
+
+
+class Link:
+    def __init__(self, start, slots=8, **publisher):
+        source = {"url": "udp://127.0.0.1:0"}
+        publish = [{"queue": 50, **publisher}]
+        self.daemon = start(source=source, pipeline={"slots": slots}, publish=publish)
+        self.client, self.sender = self.daemon.client(), self.daemon.sender()
+
+    @staticmethod
+    def pieces(sequence, size=100):
+        return datagrams(FRAMES[sequence % 7], sequence, size)
+
+    def receive(self):
+        header, result = self.client.receive()
+        assert_exact(result, FRAMES[header.sequence % 7])
+        return header
+
+    def exchange(self, *sequences):
+        """Gives the stream of the last."""
+        for sequence in sequences:
+            self.sender.send_each(self.pieces(sequence))
+            header = self.receive()
+            assert header.sequence == sequence
+        return header.stream_id
+
+    def drops(self):
+        reasons = ("incomplete", "missing", "malformed", "ring_full")
+        counts = {reason: self.daemon.metric("frames_dropped_total", reason) for reason in reasons}
+        return {reason: count for reason, count in counts.items() if count}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_pieces_of_any_size_in_any_order_twice_across_frames(start, seed):
+    link, chance = Link(start), random.Random(seed)
+    for first in range(0, 60, 3):
+        group = range(first, first + 3)
+        sizes = [chance.randint(40, 512) for _ in range(2)]
+        pieces = [
+            piece for number in group for size in sizes for piece in link.pieces(number, size)
+        ]
+        chance.shuffle(pieces)
+        link.sender.send_each(pieces)
+        assert sorted(link.receive().sequence for _ in group) == list(group)
+    link.exchange(60)
+    assert link.daemon.metric("frames_received_total") == 61 and link.drops() == {}
+
+
+def test_frames_with_a_hole_are_counted_and_hold_nothing_up(start):
+    link = Link(start, slots=4)
+    for number in range(30):
+        pieces = link.pieces(number)
+        link.sender.send_each([*pieces[:2], pieces[1], *pieces[3:]])  # a double cannot fill a hole
+    link.exchange(30)
+    link.sender.send_each(link.pieces(31)[1:])
+    link.daemon.wait_for_metric("frames_dropped_total", 31)
+    assert link.drops() == {"incomplete": 31}
+    assert link.daemon.metric("frames_received_total") == 1
+
+
+def test_a_long_loss_is_missing_and_a_restart_is_not(start):
+    link = Link(start)
+    first = link.exchange(1000, 1001, 1002)
+    assert link.exchange(0, 1, 2) != first
+    assert link.drops() == {}
+    link.exchange(503, 504)
+    assert link.drops() == {"missing": 500}
+
+
+def test_after_silence_any_number_is_followed(start):
+    link = Link(start)
+    first = link.exchange(0, 1, 3)
+    link.daemon.wait_for_metric("frames_dropped_total", 1)  # which takes a second of silence
+    assert link.exchange(0, 1) != first
+    assert link.drops() == {"missing": 1}
+
+
+@pytest.mark.parametrize("stray", [2**64 - 1, 2**63 + 101, 10**6, 110, 3])
+def test_a_stray_datagram_does_not_derail_the_stream(start, stray):
+    link = Link(start)
+    stream = link.exchange(100, 101)
+    pieces = link.pieces(102)
+    link.sender.send_each([*pieces[:2], link.pieces(stray)[0], *pieces[2:]])
+    assert link.receive().sequence == 102
+    assert link.exchange(*range(103, 130)) == stream
+    assert link.drops() in ({}, {"incomplete": 1})
+
+
+def test_malformed_datagrams_are_counted_and_ignored(start):
+    link = Link(start)
+    good = {"magic": b"SPCU", "version": 1, "size": 40, "sequence": 0, "offset": 0, "bytes": 512}
+    faults = {"magic": b"SPCT", "version": 2, "size": 39, "offset": 2**32 - 4, "bytes": 513}
+    bad = [
+        DATAGRAM.pack(*{**good, key: value}.values(), 0, 0) + bytes(8)
+        for key, value in faults.items()
+    ]
+    link.sender.send_each([*bad, b"", bytes(40)])
+    longer = DATAGRAM.pack(b"SPCU", 1, 44, 0, 0, 512, 0, 0) + b"more" + FRAMES[0].tobytes()
+    link.sender.send_each([longer])
+    assert link.receive().sequence == 0
+    assert link.drops() == {"malformed": 7}
+    assert link.daemon.log.count("ignoring a datagram") == 1
+
+
+def test_a_full_ring_drops_whole_frames(start):
+    link = Link(start, slots=2, url="shm:out", on_full="block", queue=1)
+    link.sender.send_each(piece for number in range(12) for piece in link.pieces(number))
+    until(lambda: link.daemon.metric("frames_received_total") + sum(link.drops().values()) == 12)
+    assert link.drops().keys() == {"ring_full"}
+    for _ in range(12 - int(link.drops()["ring_full"])):
+        link.receive()
+
+
+def test_a_clamped_buffer_is_logged_with_its_cure(start):
+    limit = int(pathlib.Path("/proc/sys/net/core/rmem_max").read_text())
+    if limit >= 2**29:
+        pytest.skip("this machine grants any buffer")
+    daemon = start(source={"url": "udp://127.0.0.1:0", "receive_buffer": 2 * limit})
+    assert f"granted {limit} " in daemon.log and f"net.core.rmem_max={2 * limit}" in daemon.log
