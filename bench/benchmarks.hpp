@@ -38,6 +38,8 @@ struct Bus {
   double upload = 0;
   double download_f32 = 0;
   double download_half_u8 = 0;
+  double both_f32 = 0;  ///< Uploads and downloads at the same time.
+  double both_half_u8 = 0;
 };
 
 Bus time_bus(const FrameShape& frame);

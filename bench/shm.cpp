@@ -42,8 +42,9 @@ class ShmBench {
   }
 
   void run() {
-    const Candidate fastest = throughput("full_f32", "full f32", {}, bus_.download_f32);
-    throughput("half_u8", "half u8", {Witness::kHalfU8}, bus_.download_half_u8);
+    const Candidate fastest =
+        throughput("full_f32", "full f32", {}, bus_.download_f32, bus_.both_f32);
+    throughput("half_u8", "half u8", {Witness::kHalfU8}, bus_.download_half_u8, bus_.both_half_u8);
     const Candidate promptest = paced();
     after_idle(promptest);
     sizes(promptest);
@@ -91,15 +92,17 @@ class ShmBench {
   }
 
   Candidate throughput(const std::string& name, const std::string& title, const Overrides& output,
-                       double download) {
+                       double download, double both) {
     Group group =
         against_bus("shm_" + name, "shm in and out, flat out, " + title,
                     "the slower of a bare upload and download", std::max(bus_.upload, download));
+    if (has_gpu()) group.timings.push_back({"both at once, bare", both, 0, {}});
     const Traffic traffic{plan_.frame, plan_.count(has_gpu() ? 4000 : 200)};
     const Candidate best = best_of(
         candidates({{"pinned", 3, 1, "sleep"},
+                    {"pinned", 4, 1, "sleep"},
                     {"pinned", 6, 1, "sleep"},
-                    {"pinned", 3, 1, "spin"},
+
                     {"pinned", 6, 1, "spin"},
                     {"mapped", 3, 1, "sleep"}}),
         group, [&](const Candidate& candidate) {
@@ -117,6 +120,7 @@ class ShmBench {
                             {"mapped", 3, 1, "sleep"},
                             {"pinned", 1, 1, "spin"},
                             {"mapped", 1, 1, "spin"},
+                            {"pinned", 1, 3, "spin"},
                             {"pinned", 1, 4, "spin"}}),
                 group, [&](const Candidate& candidate) {
                   return measure(candidate.overrides(), {plan_.frame, plan_.count(150), 100})

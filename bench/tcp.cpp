@@ -45,9 +45,11 @@ Timing time_bare(const Traffic& traffic, const Witness& witness) {
   Tcp::acceptor out(io, free_port);
   const Child loop([&] { bare_loop(in, out, plain_job(traffic.frame).layout, traffic.total()); });
   Receiver receiver("tcp://" + host_and_port(out.local_endpoint()));
-  return run_traffic("tcp://" + host_and_port(in.local_endpoint()), receiver, traffic, witness,
-                     false)
-      .throughput("a bare socket loop");
+  Timing timing =
+      run_traffic("tcp://" + host_and_port(in.local_endpoint()), receiver, traffic, witness, false)
+          .throughput("a bare socket loop");
+  timing.details.clear();  // it stamps nothing
+  return timing;
 }
 
 Timing time_daemon(const Traffic& traffic, const Witness& witness) {

@@ -68,7 +68,10 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
 
 Timing Arrivals::throughput(std::string name) const {
   const auto intervals = static_cast<double>(times_ns.size() - 1);
-  return {std::move(name), to_seconds(times_ns.back() - times_ns.front()) * 1e6 / intervals, 0, {}};
+  Timing timing = latency(std::move(name));
+  timing.details.emplace(timing.details.begin(), "p50", timing.microseconds);
+  timing.microseconds = to_seconds(times_ns.back() - times_ns.front()) * 1e6 / intervals;
+  return timing;
 }
 
 Timing Arrivals::latency(std::string name) const {

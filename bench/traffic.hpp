@@ -28,7 +28,7 @@ struct Arrivals {
   std::vector<std::uint64_t> times_ns;
   int lost = 0;
 
-  /// With the time from one frame to the next.
+  /// With the time from one frame to the next, and the latencies under that load as details.
   Timing throughput(std::string name) const;
   /// With the median from the sender's commit to the client's wake-up, its tail, and each stage's
   /// median.

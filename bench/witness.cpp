@@ -11,6 +11,10 @@
 namespace spectrad::bench {
 namespace {
 
+std::array<int, 3> rows_for(std::uint64_t sequence, int lines) {
+  return {0, static_cast<int>(sequence * 97 % lines), lines - 1};
+}
+
 template <class Value>
 bool is_near(const Value* values, const std::vector<float>& expected, std::size_t count,
              float tolerance) {
@@ -40,7 +44,7 @@ Witness::Witness(int samples) : lines_(kLines) {
 }
 
 void Witness::sign(std::byte* frame, int lines, std::uint64_t sequence) const {
-  for (const int row : {0, lines - 1}) {
+  for (const int row : rows_for(sequence, lines)) {
     const std::vector<std::uint16_t>& samples = line_for(sequence, row).samples;
     const std::size_t bytes = samples.size() * sizeof samples[0];
     std::memcpy(frame + row * bytes, samples.data(), bytes);
@@ -49,7 +53,7 @@ void Witness::sign(std::byte* frame, int lines, std::uint64_t sequence) const {
 
 void Witness::check(const ReceivedFrame& frame) const {
   const FrameHeader& header = frame.header();
-  for (const int row : {0, static_cast<int>(header.rows) - 1}) {
+  for (const int row : rows_for(header.sequence, static_cast<int>(header.rows))) {
     const Line& line = line_for(header.sequence, row);
     const std::size_t start = std::size_t{header.columns} * row;
     const bool right =

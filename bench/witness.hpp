@@ -7,8 +7,9 @@
 
 namespace spectrad::bench {
 
-/// Lets a client check every frame that it times, for a few microseconds each: the first and the
-/// last line are known ones, chosen by the sequence number, with spectra from a plain DFT.
+/// Lets a client check every frame that it times, for a few microseconds each: the first line, the
+/// last and one that roams are known ones, chosen by the sequence number, with spectra from a plain
+/// DFT.
 class Witness {
  public:
   /// What the daemon must be set to for u8 frames to be understood.

@@ -116,6 +116,7 @@ class ShmOutflow final : public Outflow {
     ::shutdown(ring_.channel().fd(), SHUT_WR);
     while (ring_.next(kNever)) {
     }
+    if (ring_.channel().was_reset()) throw fault("it went with frames unread");
   }
 
  private:

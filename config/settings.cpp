@@ -28,7 +28,7 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   options.engine = pipeline["engine"].choice(kGpuEngines, options.engine);
   options.memory = pipeline["memory"].choice(kMemoryModes, options.memory);
   options.streams = pipeline["streams"].integer(options.streams, 1, 16);
-  options.slices = pipeline["slices"].integer(options.slices, 1, 16);
+  options.slices = pipeline["slices"].integer(options.slices, 1, 8);
   options.threads = pipeline["threads"].integer(options.threads, 0, 1024);
   if (options.engine == GpuEngine::fused && !fused_engine_handles(layout.fft_size)) {
     pipeline["engine"].refuse(fmt::format(

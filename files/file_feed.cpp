@@ -133,7 +133,8 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
       throw fault("{}, after {} frames: {}", path_, frames_read_, error.what());
     }
     FrameHeader header = parser.header();
-    if (options_.framing == Framing::raw) header.sequence = frames_read_;
+    // A loop would repeat a native file's own numbers.
+    if (options_.framing == Framing::raw || options_.loop) header.sequence = frames_read_;
     ++frames_read_;
     return header;
   }

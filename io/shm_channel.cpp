@@ -46,7 +46,8 @@ std::optional<ShmMessage> ShmChannel::receive(ShmKind expected) {
                       is_greeting);
     const ssize_t count = ::recvmsg(socket_, &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (count <= 0) {
-      ended_ = count == 0 || errno != EAGAIN;
+      was_reset_ = count < 0 && errno != EAGAIN;
+      ended_ = count == 0 || was_reset_;
       return std::nullopt;
     }
     if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);

@@ -25,6 +25,9 @@ class ShmChannel {
   /// True once receive() has met the end of the stream.
   bool ended() const { return ended_; }
 
+  /// True if the peer went with messages unread.
+  bool was_reset() const { return was_reset_; }
+
   /// The descriptor that came with a greeting.
   Descriptor take_attachment() { return std::move(attachment_); }
 
@@ -34,6 +37,7 @@ class ShmChannel {
   std::size_t filled_ = 0;
   Descriptor attachment_;
   bool ended_ = false;
+  bool was_reset_ = false;
 };
 
 }  // namespace spectrad

@@ -113,9 +113,10 @@ struct BinPair {
 /// ones. Z[k], Z[M/2 - k] and exp(-2 pi i k / M) then give two of the line's magnitudes.
 SPECTRAD_EVERYWHERE BinPair split_bins(Complex z, Complex mirror, Complex twiddle) {
   const Complex even{z.re + mirror.re, z.im - mirror.im};
-  const Complex odd = Complex{z.im + mirror.im, mirror.re - z.re} * twiddle;
-  return {0.5F * magnitude({even.re + odd.re, even.im + odd.im}),
-          0.5F * magnitude({even.re - odd.re, even.im - odd.im})};
+  const Complex odd{z.im + mirror.im, mirror.re - z.re};
+  const Complex sum{even.re + odd.re * twiddle.re - odd.im * twiddle.im,
+                    even.im + odd.re * twiddle.im + odd.im * twiddle.re};
+  return {0.5F * magnitude(sum), 0.5F * magnitude({2 * even.re - sum.re, 2 * even.im - sum.im})};
 }
 
 /// For normal, positive x, to about 1e-7.

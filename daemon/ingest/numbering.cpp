@@ -4,6 +4,20 @@ namespace spectrad {
 
 using State = Numbering::Frame::State;
 
+namespace {
+
+bool has_stamps_of(const FrameHeader& frame, const DatagramHeader& piece) {
+  return frame.source_ns == piece.source_ns && frame.tag == piece.tag;
+}
+
+}  // namespace
+
+bool Numbering::claims(const DatagramHeader& piece) const {
+  if (!active_ || std::abs(ahead(piece.sequence)) > kReach) return false;
+  const Frame& frame = frames_[piece.sequence % kFrames];
+  return frame.state == State::unseen || !stamps_tell_ || has_stamps_of(frame.header, piece);
+}
+
 void Numbering::begin(std::uint64_t sequence, std::uint64_t now_ns) {
   end();
   active_ = true;
@@ -14,12 +28,14 @@ void Numbering::begin(std::uint64_t sequence, std::uint64_t now_ns) {
 void Numbering::end() {
   if (!active_) return;
   for (std::int64_t i = -kReach; i <= kReach; ++i) forget(latest_ + i);
-  active_ = confirmed_ = false;
+  active_ = confirmed_ = stamps_tell_ = false;
 }
 
 Numbering::Frame& Numbering::frame_of(const DatagramHeader& piece, std::uint64_t now_ns) {
   Frame& frame = at(piece.sequence);
   if (frame.state != State::settled) last_heard_ns_ = now_ns;
+  frame.stamps_agree =
+      frame.state == State::unseen || (frame.stamps_agree && has_stamps_of(frame.header, piece));
   if (frame.state != State::unseen) return frame;
 
   frame.state = State::open;
@@ -28,11 +44,11 @@ Numbering::Frame& Numbering::frame_of(const DatagramHeader& piece, std::uint64_t
   frame.header.tag = piece.tag;
   frame.coverage.clear();
   frame.first_byte_ns = now_ns;
-  if (ahead(piece.sequence) < ahead(first_)) first_ = piece.sequence;
-  // A lone piece does not move the window: it may be a stray.
-  if (at(piece.sequence - 1).state != State::unseen) {
-    confirmed_ = true;
-    advance_to(piece.sequence);
+  // A lone piece may be a stray, so the window moves only as far as two frames vouch for.
+  for (const Frame& other : frames_) {
+    if (&other == &frame || other.state == State::unseen) continue;
+    const std::uint64_t next = other.header.sequence + 1;
+    advance_to(ahead(next) < ahead(piece.sequence) ? next - 1 : piece.sequence);
   }
   return frame;
 }
@@ -51,7 +67,11 @@ Numbering::Frame* Numbering::oldest_open_apart_from(std::uint64_t sequence) {
 
 Lease Numbering::complete(Frame& frame) {
   frame.state = State::settled;
-  advance_to(frame.header.sequence);
+  const std::uint64_t sequence = frame.header.sequence;
+  confirmed_ = confirmed_ || at(sequence - 1).state != State::unseen;
+  stamps_tell_ = frame.stamps_agree;
+  if (ahead(sequence) < ahead(first_)) first_ = sequence;
+  advance_to(sequence);
   return std::move(frame.slot);
 }
 

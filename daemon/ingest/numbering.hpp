@@ -21,6 +21,7 @@ class Numbering {
     Lease slot;
     Coverage coverage;
     std::uint64_t first_byte_ns = 0;
+    bool stamps_agree = true;  ///< Among its pieces.
   };
 
   /// How far from the sender's latest a frame's number may be.
@@ -33,15 +34,14 @@ class Numbering {
   /// Counts what is unfinished or missing, and forgets everything.
   void end();
 
-  bool claims(std::uint64_t sequence) const {
-    return active_ && std::abs(ahead(sequence)) <= kReach;
-  }
+  /// Whether a piece is near enough, and does not bear other stamps than its frame.
+  bool claims(const DatagramHeader& piece) const;
   /// By how much a number is past the sender's latest. Numbers may wrap.
   std::int64_t ahead(std::uint64_t sequence) const {
     return std::max(static_cast<std::int64_t>(sequence - latest_), -INT64_MAX);
   }
   std::uint64_t first() const { return first_; }
-  /// Whether it has had two frames in a row, which no stray datagram can fake.
+  /// Whether it has made a frame whole right after another, which no stray or late piece can fake.
   bool confirmed() const { return confirmed_; }
   std::uint64_t last_heard_ns() const { return last_heard_ns_; }
 
@@ -65,6 +65,7 @@ class Numbering {
   Intake& intake_;
   bool active_ = false;
   bool confirmed_ = false;
+  bool stamps_tell_ = false;  // not if this sender stamps each datagram anew
   std::uint64_t first_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t last_heard_ns_ = 0;

@@ -8,10 +8,12 @@ constexpr std::uint64_t kSecondNs = 1'000'000'000;
 constexpr std::size_t kMostRanges = 1 << 16;  // bounds the work that one frame's pieces can cause
 
 void Reassembler::add(const Piece& piece, std::uint64_t now_ns) {
-  Numbering& numbering = numbering_of(piece.header.sequence, now_ns);
-  const bool was_confirmed = numbering.confirmed();
+  const std::pair identity(piece.header.sequence, piece.header.source_ns);
+  auto& remembered = delivered_[piece.header.sequence % delivered_.size()];
+  if (remembered == identity && piece.header.source_ns != 0) return;
+
+  Numbering& numbering = numbering_of(piece.header, now_ns);
   Numbering::Frame& frame = numbering.frame_of(piece.header, now_ns);
-  if (!was_confirmed && numbering.confirmed()) take_over(numbering);
   if (frame.state == Numbering::Frame::State::settled) return;
 
   if (!frame.slot) frame.slot = find_slot(piece.header.sequence);
@@ -22,25 +24,32 @@ void Reassembler::add(const Piece& piece, std::uint64_t now_ns) {
   if (!frame.coverage.is_whole(frame_bytes_)) return;
 
   if (std::exchange(delivered_last_, &numbering) != &numbering) intake_.begin_stream();
-  intake_.deliver(numbering.complete(frame), &frame.header, frame.first_byte_ns);
+  const bool was_confirmed = numbering.confirmed();
+  Lease slot = numbering.complete(frame);
+  if (!was_confirmed && numbering.confirmed()) take_over(numbering);
+  remembered = identity;
+  intake_.deliver(std::move(slot), &frame.header, frame.first_byte_ns);
 }
 
 void Reassembler::expire(std::uint64_t now_ns) {
   for (Numbering& numbering : numberings_) {
-    if (numbering.last_heard_ns() + kSecondNs <= now_ns) numbering.end();
+    if (numbering.active() && numbering.last_heard_ns() + kSecondNs <= now_ns) {
+      numbering.end();
+      if (!busy()) delivered_ = {};
+    }
     numbering.expire_opened_before(std::max(now_ns, kSecondNs) - kSecondNs);
   }
 }
 
-Numbering& Reassembler::numbering_of(std::uint64_t sequence, std::uint64_t now_ns) {
+Numbering& Reassembler::numbering_of(const DatagramHeader& piece, std::uint64_t now_ns) {
   const auto rank = [](const Numbering& numbering) {
     return std::tuple(numbering.confirmed(), numbering.active(), numbering.last_heard_ns());
   };
   Numbering& established = numberings_[rank(numberings_[0]) >= rank(numberings_[1]) ? 0 : 1];
   Numbering& spare = other_than(established);
-  if (established.claims(sequence)) return established;
-  if (!spare.claims(sequence)) {
-    spare.begin(sequence, now_ns);
+  if (established.claims(piece)) return established;
+  if (!spare.claims(piece)) {
+    spare.begin(piece.sequence, now_ns);
     if (delivered_last_ == &spare) delivered_last_ = nullptr;
   }
   return spare;

@@ -24,7 +24,7 @@ class Reassembler {
   bool busy() const { return numberings_[0].active() || numberings_[1].active(); }
 
  private:
-  Numbering& numbering_of(std::uint64_t sequence, std::uint64_t now_ns);
+  Numbering& numbering_of(const DatagramHeader& piece, std::uint64_t now_ns);
   Numbering& other_than(const Numbering& one) {
     return numberings_[&one == numberings_.data() ? 1 : 0];
   }
@@ -35,6 +35,8 @@ class Reassembler {
   std::uint64_t frame_bytes_;
   std::array<Numbering, 2> numberings_;
   const Numbering* delivered_last_ = nullptr;
+  // The sequence and source_ns of frames delivered, to know a double that comes long after.
+  std::array<std::pair<std::uint64_t, std::uint64_t>, 1024> delivered_{};
 };
 
 }  // namespace spectrad

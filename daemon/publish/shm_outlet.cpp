@@ -93,8 +93,10 @@ class ShmOutlet final : public Outlet {
       const bool stalled =
           stall_timeout.count() > 0 && Clock::now() - last_progress > stall_timeout;
       if (stalled || !sleep_until(Clock::now(), context_.give_up)) {
-        spdlog::warn("{}: a client released nothing for {:.3g} s, and gets no more frames",
-                     context_.settings.key, Seconds(Clock::now() - last_progress).count());
+        spdlog::warn(
+            "{}: a client released nothing for {:.3g} s, and gets no more frames; it keeps its "
+            "place among max_clients until it disconnects",
+            context_.settings.key, Seconds(Clock::now() - last_progress).count());
         retire();
       }
     }

@@ -33,13 +33,15 @@ Lane::Lane(const Device& device, const Layout& layout, EngineKind kind,
       frame_mean_(allocate_device(layout.frame.values() * sizeof(float))),
       device_tables_(allocate_device(Tables::bytes_for(layout))) {
   const int lines = layout.frame.lines;
-  const int count = memory_ == MemoryMode::pinned ? std::min(options.slices, lines) : 1;
+  const int count = memory_ == MemoryMode::pinned ? options.slices : 1;
+  // Each slice is twice the one before, so the download, which takes longest, starts early.
+  const auto start_of = [&](int i) { return lines * ((1 << i) - 1) / ((1 << count) - 1); };
   for (int i = 0; i < count; ++i) {
-    const int first = lines * i / count;
     Layout part = layout;
-    part.frame.lines = lines * (i + 1) / count - first;
+    part.frame.lines = start_of(i + 1) - start_of(i);
+    if (part.frame.lines == 0) continue;
     slices_.push_back(
-        {first, part.frame.lines, make_transform(kind, part), make_event(options.waiting)});
+        {start_of(i), part.frame.lines, make_transform(kind, part), make_event(options.waiting)});
   }
 }
 

@@ -5,6 +5,8 @@
 #include <boost/asio/write.hpp>
 
 #include "io/endpoint.hpp"
+#include "io/shared_memory.hpp"
+#include "io/shm_channel.hpp"
 #include "tests/support/support.hpp"
 #include "wire/header.hpp"
 
@@ -103,6 +105,23 @@ TEST_F(ClientTest, ASenderThatIsCutOffGetsAnErrorAndNoSignal) {
   peer.close();
   EXPECT_TRUE(mentions(error_of([&] { sender.finish(); }), {"stopped taking frames"}));
   EXPECT_TRUE(mentions(error_of([&] { sender.send("abcd", 4); }), {"stopped taking frames"}));
+}
+
+TEST_F(ClientTest, AnShmSenderLearnsOfCommitsThatWereNeverRead) {
+  Sender sender("shm:" + path, {1, 4, 8});
+  acceptor.accept(peer);
+  const SharedMemory memory(4096);
+  ShmMessage greeting = shm_message(ShmKind::to_sender, 1);
+  greeting.slot_bytes = 4096;
+  set_extents(greeting.header, {1, 4, 4});
+  const ShmChannel channel(peer.native_handle());
+  channel.send(greeting, &memory.descriptor(Access::write));
+  channel.send(shm_message(ShmKind::grant, 0));
+  *sender.buffer() = std::byte{42};
+  EXPECT_EQ(*memory.data(), std::byte{42});
+  sender.commit();
+  peer.close();
+  EXPECT_TRUE(mentions(error_of([&] { sender.finish(); }), {"frames unread"}));
 }
 
 TEST_F(ClientTest, SaysWhereNobodyListens) {

@@ -98,6 +98,50 @@ def test_a_stray_datagram_does_not_derail_the_stream(start, stray):
     assert link.drops() in ({}, {"incomplete": 1})
 
 
+def test_stamps_keep_strays_and_a_restart_out_of_a_frame(start):
+    link = Link(start)
+    link.exchange(0, 1, 2)
+    link.sender.send_each(datagrams(FRAMES[0], 5, tag=77)[-1:])
+    link.exchange(3, 4, 5, 6)
+    link.sender.send_each(datagrams(FRAMES[3], 7)[3:])  # and the sender dies
+    for number in range(9):
+        link.sender.send_frame(FRAMES[number % 7], sequence=number, source_ns=1000 + number)
+        assert link.receive().source_ns == 1000 + number
+
+
+def test_a_sender_may_stamp_each_datagram_anew(start):
+    link = Link(start)
+    for number in range(5):
+        stamped = [datagrams(FRAMES[number], number, source_ns=i + 1)[i] for i in range(6)]
+        link.sender.send_each(stamped + stamped)
+        assert link.receive().sequence == number
+    assert link.drops() == {}
+
+
+@pytest.mark.parametrize("source_ns", [0, 9])
+def test_doubles_that_come_long_after_do_not_take_over(start, source_ns):
+    link = Link(start)
+    frames = [datagrams(FRAMES[number % 7], number, source_ns=source_ns) for number in range(42)]
+    late = frames[5] + frames[6] if source_ns else [frames[5][0], frames[6][0]]
+    frames[40][2:2] = late
+    streams = set()
+    for number, pieces in enumerate(frames):
+        link.sender.send_each(pieces)
+        header = link.receive()
+        assert header.sequence == number
+        streams.add(header.stream_id)
+    assert len(streams) == 1 and "missing" not in link.drops()
+
+
+def test_each_frame_of_a_bad_spell_is_counted_once(start):
+    link = Link(start)
+    link.exchange(100, 101)
+    link.sender.send_each([link.pieces(90)[0]])
+    link.sender.send_each(link.pieces(number)[0] for number in range(103, 142, 2))
+    link.exchange(*range(142, 160))
+    assert link.drops() == {"incomplete": 21, "missing": 20}
+
+
 def test_malformed_datagrams_are_counted_and_ignored(start):
     link = Link(start)
     good = {"magic": b"SPCU", "version": 1, "size": 40, "sequence": 0, "offset": 0, "bytes": 512}

@@ -12,6 +12,9 @@ namespace {
 template <class Team>
 constexpr int resident_blocks() {
 #if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ == 900
+  if (Team::kHeld <= 32 && Team::kLine == Line::plain) return 20;
+#endif
   if (Team::kHeld <= 32) return 16;
   if (sizeof(typename Team::Tile) < 10000) return 12;
 #endif

@@ -8,19 +8,25 @@ namespace spectrad::cuda::fused {
 /// Floats before a staged line, for the taps past its start. Four keep it aligned.
 constexpr int kMargin = 4;
 
+/// Puts 16 bits under the exponent of 2^23, and subtracts that. It is exact, and unlike the
+/// conversion instruction it does not queue behind loads and stores.
+__device__ __forceinline__ float half_as_float(unsigned word, int half) {
+  return __uint_as_float(__byte_perm(word, 0x4b000000, half == 0 ? 0x7610 : 0x7632)) - 0x1p23F;
+}
+
 /// Window and FFT alone: a pair of u16le samples is a complex point, and goes straight to its
 /// register.
 template <class Team>
 __device__ __forceinline__ void load_plain(const Team& team, const Steps& steps, const void* input,
                                            int line, typename Team::Registers& held) {
   const auto* const pairs =
-      reinterpret_cast<const ushort2*>(line_of<SampleFormat::u16le>(steps, input, line));
+      reinterpret_cast<const unsigned*>(line_of<SampleFormat::u16le>(steps, input, line));
   const auto* const weights = reinterpret_cast<const float2*>(steps.window);
 #pragma unroll
   for (int i = 0; i < Team::kHeld; ++i) {
-    const ushort2 pair = __ldcs(pairs + team.point(i));  // streams past the cached tables
+    const unsigned pair = __ldcs(pairs + team.point(i));  // streams past the cached tables
     const float2 weight = weights[team.point(i)];
-    held[i] = {pair.x * weight.x, pair.y * weight.y};
+    held[i] = {half_as_float(pair, 0) * weight.x, half_as_float(pair, 1) * weight.y};
   }
 }
 

@@ -6,6 +6,12 @@
 
 namespace spectrad::cuda::fused {
 
+/// Whether the output is a real line's whole spectrum, of which only the lower half is staged.
+template <class Team>
+__device__ __forceinline__ bool is_mirrored(const Steps& steps) {
+  return !Team::kComplex && steps.columns == 2 * Team::kPoints;
+}
+
 /// The team holds a real line's half-size FFT. A shuffle brings each point its mirror.
 template <class Team>
 __device__ __forceinline__ void stage_real_magnitudes(const Team& team, const Steps& steps,
@@ -13,7 +19,8 @@ __device__ __forceinline__ void stage_real_magnitudes(const Team& team, const St
                                                       const typename Team::Registers& held) {
   constexpr int kHalf = Team::kPoints;
   float* const levels = team.floats();
-  const bool wants_upper_half = steps.first_bin + steps.columns > kHalf;
+  const bool wants_upper_half =
+      steps.first_bin + steps.columns > kHalf && !is_mirrored<Team>(steps);
   const int partner = (Team::kThreads - team.thread) % Team::kThreads;
 #pragma unroll
   for (int i = 0; i < Team::kHeld / 2; ++i) {
@@ -50,24 +57,41 @@ __device__ __forceinline__ void stage_complex_magnitudes(const Team& team, const
   team.sync();
 }
 
-template <int kWidth, class Team, class Output>
-__device__ __forceinline__ void store_packs(const Team& team, const Steps& steps, Output* row) {
+template <int kWidth, class Team, class Output, class Finish>
+__device__ __forceinline__ void store_packs(const Team& team, const Steps& steps, Output* row,
+                                            Finish finish) {
   const auto* const kept =
       reinterpret_cast<const Pack<float, kWidth>*>(team.floats() + steps.first_bin);
-  const auto store_as = [&](auto scaled) {
 #pragma unroll 8
-    for (int i = team.thread; i < steps.columns / kWidth; i += Team::kThreads) {
-      const Pack<float, kWidth> levels = kept[i];
-      Pack<Output, kWidth> values;
+  for (int i = team.thread; i < steps.columns / kWidth; i += Team::kThreads) {
+    const Pack<float, kWidth> levels = kept[i];
+    Pack<Output, kWidth> values;
 #pragma unroll
-      for (int j = 0; j < kWidth; ++j) values.at[j] = quantise<Output>(steps, scaled(levels.at[j]));
-      reinterpret_cast<Pack<Output, kWidth>*>(row)[i] = values;
-    }
-  };
-  if (steps.scale == Scale::db) {
-    store_as([](float level) { return decibels(level); });
-  } else {
-    store_as([](float level) { return level; });
+    for (int j = 0; j < kWidth; ++j) values.at[j] = finish(levels.at[j]);
+    reinterpret_cast<Pack<Output, kWidth>*>(row)[i] = values;
+  }
+}
+
+/// Writes each pack, and its mirror. Bin k mirrors to M - k, so an aligned mirror takes its first
+/// value from the next pack: the next thread's, or for the last thread the first thread's from the
+/// turn before.
+template <class Team, class Output, class Finish>
+__device__ __forceinline__ void store_mirrored(const Team& team, Output* row, Finish finish) {
+  using Four = Pack<Output, 4>;
+  constexpr int kPacks = Team::kPoints / 4;
+  Output above = finish(team.floats()[Team::kPoints]);
+#pragma unroll
+  for (int turn = kPacks / Team::kThreads - 1; turn >= 0; --turn) {
+    const int i = team.point(turn);
+    const Pack<float, 4> levels = reinterpret_cast<const Pack<float, 4>*>(team.floats())[i];
+    const Four values{finish(levels.at[0]), finish(levels.at[1]), finish(levels.at[2]),
+                      finish(levels.at[3])};
+    const Output next = __shfl_sync(team.lanes(), team.thread == 0 ? above : values.at[0],
+                                    team.thread + 1, Team::kThreads);
+    above = values.at[0];
+    reinterpret_cast<Four*>(row)[i] = values;
+    reinterpret_cast<Four*>(row)[2 * kPacks - 1 - i] = {next, values.at[3], values.at[2],
+                                                        values.at[1]};
   }
 }
 
@@ -76,10 +100,20 @@ template <class Team>
 __device__ __forceinline__ void store_line(const Team& team, const Steps& steps, void* output,
                                            int line) {
   with_output_row(steps, output, line, [&](auto* row) {
-    if (steps.first_bin % 4 == 0 && steps.columns % 4 == 0) {
-      store_packs<4>(team, steps, row);
+    using Output = std::remove_pointer_t<decltype(row)>;
+    const auto store = [&](auto finish) {
+      if (is_mirrored<Team>(steps)) {
+        store_mirrored(team, row, finish);
+      } else if (steps.first_bin % 4 == 0 && steps.columns % 4 == 0) {
+        store_packs<4>(team, steps, row, finish);
+      } else {
+        store_packs<1>(team, steps, row, finish);
+      }
+    };
+    if (steps.scale == Scale::db) {
+      store([&](float level) { return quantise<Output>(steps, decibels(level)); });
     } else {
-      store_packs<1>(team, steps, row);
+      store([&](float level) { return quantise<Output>(steps, level); });
     }
   });
 }
