@@ -43,6 +43,7 @@ def test_clients_that_hang_keep_their_quota_and_their_frames(start):
         hung.append(daemon.client())
         exchange(sender, healthy, 3)
     exchange(sender, healthy, 30)
+    daemon.wait_for_metric("client_frames_offered_total", 39 + 39 + 36 + 33)
     for client in hung:
         held = [client.hold(), client.hold()]
         assert_exact(np.array([values for *_, values in held]), FRAMES[:2])
