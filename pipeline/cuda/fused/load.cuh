@@ -30,20 +30,11 @@ __device__ __forceinline__ void load_plain(const Team& team, const Steps& steps,
   }
 }
 
-/// Decodes a line into `staged`, less the background curve (all zeros where there is none).
+/// Four values a thread, in one vector.
 template <SampleFormat kFormat, class Team>
-__device__ __forceinline__ void decode_line(const Team& team, const Steps& steps, const void* input,
-                                            int line, float* staged) {
-  const Word<kFormat>* const words = line_of<kFormat>(steps, input, line);
-  const int count = steps.samples * Team::kComponents;
-  if (count % 4 != 0) {  // then lines do not start on a vector's boundary
-    for (int i = team.thread; i < count; i += Team::kThreads) {
-      staged[i] = decode<kFormat>(words, i, steps.shift) - steps.background_curve[i];
-    }
-    return;
-  }
-  constexpr int kBytes = bits_of(kFormat) / 2;  // of four values
-  using Codes = Pack<Word<kFormat>, kBytes / sizeof(Word<kFormat>), (kBytes & -kBytes)>;
+__device__ __forceinline__ void decode_fours(const Team& team, const Steps& steps,
+                                             const Word<kFormat>* words, int count, float* staged) {
+  using Codes = Pack<Word<kFormat>, 4>;
   using Four = Pack<float, 4>;
 #pragma unroll 8
   for (int i = team.thread; i < count / 4; i += Team::kThreads) {
@@ -52,6 +43,49 @@ __device__ __forceinline__ void decode_line(const Team& team, const Steps& steps
 #pragma unroll
     for (int j = 0; j < 4; ++j) four.at[j] = decode<kFormat>(codes.at, j, steps.shift) - four.at[j];
     reinterpret_cast<Four*>(staged)[i] = four;
+  }
+}
+
+/// No vector has a pair's three bytes. So three in four threads load a word each, and shuffles deal
+/// every thread its pair.
+template <SampleFormat kFormat, class Team>
+__device__ __forceinline__ void decode_packed(const Team& team, const Steps& steps,
+                                              const std::uint8_t* bytes, int count, float* staged) {
+  constexpr int kLanes = Team::kThreads < 32 ? Team::kThreads : 32;
+  const int lane = team.thread % kLanes;
+#pragma unroll 4
+  for (int first = team.thread - lane; first < count / 2; first += Team::kThreads) {
+    const int word = first / 4 * 3 + lane;
+    const bool loads = lane < kLanes / 4 * 3 && word < count / 8 * 3;
+    const unsigned mine = loads ? reinterpret_cast<const unsigned*>(bytes)[word] : 0;
+    const unsigned bits = __funnelshift_r(__shfl_sync(team.lanes(), mine, 3 * lane / 4, kLanes),
+                                          __shfl_sync(team.lanes(), mine, 3 * lane / 4 + 1, kLanes),
+                                          3 * lane % 4 * 8);
+    const std::uint8_t pair[]{std::uint8_t(bits), std::uint8_t(bits >> 8),
+                              std::uint8_t(bits >> 16)};
+    const int i = first + lane;
+    if (i >= count / 2) continue;
+    const float2 background = reinterpret_cast<const float2*>(steps.background_curve)[i];
+    reinterpret_cast<float2*>(staged)[i] = {decode<kFormat>(pair, 0, steps.shift) - background.x,
+                                            decode<kFormat>(pair, 1, steps.shift) - background.y};
+  }
+}
+
+/// Decodes a line into `staged`, less the background curve (all zeros where there is none).
+template <SampleFormat kFormat, class Team>
+__device__ __forceinline__ void decode_line(const Team& team, const Steps& steps, const void* input,
+                                            int line, float* staged) {
+  constexpr bool kPacked = bits_of(kFormat) == 12;
+  const Word<kFormat>* const words = line_of<kFormat>(steps, input, line);
+  const int count = steps.samples * Team::kComponents;
+  if (count % (kPacked ? 8 : 4) != 0) {  // then lines do not start on a vector's boundary
+    for (int i = team.thread; i < count; i += Team::kThreads) {
+      staged[i] = decode<kFormat>(words, i, steps.shift) - steps.background_curve[i];
+    }
+  } else if constexpr (kPacked) {
+    decode_packed<kFormat>(team, steps, words, count, staged);
+  } else {
+    decode_fours<kFormat>(team, steps, words, count, staged);
   }
 }
 
