@@ -14,6 +14,7 @@ ControlReply Reloader::reload(const ControlRequest& request) try {
   // First without the curves, or a new frame.samples would be blamed on them.
   config::check_live_change(running_, load_client_settings(origin));
   const Settings next = load_settings(origin);
+  config::check_live_change(running_, next);  // the file may have been saved in between
 
   const std::uint32_t generation = processor_.retune(next.tuning);
   set_ = std::move(set);
