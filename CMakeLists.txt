@@ -7,6 +7,8 @@ option(SPECTRAD_FFTW "Build the CPU engine. Binaries linked with FFTW fall under
 string(COMPARE EQUAL ${PROJECT_SOURCE_DIR} ${CMAKE_SOURCE_DIR} top_level)
 option(SPECTRAD_TESTS "Build the tests" ${top_level})
 option(SPECTRAD_WERROR "Treat warnings as errors" OFF)
+option(SPECTRAD_UNITY "Compile each layer in a few large pieces: quicker from scratch" ON)
+option(SPECTRAD_FUZZ "Build the libFuzzer targets instead of the tests. It needs Clang" OFF)
 set(SPECTRAD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
 
 if(top_level AND NOT CMAKE_BUILD_TYPE)
@@ -16,17 +18,29 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # the loader often does not know where cuFFT is
+set(CMAKE_UNITY_BUILD ${SPECTRAD_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer base wire io pipeline files simulator imaging config daemon bench client)
+foreach(layer base wire io host pipeline files simulator imaging config daemon bench doctor client
+              library)
   add_subdirectory(${layer})
 endforeach()
 
-if(SPECTRAD_TESTS)
+if(top_level)
+  include(cmake/Install.cmake)
+  include(cmake/Package.cmake)
+endif()
+
+if(SPECTRAD_FUZZ)
+  add_subdirectory(tests/fuzz)
+elseif(SPECTRAD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

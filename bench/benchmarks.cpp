@@ -35,7 +35,7 @@ Report run(const Plan& plan) {
   };
 
   if (const auto obstacle = gpu_obstacle()) {
-    report.left_out.push_back("the GPU, since " + *obstacle);
+    report.left_out.push_back("the GPU, since " + obstacle->why);
   } else {
 #if SPECTRAD_HAS_CUDA
     const cuda::Device device = cuda::query_device();

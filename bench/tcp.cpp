@@ -44,9 +44,9 @@ Timing time_bare(const Traffic& traffic, const Witness& witness) {
   Tcp::acceptor in(io, free_port);
   Tcp::acceptor out(io, free_port);
   const Child loop([&] { bare_loop(in, out, plain_job(traffic.frame).layout, traffic.total()); });
-  Receiver receiver("tcp://" + host_and_port(out.local_endpoint()));
+  Receiver receiver("tcp://" + describe(out.local_endpoint()));
   Timing timing =
-      run_traffic("tcp://" + host_and_port(in.local_endpoint()), receiver, traffic, witness, false)
+      run_traffic("tcp://" + describe(in.local_endpoint()), receiver, traffic, witness, false)
           .throughput("a bare socket loop");
   timing.details.clear();  // it stamps nothing
   return timing;

@@ -7,6 +7,7 @@
 #include "bench/daemon_process.hpp"
 #include "bench/traffic.hpp"
 #include "io/datagram_socket.hpp"
+#include "io/endpoint.hpp"
 #include "wire/datagram.hpp"
 
 namespace spectrad::bench {
@@ -15,12 +16,20 @@ namespace {
 constexpr int kBufferBytes = 32 << 20;
 constexpr const char* kFreePort = "udp://127.0.0.1:0";
 
+DatagramReceiver on_free_port() {
+  return {bind_datagrams(parse_url(kFreePort)), kBufferBytes};
+}
+
+std::string url_of(const DatagramReceiver& receiver) {
+  return "udp://" + describe(local_endpoint(receiver.socket()));
+}
+
 /// Microseconds a frame, or nothing if any was lost.
 using Trial = std::function<std::optional<double>(const Traffic&)>;
 
 std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness) {
-  DatagramReceiver socket(parse_url(kFreePort), kBufferBytes);
-  Child sender([&] { send_traffic("udp://" + socket.address(), traffic, witness); });
+  DatagramReceiver socket = on_free_port();
+  Child sender([&] { send_traffic(url_of(socket), traffic, witness); });
   const std::uint64_t frame_bytes = traffic.frame.bytes();
   Deadline warm = kNever;
   for (std::uint64_t bytes = 0; bytes < frame_bytes * traffic.total();) {
@@ -50,9 +59,9 @@ std::optional<double> highest_without_loss(const Plan& plan, Traffic traffic, do
 
 /// How long the sender alone takes for a frame, with nobody reading.
 double time_sender(const Traffic& traffic, const Witness& witness) {
-  const DatagramReceiver unread(parse_url(kFreePort), kBufferBytes);
+  const DatagramReceiver unread = on_free_port();
   const Deadline started = Clock::now();
-  send_traffic("udp://" + unread.address(), traffic, witness);
+  send_traffic(url_of(unread), traffic, witness);
   return Seconds(Clock::now() - started).count() * 1e6 / traffic.total();
 }
 
@@ -60,8 +69,7 @@ double time_sender(const Traffic& traffic, const Witness& witness) {
 
 void time_udp(const Plan& plan, Report& report) {
   const Witness witness(plan.frame.samples);
-  const std::string buffer =
-      format_bytes(DatagramReceiver(parse_url(kFreePort), kBufferBytes).buffer_bytes());
+  const std::string buffer = format_bytes(on_free_port().buffer_bytes());
   report.facts.emplace_back("udp", "a receive buffer of " + buffer);
   DaemonProcess daemon(
       plan.frame, {fmt::format("source={{url: '{}', receive_buffer: {}}}", kFreePort, kBufferBytes),

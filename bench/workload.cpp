@@ -5,6 +5,7 @@
 #include <random>
 
 #include "base/errors.hpp"
+#include "pipeline/difference.hpp"
 
 namespace spectrad::bench {
 
@@ -42,13 +43,7 @@ double quantile(std::vector<double> values, double fraction) {
 }
 
 double checked_error(const char* name, const float* result, const std::vector<float>& expected) {
-  double difference = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < expected.size(); ++i) {
-    difference += std::pow(result[i] - expected[i], 2);
-    size += std::pow(expected[i], 2);
-  }
-  const double error = std::sqrt(difference / size);
+  const double error = relative_error(result, expected);
   if (!(error < 1e-5)) throw fault("{} gave a wrong result: its error is {:g}", name, error);
   return error;
 }

@@ -19,25 +19,10 @@ enable_language(CUDA)
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(SPECTRAD_HAS_CUDA ON)
 
-# This machine's GPUs; with none, what the toolkit's users are likeliest to have.
-function(spectrad_default_architectures result)
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-    OUTPUT_VARIABLE listed RESULT_VARIABLE failed ERROR_QUIET)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" found "${listed}")
-  string(REPLACE "." "" found "${found}")
-  if(NOT failed AND found)
-    list(REMOVE_DUPLICATES found)
-  elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
-    set(found 72 87)
-  else()
-    set(found 75)
-  endif()
-  set(${result} ${found} PARENT_SCOPE)
-endfunction()
-
+include(${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake)
 set(architectures ${SPECTRAD_CUDA_ARCHITECTURES})
 if(NOT architectures)
-  spectrad_default_architectures(architectures)
+  spectrad_default_architectures(architectures /proc/device-tree/compatible)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
 if(CMAKE_VERSION VERSION_LESS 3.18) # It knows no 17, and would put its own -std after ours.

@@ -6,7 +6,7 @@ find_package(spdlog 1.5 REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(nlohmann_json 3.7 REQUIRED)
 
-# yaml-cpp's CMake package changes its targets from version to version, and FFTW has none.
+# yaml-cpp's CMake package changes its targets from version to version, and the others have none.
 function(spectrad_import target library header)
   find_library(${target}_LIBRARY ${library})
   find_path(${target}_HEADERS ${header})
@@ -19,6 +19,7 @@ function(spectrad_import target library header)
     INTERFACE_INCLUDE_DIRECTORIES ${${target}_HEADERS})
 endfunction()
 
+spectrad_import(systemd systemd systemd/sd-daemon.h)
 spectrad_import(yaml yaml-cpp yaml-cpp/yaml.h)
 if(SPECTRAD_FFTW)
   spectrad_import(fftw fftw3f fftw3.h)

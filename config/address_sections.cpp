@@ -123,8 +123,9 @@ void read_addresses(const Setting& root, Settings& settings) {
   settings.publishers = read_publishers(root["publish"], settings.source);
   settings.http = read_http(root["http"]);
   settings.control = read_control(root["control"]);
-  if (!root["allow"].entries("an empty list").empty()) {
-    root["allow"].refuse("this version does not filter by network; bind to one address instead");
+  for (const Setting& entry : root["allow"].entries("a list of networks, such as [10.0.0.0/8]")) {
+    const std::string text = entry.text("", "a network, such as 10.0.0.0/8");
+    settings.allow.push_back(entry.blame([&] { return Network::parse(text); }));
   }
 }
 

@@ -6,10 +6,10 @@
 #include <boost/program_options/parsers.hpp>
 #include <boost/program_options/variables_map.hpp>
 #include <csignal>
-#include <filesystem>
 #include <iostream>
 
 #include "base/errors.hpp"
+#include "base/journal.hpp"
 
 namespace spectrad {
 
@@ -62,13 +62,22 @@ int run_program(int argc, char** argv, const std::function<void(const Arguments&
   // A closed pipe or a file at its size limit should fail one write, not end the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  bool journal = false;
   try {
-    spdlog::set_default_logger(spdlog::stderr_color_mt("log"));
+    journal = logs_to_journal();
+    spdlog::set_default_logger(std::make_shared<spdlog::logger>(
+        "log",
+        journal ? make_journal_sink() : std::make_shared<spdlog::sinks::stderr_color_sink_mt>()));
     spdlog::set_pattern("%Y-%m-%d %H:%M:%S.%e %^%l%$: %v");
     program({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
-    std::cerr << std::filesystem::path(argv[0]).filename().string() << ": " << error.what() << '\n';
+    // Not through the log, which may be off.
+    if (journal) {
+      write_to_journal(spdlog::level::err, error.what());
+    } else {
+      std::cerr << program_invocation_short_name << ": " << error.what() << '\n';
+    }
     return exit_code(error);
   }
 }

@@ -25,6 +25,7 @@ constexpr Names<spdlog::level::level_enum, 9> kLogLevels{{{"trace", spdlog::leve
 EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   EngineOptions options;
   options.backend = pipeline["backend"].choice(kBackends, options.backend);
+  options.device = pipeline["device"].integer(options.device, 0, 255);
   options.engine = pipeline["engine"].choice(kGpuEngines, options.engine);
   options.memory = pipeline["memory"].choice(kMemoryModes, options.memory);
   options.streams = pipeline["streams"].integer(options.streams, 1, 16);
@@ -54,8 +55,9 @@ Settings read_settings(const Setting& root, bool with_tuning) {
   root.section({"frame", "source", "pipeline", "output", "publish", "http", "control", "allow",
                 "scheduling", "log", "summary_interval", "flush_timeout"});
   root["frame"].section({"lines", "samples", "format", "shift"});
-  root["pipeline"].section({"backend", "engine", "memory", "slots", "streams", "slices", "threads",
-                            "background", "resample", "window", "dispersion", "fft_size"});
+  root["pipeline"].section({"backend", "device", "engine", "memory", "slots", "streams", "slices",
+                            "threads", "background", "resample", "window", "dispersion",
+                            "fft_size"});
   root["output"].section({"bins", "scale", "type", "range"});
 
   Settings settings;
@@ -77,6 +79,16 @@ Settings read_settings(const Setting& root, bool with_tuning) {
   return settings;
 }
 
+Settings read_document(config::Node document, const std::filesystem::path& folder,
+                       const std::vector<std::string>& overrides, bool with_tuning) {
+  const Setting root(document, "", folder);
+  if (root.given() && !root.is_map()) root.expected("a map of sections, such as frame:");
+  for (const std::string& assignment : overrides) config::apply_override(document, assignment);
+  Settings settings = read_settings(root, with_tuning);
+  settings.document = std::move(document);
+  return settings;
+}
+
 Settings load(const SettingsOrigin& origin, bool with_tuning) {
   config::Node document;
   std::filesystem::path folder = std::filesystem::current_path();
@@ -85,14 +97,7 @@ Settings load(const SettingsOrigin& origin, bool with_tuning) {
                                       origin.file);
     folder = (folder / origin.file).parent_path();
   }
-  const Setting root(document, "", folder);
-  if (root.given() && !root.is_map()) root.expected("a map of sections, such as frame:");
-  for (const std::string& assignment : origin.overrides) {
-    config::apply_override(document, assignment);
-  }
-  Settings settings = read_settings(root, with_tuning);
-  settings.document = std::move(document);
-  return settings;
+  return read_document(std::move(document), folder, origin.overrides, with_tuning);
 }
 
 }  // namespace
@@ -106,6 +111,14 @@ bool Settings::shares(Data data) const {
 
 Settings load_settings(const SettingsOrigin& origin) {
   return load(origin, true);
+}
+
+Settings parse_settings(const std::string& yaml, const std::filesystem::path& folder) {
+  if (yaml.size() > config::kMaxSettingsBytes) {
+    throw bad_settings("the settings have {} bytes; the limit is {}", yaml.size(),
+                       config::kMaxSettingsBytes);
+  }
+  return read_document(config::parse_document(yaml, "settings"), folder, {}, true);
 }
 
 Settings load_client_settings(const SettingsOrigin& origin) {

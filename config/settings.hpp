@@ -2,6 +2,7 @@
 
 #include <spdlog/common.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "config/document.hpp"
 #include "pipeline/engine.hpp"
 #include "simulator/optics.hpp"
+#include "wire/network.hpp"
 #include "wire/url.hpp"
 
 namespace spectrad {
@@ -55,7 +57,8 @@ struct Settings {
   std::vector<PublisherSettings> publishers;
   std::optional<Url> http;
   std::optional<Url> control;
-  std::vector<int> cpus;  ///< Empty for all.
+  std::vector<Network> allow;  ///< Empty for all.
+  std::vector<int> cpus;       ///< Empty for all.
   int priority = 0;
   spdlog::level::level_enum log = spdlog::level::info;
   Seconds summary_interval{5};  ///< 0 is never.
@@ -73,8 +76,11 @@ struct SettingsOrigin {
 /// Throws an Error that names the key, where it was written and what is accepted.
 Settings load_settings(const SettingsOrigin& origin);
 
-/// The same with no `tuning`, for a client: it needs none of the curve files, and may be the very
-/// command that leads to one.
+/// The same from text. Relative paths start from `folder`.
+Settings parse_settings(const std::string& yaml, const std::filesystem::path& folder);
+
+/// From a file, with no `tuning`, for a client: it needs none of the curve files, and may be the
+/// very command that leads to one.
 Settings load_client_settings(const SettingsOrigin& origin);
 
 }  // namespace spectrad

@@ -28,17 +28,25 @@ void remove_if_stale(const std::string& path, const Endpoint& endpoint) {
 
 }  // namespace
 
-Listener::Listener(asio::io_context& io, const Url& url, std::string key)
-    : key_(std::move(key)), acceptor_(io), retry_(io) {
+Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key)
+    : gate_(gate), key_(std::move(key)), acceptor_(io), retry_(io) {
   try {
-    bind(resolve(io, url).front(), url);
+    const std::vector<Endpoint> addresses = resolve(io, url);
+    if (Descriptor socket = gate.inherited().take(addresses, SOCK_STREAM)) {
+      const auto protocol = local_endpoint(socket).protocol();
+      acceptor_.assign(protocol, socket.release());
+    } else {
+      bind(addresses.front(), url);
+    }
+    const Endpoint bound = acceptor_.local_endpoint();
+    // With port 0, this line is how the user learns which it became.
+    spdlog::info("{}: listening on {}{}", key_, prefix_of(url),
+                 url.has_socket_file() ? url.path : "//" + describe(bound));
+    gate.check_exposure(key_, IpAddress::of(*bound.data()));
   } catch (const std::exception& error) {
     close();
     throw unavailable("{}: cannot listen on {}: {}", key_, url.text, error.what());
   }
-  // With port 0, this line is how the user learns which it became.
-  spdlog::info("{}: listening on {}{}", key_, prefix_of(url),
-               url.has_socket_file() ? url.path : "//" + host_and_port(acceptor_.local_endpoint()));
 }
 
 void Listener::bind(const Endpoint& endpoint, const Url& url) {
@@ -46,6 +54,7 @@ void Listener::bind(const Endpoint& endpoint, const Url& url) {
   if (is_unix) remove_if_stale(url.path, endpoint);
   acceptor_.open(endpoint.protocol());
   acceptor_.set_option(asio::socket_base::reuse_address(true));
+  socket_file_.reserve(url.path.size());  // nothing may fail between making the file and owning it
   ErrorCode error;
   acceptor_.bind(endpoint, error);
   if (error == asio::error::address_in_use) {
@@ -61,20 +70,23 @@ void Listener::bind(const Endpoint& endpoint, const Url& url) {
 
 void Listener::next(Handler handler) {
   if (!acceptor_.is_open()) return;
-  acceptor_.async_accept([this, handler = std::move(handler)](ErrorCode error, Socket socket) {
-    if (!acceptor_.is_open()) return;
-    if (!error) {
-      failing_ = false;
-      return handler(std::move(socket));
-    }
-    // Out of descriptors, most likely. The connection stays pending, so trying at once would spin.
-    if (!std::exchange(failing_, true)) {
-      spdlog::warn("{}: cannot accept a connection, and will keep trying: {}", key_,
-                   error.message());
-    }
-    retry_.expires_after(std::chrono::milliseconds(100));
-    retry_.async_wait([this, handler](ErrorCode) { next(handler); });
-  });
+  acceptor_.async_accept(
+      peer_, [this, handler = std::move(handler)](ErrorCode error, Socket socket) {
+        if (!acceptor_.is_open()) return;
+        if (!error) {
+          failing_ = false;
+          return gate_.admits(key_, IpAddress::of(*peer_.data())) ? handler(std::move(socket))
+                                                                  : next(handler);
+        }
+        // Out of descriptors, most likely. The connection stays pending, so trying at once would
+        // spin.
+        if (!std::exchange(failing_, true)) {
+          spdlog::warn("{}: cannot accept a connection, and will keep trying: {}", key_,
+                       error.message());
+        }
+        retry_.expires_after(std::chrono::milliseconds(100));
+        retry_.async_wait([this, handler](ErrorCode) { next(handler); });
+      });
 }
 
 void Listener::close() noexcept {

@@ -5,14 +5,16 @@
 #include <string>
 
 #include "daemon/connector.hpp"
+#include "daemon/gate.hpp"
 
 namespace spectrad {
 
-/// A listening TCP or Unix socket. It removes its socket file when it goes.
+/// A listening TCP or Unix socket. It removes its socket file when it goes, unless that is
+/// systemd's.
 class Listener final : public Connector {
  public:
   /// `key` is the setting that gave the URL. Throws an Error if the address cannot be had.
-  Listener(asio::io_context& io, const Url& url, std::string key);
+  Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key);
   ~Listener() override { close(); }
 
   void next(Handler handler) override;
@@ -21,8 +23,10 @@ class Listener final : public Connector {
  private:
   void bind(const Endpoint& endpoint, const Url& url);
 
+  Gate& gate_;
   std::string key_;
   asio::basic_socket_acceptor<asio::generic::stream_protocol> acceptor_;
+  Endpoint peer_;
   asio::steady_timer retry_;
   std::string socket_file_;
   bool failing_ = false;

@@ -2,16 +2,9 @@
 
 #include <algorithm>
 
-#include "base/errors.hpp"
+#include "base/thread.hpp"
 
 namespace spectrad {
-namespace {
-
-std::uint32_t saturated(std::uint64_t ns) {
-  return static_cast<std::uint32_t>(std::min<std::uint64_t>(ns, UINT32_MAX));
-}
-
-}  // namespace
 
 Processor::Processor(const Resources& resources, const Settings& settings, Metrics& metrics,
                      Deliver deliver, Fail fail)
@@ -24,13 +17,15 @@ Processor::Processor(const Resources& resources, const Settings& settings, Metri
       pulses_(resources.engine->lanes()),
       queue_(resources.spectra->size()) {
   retune(settings.tuning);
+  threads_.reserve(resources.engine->lanes());
   try {
     for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
-      threads_.emplace_back(&Processor::run_lane, this, lane);
+      threads_.push_back(
+          start_thread("each of pipeline.streams", &Processor::run_lane, this, lane));
     }
-  } catch (const std::exception& error) {
+  } catch (const std::exception&) {
     close();
-    throw unavailable("cannot start a thread for each stream: {}", error.what());
+    throw;
   }
 }
 
@@ -60,9 +55,7 @@ void Processor::submit(Frame frame) {
 std::uint32_t Processor::retune(const Tuning& tuning) {
   auto tables = std::make_shared<const Tables>(layout_, tuning);
   const std::lock_guard lock(mutex_);
-  generation_ = {generation_.number + 1,
-                 std::move(tables),
-                 {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])}};
+  generation_ = {generation_.number + 1, std::move(tables)};
   metrics_.generation = generation_.number;
   return generation_.number;
 }
@@ -133,18 +126,8 @@ void Processor::process(int lane, const Generation& generation, Frame& frame) {
   pulses_[lane].end();
   header.done_ns = monotonic_ns();
 
-  set_extents(header, layout_.output_extents());
-  header.type = layout_.type;
-  header.scale = generation.tables->steps().scale;
-  header.engine = resources_.engine->kind();
-  header.first_bin = layout_.first_bin;
-  header.fft_size = layout_.fft_size;
+  describe_result(*resources_.engine, layout_, *generation.tables, times, header);
   header.generation = generation.number;
-  header.range = generation.range;
-  header.upload_ns = saturated(times.upload_ns);
-  header.compute_ns = saturated(times.compute_ns);
-  header.download_ns = saturated(times.download_ns);
-
   metrics_.latencies.add_processed(header);
   ++metrics_.processed;
 }

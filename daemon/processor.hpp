@@ -41,7 +41,6 @@ class Processor {
   struct Generation {
     std::uint32_t number = 0;
     std::shared_ptr<const Tables> tables;
-    std::array<float, 2> range{};
   };
 
   void run_lane(int lane);

@@ -6,8 +6,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "daemon/memory_at_hand.hpp"
 #include "daemon/shm_ledger.hpp"
+#include "host/memory_at_hand.hpp"
 
 namespace spectrad {
 namespace {
@@ -67,13 +67,15 @@ void make_pools(Resources& resources, const Settings& settings) {
 
 }  // namespace
 
-Resources acquire_resources(const Settings& settings) {
+Resources acquire_resources(const Settings& settings, EngineMaker engine_maker) {
   try {
     Resources resources;
-    resources.engine = make_engine(settings.layout, settings.engine);
+    resources.engine = engine_maker(settings.layout, settings.engine);
     if (settings.engine.backend == Backend::automatic &&
         resources.engine->kind() == EngineKind::cpu) {
-      spdlog::warn("running on the CPU: {}", gpu_obstacle().value_or("the GPU could not be used"));
+      const auto obstacle = gpu_obstacle(settings.engine.device);
+      spdlog::warn("running on the CPU: {}",
+                   obstacle ? obstacle->why : "the GPU could not be used");
     }
     spdlog::info("engine: {}", resources.engine->description());
     make_pools(resources, settings);

@@ -16,6 +16,6 @@ struct Resources {
 };
 
 /// Logs what they cost. If memory is short, the Error gives the size and the settings to lower.
-Resources acquire_resources(const Settings& settings);
+Resources acquire_resources(const Settings& settings, EngineMaker engine_maker);
 
 }  // namespace spectrad

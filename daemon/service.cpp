@@ -13,11 +13,10 @@
 #include "base/signals.hpp"
 #include "daemon/control/control_server.hpp"
 #include "daemon/ingest/source.hpp"
-#include "daemon/monitor/http_server.hpp"
-#include "daemon/monitor/prometheus.hpp"
-#include "daemon/monitor/summary.hpp"
+#include "daemon/monitor/monitor.hpp"
 #include "daemon/publish/publisher.hpp"
 #include "daemon/scheduling.hpp"
+#include "daemon/systemd/notify.hpp"
 #include "daemon/ticker.hpp"
 #include "files/file_feed.hpp"
 #include "simulator/simulator.hpp"
@@ -42,48 +41,62 @@ void check_outputs(const Settings& settings) {
   }
 }
 
+/// A thread that hangs in the driver can be neither stopped nor joined.
+[[noreturn]] void abandon_engine() {
+  spdlog::critical("the engine hangs, so its frames are given up");
+  std::_Exit(static_cast<int>(Cause::fault));
+}
+
 class Service {
  public:
-  Service(const Settings& settings, const SettingsOrigin& origin, std::unique_ptr<FrameFeed> file)
+  Service(const Settings& settings, const SettingsOrigin& origin, EngineMaker engine_maker,
+          std::unique_ptr<FrameFeed> file)
       : settings_(settings),
-        resources_(acquire_resources(settings)),
+        resources_(acquire_resources(settings, engine_maker)),
         processor_(
             resources_, settings, metrics_,
             [this](const Frame& frame) {
               for (const auto& publisher : publishers_) publisher->offer(frame);
             },
             [this](const std::exception_ptr& failure) { report_end(failure); }),
-        intake_(*resources_.spectra, processor_, metrics_),
+        intake_(
+            *resources_.spectra, [this](Frame frame) { processor_.submit(std::move(frame)); },
+            metrics_),
         reloader_(settings, origin, processor_, metrics_) {
     // Files last, so that a busy port leaves nothing behind on the disk.
     open_source(std::move(file));
-    open_http();
-    if (settings.control) control_.emplace(io_, *settings.control, reloader_);
+    monitor_.emplace(io_, gate_, settings, metrics_, resources_.engine->kind(),
+                     [this] { return diagnose(); });
+    if (settings.control) control_.emplace(io_, gate_, *settings.control, reloader_);
     open_socket_publishers();
     open_file_publishers();
+    for (const std::string& address : gate_.inherited().addresses()) {
+      spdlog::warn("systemd passed a socket on {}, which no setting names; it is not served",
+                   address);
+    }
   }
 
   ~Service() { give_up_.raise(); }
 
   void run() {
+    io_.poll();  // lets in the clients that came during a restart, before the first frame
     wait_for_signal();
-    if (settings_.summary_interval.count() > 0) {
-      summary_ticker_.start(settings_.summary_interval, [this] { log_summary(); });
-    }
     const auto& publishers = settings_.publishers;
     const bool has_only_sockets =
         !publishers.empty() &&
         std::all_of(publishers.begin(), publishers.end(),
                     [](const auto& entry) { return entry.url.has_connections(); });
-    if (is_offline() && has_only_sockets) {
+    may_start_ = true;
+    if (is_offline() && has_only_sockets && !has_had_client_) {
       spdlog::info("source: waiting for the first client");
     } else {
       start_source();
     }
     spdlog::info("ready");
+    systemd::ready();
     io_.run();
 
-    if (is_offline() && metrics_.processed > 0) log_summary();
+    if (is_offline() && metrics_.processed > 0) monitor_->log_summary();
     spdlog::info("stopped after {} frames", metrics_.processed.load());
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -96,27 +109,12 @@ class Service {
     const SourceSettings& source = settings_.source;
     if (source.url.has_connections() || source.url.scheme == Scheme::udp) {
       const auto make = source.url.has_connections() ? make_connected_source : make_udp_source;
-      source_ = make(settings_, intake_, ended);
+      source_ = make(settings_, gate_, intake_, ended);
       return;
     }
     if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame, source.optics);
     total_frames_ = feed->total_frames();
     source_ = make_paced_source(std::move(feed), source.rate, intake_, ended);
-  }
-
-  void open_http() {
-    if (!settings_.http) return;
-    const auto metrics = [this] {
-      return HttpServer::Reply{200, "text/plain; version=0.0.4; charset=utf-8",
-                               to_prometheus(metrics_, resources_.engine->kind())};
-    };
-    const auto health = [this] {
-      const auto illness = diagnose();
-      return HttpServer::Reply{illness ? 503U : 200U, "text/plain; charset=utf-8",
-                               illness.value_or("ok") + "\n"};
-    };
-    http_.emplace(io_, *settings_.http,
-                  HttpServer::Routes{{"/metrics", metrics}, {"/healthz", health}});
   }
 
   Outlet::Context context_for(const PublisherSettings& publisher) {
@@ -132,8 +130,10 @@ class Service {
   void open_socket_publishers() {
     for (const PublisherSettings& publisher : settings_.publishers) {
       if (!publisher.url.has_connections()) continue;
-      publishers_.push_back(
-          make_socket_publisher(io_, context_for(publisher), [this] { start_source(); }));
+      publishers_.push_back(make_socket_publisher(io_, gate_, context_for(publisher), [this] {
+        has_had_client_ = true;
+        if (may_start_) start_source();
+      }));
     }
   }
 
@@ -162,16 +162,14 @@ class Service {
     }
   }
 
+  /// How long a frame or a thread may take before that is a fault.
+  Seconds patience() const { return std::max(Seconds(5), 20 * resources_.warm_up); }
+
   std::optional<std::string> diagnose() {
-    const Seconds limit = std::max(Seconds(5), 20 * resources_.warm_up);
-    if (processor_.overdue(limit)) return "a frame is overdue in the engine";
-    if (source_ && source_->unanswered_for() > limit)
+    if (processor_.overdue(patience())) return "a frame is overdue in the engine";
+    if (source_ && source_->unanswered_for() > patience())
       return "the acquisition thread does not answer";
     return std::nullopt;
-  }
-
-  void log_summary() {
-    if (const auto line = summary_.next()) spdlog::info("{}", *line);
   }
 
   void wait_for_signal() {
@@ -207,9 +205,12 @@ class Service {
   void drain(Deadline deadline) {
     flush_deadline_ = std::min(flush_deadline_, deadline);
     if (!source_) return;
+    systemd::stopping();
+    reloader_.close();
     source_.reset();
     drain_ticker_.start(Seconds(0.002), [this] {
       if (Clock::now() >= flush_deadline_) give_up_.raise();
+      if (processor_.overdue(patience())) abandon_engine();
       if (!processor_.drained()) return;
       for (const auto& publisher : publishers_) publisher->finish();
       if (std::all_of(publishers_.begin(), publishers_.end(), std::mem_fn(&Publisher::finished))) {
@@ -225,21 +226,22 @@ class Service {
   asio::posix::stream_descriptor signal_watch_{io_, ::dup(signals_.fd())};
   Wakeup give_up_;
   Metrics metrics_;
+  Gate gate_{settings_.allow, metrics_};
   Resources resources_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
   Processor processor_;
   Intake intake_;
   Reloader reloader_;
   std::unique_ptr<Source> source_;
-  std::optional<HttpServer> http_;
+  std::optional<Monitor> monitor_;
   std::optional<ControlServer> control_;
 
-  Summary summary_{metrics_};
   std::optional<ProgressLine> progress_;
   std::optional<std::uint64_t> total_frames_;
-  Ticker summary_ticker_{io_};
   Ticker progress_ticker_{io_};
   Ticker drain_ticker_{io_};
+  bool has_had_client_ = false;
+  bool may_start_ = false;
   bool source_started_ = false;
   Deadline flush_deadline_ = kNever;
   std::exception_ptr failure_;
@@ -252,11 +254,11 @@ void check_files(const Settings& settings) {
   check_outputs(settings);
 }
 
-void serve(const Settings& settings, const SettingsOrigin& origin) {
+void serve(const Settings& settings, const SettingsOrigin& origin, EngineMaker engine_maker) {
   auto file = settings.source.url.scheme == Scheme::file ? open_file(settings) : nullptr;
   check_outputs(settings);
   apply_scheduling(settings);
-  Service(settings, origin, std::move(file)).run();
+  Service(settings, origin, engine_maker, std::move(file)).run();
 }
 
 }  // namespace spectrad

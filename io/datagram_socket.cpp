@@ -26,20 +26,21 @@ Descriptor connect_datagrams(const Url& url) {
   return open_socket(url, ::connect);
 }
 
-DatagramReceiver::DatagramReceiver(const Url& url, int buffer_bytes)
-    : socket_(open_socket(url, ::bind)),
+Descriptor bind_datagrams(const Url& url) {
+  return open_socket(url, ::bind);
+}
+
+DatagramReceiver::DatagramReceiver(Descriptor socket, int buffer_bytes)
+    : socket_(std::move(socket)),
       memory_(kBatch * kRoom),
+      senders_(kBatch),
       places_(kBatch),
       messages_(kBatch) {
   ::setsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
-  Endpoint bound;
-  auto size = static_cast<socklen_t>(bound.capacity());
-  ::getsockname(fd(), bound.data(), &size);
-  bound.resize(size);
-  address_ = host_and_port(bound);
-
   for (std::size_t i = 0; i < kBatch; ++i) {
     places_[i] = {&memory_[i * kRoom], kRoom};
+    messages_[i].msg_hdr.msg_name = &senders_[i];
+    messages_[i].msg_hdr.msg_namelen = sizeof senders_[i];
     messages_[i].msg_hdr.msg_iov = &places_[i];
     messages_[i].msg_hdr.msg_iovlen = 1;
   }

@@ -13,15 +13,17 @@ namespace spectrad {
 /// A blocking UDP socket that sends to `url`.
 Descriptor connect_datagrams(const Url& url);
 
+/// Throws an Error if the address cannot be had.
+Descriptor bind_datagrams(const Url& url);
+
 /// A UDP socket that takes many datagrams with one call.
 class DatagramReceiver {
  public:
-  /// Asks for a receive buffer of so many bytes. Throws an Error if the address cannot be had.
-  DatagramReceiver(const Url& url, int buffer_bytes);
+  /// Asks for a receive buffer of so many bytes.
+  DatagramReceiver(Descriptor socket, int buffer_bytes);
 
+  const Descriptor& socket() const { return socket_; }
   int fd() const { return socket_.get(); }
-  /// HOST:PORT, with the port that it got.
-  const std::string& address() const { return address_; }
   /// What Linux granted.
   int buffer_bytes() const;
 
@@ -31,11 +33,14 @@ class DatagramReceiver {
     return static_cast<std::byte*>(places_[index].iov_base);
   }
   std::size_t bytes(std::size_t index) const { return messages_[index].msg_len; }
+  const sockaddr& sender(std::size_t index) const {
+    return reinterpret_cast<const sockaddr&>(senders_[index]);
+  }
 
  private:
   Descriptor socket_;
-  std::string address_;
   std::vector<std::byte> memory_;
+  std::vector<sockaddr_storage> senders_;
   std::vector<iovec> places_;
   std::vector<mmsghdr> messages_;
 };

@@ -6,6 +6,17 @@
 #include "base/errors.hpp"
 
 namespace spectrad {
+namespace {
+
+template <class Protocol>
+typename Protocol::endpoint as(const Endpoint& endpoint) {
+  typename Protocol::endpoint special;
+  std::memcpy(special.data(), endpoint.data(), endpoint.size());
+  special.resize(endpoint.size());
+  return special;
+}
+
+}  // namespace
 
 std::vector<Endpoint> resolve(asio::io_context& io, const Url& url) {
   if (url.has_socket_file()) {
@@ -25,17 +36,29 @@ std::vector<Endpoint> endpoints_of(const asio::ip::tcp::resolver::results_type& 
   return endpoints;
 }
 
-std::string host_and_port(const Endpoint& endpoint) {
-  const int family = endpoint.protocol().family();
-  if (family != AF_INET && family != AF_INET6) return "";
-  asio::ip::tcp::endpoint tcp;
-  std::memcpy(tcp.data(), endpoint.data(), endpoint.size());
-  return boost::lexical_cast<std::string>(tcp);
+std::string describe(const Endpoint& endpoint) {
+  switch (endpoint.protocol().family()) {
+    case AF_INET:
+    case AF_INET6: return boost::lexical_cast<std::string>(as<asio::ip::tcp>(endpoint));
+    case AF_UNIX: return as<asio::local::stream_protocol>(endpoint).path();
+    default: return "";
+  }
+}
+
+std::uint16_t port_of(const Endpoint& endpoint) {
+  return as<asio::ip::tcp>(endpoint).port();
+}
+
+Endpoint local_endpoint(const Descriptor& socket) {
+  Endpoint bound;
+  auto size = static_cast<socklen_t>(bound.capacity());
+  if (::getsockname(socket.get(), bound.data(), &size) == 0) bound.resize(size);
+  return bound;
 }
 
 std::string describe_peer(Socket& socket) {
   ErrorCode already_gone;
-  std::string address = host_and_port(socket.remote_endpoint(already_gone));
+  std::string address = describe(socket.remote_endpoint(already_gone));
   if (!address.empty()) return address;
   ucred peer{};
   socklen_t size = sizeof peer;

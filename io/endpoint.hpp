@@ -22,8 +22,13 @@ std::vector<Endpoint> resolve(asio::io_context& io, const Url& url);
 
 std::vector<Endpoint> endpoints_of(const asio::ip::tcp::resolver::results_type& found);
 
-/// "127.0.0.1:5550", or nothing for a Unix socket.
-std::string host_and_port(const Endpoint& endpoint);
+/// "127.0.0.1:5550", or a Unix socket's path.
+std::string describe(const Endpoint& endpoint);
+
+/// Of an IP address.
+std::uint16_t port_of(const Endpoint& endpoint);
+
+Endpoint local_endpoint(const Descriptor& socket);
 
 /// Who is at the other end, for the log.
 std::string describe_peer(Socket& socket);

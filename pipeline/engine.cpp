@@ -1,5 +1,7 @@
 #include "pipeline/engine.hpp"
 
+#include <algorithm>
+
 #include "base/build.hpp"
 #include "base/errors.hpp"
 #include "pipeline/cpu/cpu_engine.hpp"
@@ -7,11 +9,26 @@
 
 namespace spectrad {
 
-std::optional<std::string> gpu_obstacle() {
+void describe_result(const Engine& engine, const Layout& layout, const Tables& tables,
+                     const EngineTimes& times, FrameHeader& header) {
+  const auto saturated = [](std::uint64_t ns) { return std::min<std::uint64_t>(ns, UINT32_MAX); };
+  set_extents(header, layout.output_extents());
+  header.type = layout.type;
+  header.scale = tables.steps().scale;
+  header.engine = engine.kind();
+  header.first_bin = layout.first_bin;
+  header.fft_size = layout.fft_size;
+  header.range = tables.range();
+  header.upload_ns = saturated(times.upload_ns);
+  header.compute_ns = saturated(times.compute_ns);
+  header.download_ns = saturated(times.download_ns);
+}
+
+std::optional<Obstacle> gpu_obstacle([[maybe_unused]] int device) {
 #if SPECTRAD_HAS_CUDA
-  return cuda::obstacle();
+  return cuda::obstacle(device);
 #else
-  return "this build has no CUDA support";
+  return Obstacle{"this build has no CUDA support", "./dev build -DSPECTRAD_CUDA=ON"};
 #endif
 }
 
@@ -19,14 +36,14 @@ std::unique_ptr<Engine> make_engine([[maybe_unused]] const Layout& layout,
                                     const EngineOptions& options) {
   std::string why_not_gpu = "pipeline.backend is cpu";
   if (options.backend != Backend::cpu) {
-    const auto obstacle = gpu_obstacle();
+    const auto obstacle = gpu_obstacle(options.device);
 #if SPECTRAD_HAS_CUDA
     if (!obstacle) return cuda::make_engine(layout, options);
 #endif
     if (options.backend == Backend::cuda) {
-      throw unavailable("pipeline.backend is cuda, but {}", *obstacle);
+      throw unavailable("pipeline.backend is cuda, but {}", obstacle->why);
     }
-    why_not_gpu = *obstacle;
+    why_not_gpu = obstacle->why;
   }
 #if SPECTRAD_FFTW
   return cpu::make_engine(layout, options.threads);

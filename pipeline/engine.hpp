@@ -33,10 +33,17 @@ struct EngineOptions {
   int threads = 0;  ///< Of the CPU engine; 0 is one for each core.
   int slices = 1;   ///< Parts of a frame whose copies overlap, with pinned memory.
   Waiting waiting = Waiting::sleep;
+  int device = 0;  ///< Which GPU, as CUDA counts them.
 };
 
 constexpr bool fused_engine_handles(int fft_size) {
   return fft_size == 512 || fft_size == 1024 || fft_size == 2048 || fft_size == 4096;
+}
+
+/// Resolves `automatic`.
+constexpr GpuEngine choose_gpu_engine(GpuEngine wanted, int fft_size) {
+  if (wanted != GpuEngine::automatic) return wanted;
+  return fused_engine_handles(fft_size) ? GpuEngine::fused : GpuEngine::cufft;
 }
 
 /// An engine's own timing of one frame; 0 where it has no such stage.
@@ -70,10 +77,22 @@ class Engine {
                               const std::byte* input, std::byte* output) = 0;
 };
 
-/// Why no GPU can be used, or nothing if one can.
-std::optional<std::string> gpu_obstacle();
+/// Fills in what a header says of a result that `engine` made with `tables`.
+void describe_result(const Engine& engine, const Layout& layout, const Tables& tables,
+                     const EngineTimes& times, FrameHeader& header);
+
+/// Why a GPU cannot be used, and the command that is likeliest to help.
+struct Obstacle {
+  std::string why;
+  std::string mend;
+};
+
+/// Nothing if that GPU can be used.
+std::optional<Obstacle> gpu_obstacle(int device = 0);
 
 /// With Backend::automatic, this takes the CPU where there is a gpu_obstacle().
 std::unique_ptr<Engine> make_engine(const Layout& layout, const EngineOptions& options);
+
+using EngineMaker = std::unique_ptr<Engine> (*)(const Layout&, const EngineOptions&);
 
 }  // namespace spectrad

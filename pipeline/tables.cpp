@@ -47,7 +47,9 @@ Steps describe(const Layout& layout, const Tuning& tuning) {
 }  // namespace
 
 Tables::Tables(const Layout& layout, const Tuning& tuning)
-    : steps_(describe(layout, tuning)), block_(bytes_for(layout)) {
+    : steps_(describe(layout, tuning)),
+      range_{static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])},
+      block_(bytes_for(layout)) {
   const auto put = [&](Table table, std::size_t index, auto entry) {
     std::memcpy(&block_[offset_of(table, layout.fft_size) + index * sizeof entry], &entry,
                 sizeof entry);

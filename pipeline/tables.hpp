@@ -32,12 +32,16 @@ class Tables {
 
   const std::vector<std::byte>& block() const { return block_; }
 
+  /// Tuning::range, as a header holds it.
+  const std::array<float, 2>& range() const { return range_; }
+
   /// The steps, with their tables in a copy of block() at `base`.
   Steps steps(const void* base) const;
   Steps steps() const { return steps(block_.data()); }
 
  private:
   Steps steps_;  // without its pointers
+  std::array<float, 2> range_;
   std::vector<std::byte> block_;
 };
 

@@ -6,16 +6,22 @@ add_executable(unit_tests
   config/changes_test.cpp
   config/curve_text_test.cpp
   config/settings_test.cpp
-  daemon/memory_at_hand_test.cpp
   daemon/processor_test.cpp
+  host/memory_at_hand_test.cpp
+  host/sensors_test.cpp
+  library/pipeline_test.cpp
   pipeline/engine_test.cpp
   pipeline/reference.cpp
+  wire/network_test.cpp
   wire/wire_test.cpp)
-target_link_libraries(unit_tests PRIVATE spectrad_client spectrad_daemon GTest::GTest GTest::Main)
+target_link_libraries(unit_tests PRIVATE
+  spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
 if(SPECTRAD_HAS_CUDA)
   target_sources(unit_tests PRIVATE pipeline/device_test.cpp)
 endif()
 add_test(NAME unit COMMAND unit_tests)
+
+add_subdirectory(faults)
 
 # The end-to-end tests run the real programs, and speak to them in Python: a second, independent
 # implementation of the protocol and the arithmetic.

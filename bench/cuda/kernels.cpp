@@ -64,7 +64,11 @@ class Rig {
     SPECTRAD_CHECK(cudaStreamEndCapture(stream_.get(), &captured));
     const Graph graph(captured, cudaGraphDestroy);
     cudaGraphExec_t replay = nullptr;
-    SPECTRAD_CHECK(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0));  // CUDA 11.4
+#if CUDART_VERSION >= 12000
+    SPECTRAD_CHECK(cudaGraphInstantiate(&replay, graph.get(), 0));
+#else
+    SPECTRAD_CHECK(cudaGraphInstantiate(&replay, graph.get(), nullptr, nullptr, 0));
+#endif
     return {replay, cudaGraphExecDestroy};
   }
 

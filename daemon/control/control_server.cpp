@@ -52,8 +52,8 @@ class Conversation : public std::enable_shared_from_this<Conversation> {
 
 }  // namespace
 
-ControlServer::ControlServer(asio::io_context& io, const Url& url, Reloader& reloader)
-    : listener_(io, url, "control"), reloader_(reloader) {
+ControlServer::ControlServer(asio::io_context& io, Gate& gate, const Url& url, Reloader& reloader)
+    : listener_(io, gate, url, "control"), reloader_(reloader) {
   accept();
 }
 

@@ -3,10 +3,19 @@
 #include <spdlog/spdlog.h>
 
 #include "config/changes.hpp"
+#include "daemon/systemd/notify.hpp"
 
 namespace spectrad {
 
-ControlReply Reloader::reload(const ControlRequest& request) try {
+ControlReply Reloader::reload(const ControlRequest& request) {
+  if (closed_) return refuse("the daemon is stopping");
+  systemd::reloading();
+  ControlReply reply = apply(request);
+  systemd::ready();
+  return reply;
+}
+
+ControlReply Reloader::apply(const ControlRequest& request) try {
   std::vector<std::string> set = request.forget ? std::vector<std::string>() : set_;
   for (const std::string& assignment : request.set) config::add_override(set, assignment);
   SettingsOrigin origin = origin_;

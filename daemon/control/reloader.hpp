@@ -18,12 +18,18 @@ class Reloader {
 
   ControlReply refuse(const std::string& why);
 
+  /// Refuses all from now on, so that systemd hears no READY after STOPPING.
+  void close() { closed_ = true; }
+
  private:
+  ControlReply apply(const ControlRequest& request);
+
   const Settings& running_;
   const SettingsOrigin origin_;
   Processor& processor_;
   Metrics& metrics_;
   std::vector<std::string> set_;  // by accepted requests; they apply after the command line's
+  bool closed_ = false;
 };
 
 }  // namespace spectrad

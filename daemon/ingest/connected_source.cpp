@@ -4,53 +4,45 @@
 #include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
 #include <deque>
-#include <thread>
 
 #include "daemon/ingest/dialer.hpp"
 #include "daemon/ingest/session.hpp"
-#include "daemon/ingest/source.hpp"
+#include "daemon/ingest/source_thread.hpp"
 #include "daemon/listener.hpp"
 
 namespace spectrad {
 namespace {
 
 constexpr std::size_t kMostAccepted = 16;  // any more wait in the kernel's backlog
-constexpr std::chrono::seconds kDeadAfter{5};
+constexpr std::chrono::seconds kSenderDeadAfter{5};
 constexpr std::chrono::milliseconds kStallCheck{100};
 
 class ConnectedSource final : public Source {
  public:
-  ConnectedSource(const Settings& settings, Intake& intake, Ended ended)
+  ConnectedSource(const Settings& settings, Gate& gate, Intake& intake, Ended ended)
       : settings_(settings.source),
         extents_(settings.layout.frame.extents()),
         waiting_(settings.engine.waiting),
         intake_(intake),
-        ended_(std::move(ended)),
         slot_freed_(io_, ::dup(intake.slot_freed().fd())),
-        stall_check_(io_) {
+        stall_check_(io_),
+        thread_(std::move(ended)) {
     if (settings_.connect) {
       connector_ = std::make_unique<Dialer>(io_, settings_.url);
     } else {
-      connector_ = std::make_unique<Listener>(io_, settings_.url, "source.url");
+      connector_ = std::make_unique<Listener>(io_, gate, settings_.url, "source.url");
     }
   }
 
-  ~ConnectedSource() override {
-    io_.stop();
-    if (thread_.joinable()) thread_.join();
-  }
+  ~ConnectedSource() override { io_.stop(); }
 
   void start() override {
     welcome();
     watch_for_slots();
-    thread_ = std::thread([this] {
-      try {
-        while (io_.run_one() > 0) {
-          while (session_ && spin_until(waiting_, [&] { return io_.poll_one() > 0; })) {
-          }
+    thread_.start([this] {
+      while (io_.run_one() > 0) {
+        while (session_ && spin_until(waiting_, [&] { return io_.poll_one() > 0; })) {
         }
-      } catch (const std::exception&) {
-        ended_(std::current_exception());
       }
     });
   }
@@ -74,7 +66,7 @@ class ConnectedSource final : public Source {
     welcoming_ = true;
     connector_->next([this](Socket socket) {
       welcoming_ = false;
-      tune(socket, kDeadAfter);
+      tune(socket, kSenderDeadAfter);
       senders_.push_back({describe_peer(socket), std::move(socket)});
       if (senders_.size() == 1) {
         serve_first();
@@ -133,7 +125,6 @@ class ConnectedSource final : public Source {
   const Extents extents_;
   const Waiting waiting_;
   Intake& intake_;
-  const Ended ended_;
   asio::io_context io_;
   Pulse pulse_;
 
@@ -146,14 +137,14 @@ class ConnectedSource final : public Source {
   std::uint64_t wakeups_ = 0;
   asio::steady_timer stall_check_;
 
-  std::thread thread_;
+  SourceThread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_connected_source(const Settings& settings, Intake& intake,
+std::unique_ptr<Source> make_connected_source(const Settings& settings, Gate& gate, Intake& intake,
                                               Source::Ended ended) {
-  return std::make_unique<ConnectedSource>(settings, intake, std::move(ended));
+  return std::make_unique<ConnectedSource>(settings, gate, intake, std::move(ended));
 }
 
 }  // namespace spectrad

@@ -12,8 +12,8 @@ std::uint64_t random_id() {
 
 }  // namespace
 
-Intake::Intake(SlotPool& pool, Processor& processor, Metrics& metrics)
-    : pool_(pool), processor_(processor), metrics_(metrics), stream_id_(random_id()) {}
+Intake::Intake(SlotPool& pool, Submit submit, Metrics& metrics)
+    : pool_(pool), submit_(std::move(submit)), metrics_(metrics), stream_id_(random_id()) {}
 
 void Intake::count_gap_before(std::uint64_t sequence) {
   if (last_sequence_ && sequence > *last_sequence_)
@@ -38,7 +38,7 @@ void Intake::deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_by
     header.source_ns = sent->source_ns;
     header.tag = sent->tag;
   }
-  processor_.submit({header, std::move(slot), nullptr});
+  submit_({header, std::move(slot), nullptr});
 }
 
 }  // namespace spectrad

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "daemon/processor.hpp"
+#include "daemon/frame.hpp"
+#include "daemon/monitor/metrics.hpp"
 
 namespace spectrad {
 
@@ -10,7 +12,9 @@ namespace spectrad {
 /// It belongs to the source's thread.
 class Intake {
  public:
-  Intake(SlotPool& pool, Processor& processor, Metrics& metrics);
+  using Submit = std::function<void(Frame)>;
+
+  Intake(SlotPool& pool, Submit submit, Metrics& metrics);
 
   const SlotPool& pool() const { return pool_; }
 
@@ -34,7 +38,7 @@ class Intake {
 
  private:
   SlotPool& pool_;
-  Processor& processor_;
+  const Submit submit_;
   Metrics& metrics_;
   std::uint64_t stream_id_;
   std::optional<std::uint64_t> last_sequence_;  // in this stream

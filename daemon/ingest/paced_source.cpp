@@ -1,9 +1,7 @@
 #include <spdlog/spdlog.h>
 
-#include <thread>
-
 #include "base/pacer.hpp"
-#include "daemon/ingest/source.hpp"
+#include "daemon/ingest/source_thread.hpp"
 
 namespace spectrad {
 namespace {
@@ -11,27 +9,16 @@ namespace {
 class PacedSource final : public Source {
  public:
   PacedSource(std::unique_ptr<FrameFeed> feed, double rate, Intake& intake, Ended ended)
-      : feed_(std::move(feed)), pacer_(rate), intake_(intake), ended_(std::move(ended)) {}
+      : feed_(std::move(feed)), pacer_(rate), intake_(intake), thread_(std::move(ended)) {}
 
-  ~PacedSource() override {
-    stop_.raise();
-    if (thread_.joinable()) thread_.join();
-  }
+  ~PacedSource() override { stop_.raise(); }
 
   void start() override {
-    thread_ = std::thread([this] {
-      try {
-        run();
-        ended_(nullptr);
-      } catch (const std::exception&) {
-        intake_.drop(Drop::malformed);
-        ended_(std::current_exception());
-      }
-    });
+    thread_.start([this] { run(); });
   }
 
  private:
-  void run() {
+  void run() try {
     intake_.begin_stream();
     while (Lease slot = wait_for_slot()) {
       if (!sleep_until(pacer_.next(), stop_)) return;
@@ -46,6 +33,9 @@ class PacedSource final : public Source {
       spdlog::warn("source: {} bytes are left over after the last whole frame",
                    feed_->leftover_bytes());
     }
+  } catch (const std::exception&) {
+    intake_.drop(Drop::malformed);
+    throw;
   }
 
   /// Null once stopped.
@@ -62,9 +52,8 @@ class PacedSource final : public Source {
   std::unique_ptr<FrameFeed> feed_;
   Pacer pacer_;
   Intake& intake_;
-  Ended ended_;
   Wakeup stop_;
-  std::thread thread_;
+  SourceThread thread_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "config/settings.hpp"
+#include "daemon/gate.hpp"
 #include "daemon/ingest/intake.hpp"
 #include "io/frame_feed.hpp"
 
@@ -14,7 +15,7 @@ namespace spectrad {
 /// Feeds an Intake from a thread of its own. Destroying it stops that thread.
 class Source {
  public:
-  /// Called on that thread if the source ends by itself: with null at the end of a file.
+  /// Called on that thread as it ends: with what broke, or with null.
   using Ended = std::function<void(std::exception_ptr)>;
 
   virtual ~Source() = default;
@@ -26,10 +27,10 @@ class Source {
 };
 
 /// TCP, Unix sockets and shm. It listens from now on.
-std::unique_ptr<Source> make_connected_source(const Settings& settings, Intake& intake,
+std::unique_ptr<Source> make_connected_source(const Settings& settings, Gate& gate, Intake& intake,
                                               Source::Ended ended);
 
-std::unique_ptr<Source> make_udp_source(const Settings& settings, Intake& intake,
+std::unique_ptr<Source> make_udp_source(const Settings& settings, Gate& gate, Intake& intake,
                                         Source::Ended ended);
 
 /// A file or the simulator, at so many frames a second.

@@ -1,11 +1,9 @@
 #include <spdlog/spdlog.h>
 
-#include <thread>
-
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "daemon/ingest/reassembler.hpp"
-#include "daemon/ingest/source.hpp"
+#include "daemon/ingest/source_thread.hpp"
 #include "io/datagram_socket.hpp"
 
 namespace spectrad {
@@ -13,10 +11,15 @@ namespace {
 
 constexpr Seconds kBetweenExpiries{0.05};
 
-DatagramReceiver listen(const SourceSettings& settings) try {
-  DatagramReceiver socket(settings.url, settings.receive_buffer);
-  spdlog::info("source.url: listening on udp://{} with a buffer of {}", socket.address(),
+DatagramReceiver listen(const SourceSettings& settings, Gate& gate) try {
+  asio::io_context io;
+  Descriptor inherited = gate.inherited().take(resolve(io, settings.url), SOCK_DGRAM);
+  DatagramReceiver socket(inherited ? std::move(inherited) : bind_datagrams(settings.url),
+                          settings.receive_buffer);
+  const Endpoint bound = local_endpoint(socket.socket());
+  spdlog::info("source.url: listening on udp://{} with a buffer of {}", describe(bound),
                format_bytes(socket.buffer_bytes()));
+  gate.check_exposure("source.url", IpAddress::of(*bound.data()));
   if (socket.buffer_bytes() < settings.receive_buffer) {
     spdlog::warn(
         "source.receive_buffer: Linux granted {} of the {} bytes asked for, so bursts may be lost. "
@@ -32,28 +35,24 @@ DatagramReceiver listen(const SourceSettings& settings) try {
 /// counted.
 class UdpSource final : public Source {
  public:
-  UdpSource(const Settings& settings, Intake& intake, Ended ended)
-      : socket_(listen(settings.source)),
+  UdpSource(const Settings& settings, Gate& gate, Intake& intake, Ended ended)
+      : socket_(listen(settings.source, gate)),
+        gate_(gate),
         frame_bytes_(settings.layout.frame.bytes()),
         waiting_(settings.engine.waiting),
         intake_(intake),
         reassembler_(intake, frame_bytes_),
-        ended_(std::move(ended)) {}
+        thread_(std::move(ended)) {}
 
   ~UdpSource() override {
     stopping_ = true;
     stop_.raise();
-    if (thread_.joinable()) thread_.join();
   }
 
   void start() override {
-    thread_ = std::thread([this] {
-      try {
-        while (!stopping_) {
-          if (!take_batch()) wait();
-        }
-      } catch (const std::exception&) {
-        ended_(std::current_exception());
+    thread_.start([this] {
+      while (!stopping_) {
+        if (!take_batch()) wait();
       }
     });
   }
@@ -73,6 +72,7 @@ class UdpSource final : public Source {
     const std::uint64_t now_ns = monotonic_ns();
     reassembler_.expire(now_ns);
     for (std::size_t i = 0; i < count; ++i) {
+      if (!gate_.admits("source.url", IpAddress::of(socket_.sender(i)))) continue;
       try {
         reassembler_.add(parse_datagram(socket_.data(i), socket_.bytes(i), frame_bytes_), now_ns);
       } catch (const Error& error) {
@@ -92,23 +92,23 @@ class UdpSource final : public Source {
   }
 
   DatagramReceiver socket_;
+  Gate& gate_;
   const std::uint64_t frame_bytes_;
   const Waiting waiting_;
   Intake& intake_;
   Reassembler reassembler_;
-  const Ended ended_;
   Deadline next_complaint_;
   Pulse pulse_;
   std::atomic<bool> stopping_{false};
   Wakeup stop_;
-  std::thread thread_;
+  SourceThread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_udp_source(const Settings& settings, Intake& intake,
+std::unique_ptr<Source> make_udp_source(const Settings& settings, Gate& gate, Intake& intake,
                                         Source::Ended ended) {
-  return std::make_unique<UdpSource>(settings, intake, std::move(ended));
+  return std::make_unique<UdpSource>(settings, gate, intake, std::move(ended));
 }
 
 }  // namespace spectrad

@@ -1,5 +1,6 @@
 #include "daemon/monitor/http_server.hpp"
 
+#include <algorithm>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -11,36 +12,42 @@ namespace {
 
 namespace http = boost::beast::http;
 
-constexpr long kMaxConnections = 64;
+constexpr std::size_t kMaxConnections = 64;
 constexpr std::chrono::seconds kTimeLimit{10};
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
+}  // namespace
+
 /// One request and its answer. The parser's own limit keeps a header within 8 KiB.
-class Exchange : public std::enable_shared_from_this<Exchange> {
+class HttpServer::Exchange : public std::enable_shared_from_this<Exchange> {
  public:
-  Exchange(Socket socket, std::shared_ptr<const HttpServer::Routes> routes)
-      : socket_(std::move(socket)), timer_(socket_.get_executor()), routes_(std::move(routes)) {}
+  Exchange(Socket socket, const Routes& routes)
+      : socket_(std::move(socket)), timer_(socket_.get_executor()), routes_(routes) {}
+
+  void close() { socket_.close(); }
 
   void start() {
     timer_.expires_after(kTimeLimit);
     timer_.async_wait([weak = weak_from_this()](ErrorCode) {
-      if (const auto self = weak.lock()) self->socket_.close();
+      if (const auto self = weak.lock()) self->close();
     });
-    http::async_read_header(
-        socket_, buffer_, parser_, [self = shared_from_this()](ErrorCode error, std::size_t) {
-          if (error == http::error::end_of_stream) return;
-          self->send(error ? HttpServer::Reply{400, kPlainText, "bad request\n"} : self->route());
-        });
+    http::async_read_header(socket_, buffer_, parser_,
+                            [self = shared_from_this()](ErrorCode error, std::size_t) {
+                              if (error == http::error::end_of_stream) return;
+                              self->send(self->answer(error));
+                            });
   }
 
  private:
-  HttpServer::Reply route() {
+  Reply answer(ErrorCode error) {
+    if (error == http::error::header_limit) return {431, kPlainText, "a header may have 8 KiB\n"};
+    if (error) return {400, kPlainText, "bad request\n"};
     const auto& request = parser_.get();
     const std::string path(request.target().substr(0, request.target().find('?')));
-    const auto found = routes_->find(path);
-    if (found == routes_->end()) {
+    const auto found = routes_.find(path);
+    if (found == routes_.end()) {
       std::string body = "not found; there are";
-      for (const auto& entry : *routes_) body += " " + entry.first;
+      for (const auto& entry : routes_) body += " " + entry.first;
       return {404, kPlainText, body + "\n"};
     }
     if (request.method() != http::verb::get && request.method() != http::verb::head) {
@@ -50,7 +57,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     return found->second();
   }
 
-  void send(HttpServer::Reply reply) {
+  void send(Reply reply) {
     response_.result(reply.status);
     response_.set(http::field::content_type, reply.content_type);
     response_.keep_alive(false);
@@ -61,24 +68,30 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   Socket socket_;
   asio::steady_timer timer_;
-  std::shared_ptr<const HttpServer::Routes> routes_;
+  const Routes& routes_;
   boost::beast::flat_buffer buffer_;
   http::request_parser<http::empty_body> parser_;
   http::response<http::string_body> response_;
 };
 
-}  // namespace
-
-HttpServer::HttpServer(asio::io_context& io, const Url& url, Routes routes)
-    : listener_(io, url, "http"), routes_(std::make_shared<const Routes>(std::move(routes))) {
+HttpServer::HttpServer(asio::io_context& io, Gate& gate, const Url& url, Routes routes)
+    : listener_(io, gate, url, "http"), routes_(std::move(routes)) {
   accept();
 }
 
+// The oldest connection makes room, so that idle ones cannot keep a health check out.
 void HttpServer::accept() {
   listener_.next([this](Socket socket) {
-    if (routes_.use_count() <= kMaxConnections) {
-      std::make_shared<Exchange>(std::move(socket), routes_)->start();
+    exchanges_.erase(std::remove_if(exchanges_.begin(), exchanges_.end(),
+                                    [](const auto& exchange) { return exchange.expired(); }),
+                     exchanges_.end());
+    if (exchanges_.size() == kMaxConnections) {
+      exchanges_.front().lock()->close();
+      exchanges_.pop_front();
     }
+    const auto exchange = std::make_shared<Exchange>(std::move(socket), routes_);
+    exchanges_.push_back(exchange);
+    exchange->start();
     accept();
   });
 }

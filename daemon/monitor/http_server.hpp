@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -19,13 +20,16 @@ class HttpServer {
   };
   using Routes = std::map<std::string, std::function<Reply()>>;
 
-  HttpServer(asio::io_context& io, const Url& url, Routes routes);
+  HttpServer(asio::io_context& io, Gate& gate, const Url& url, Routes routes);
 
  private:
+  class Exchange;
+
   void accept();
 
   Listener listener_;
-  std::shared_ptr<const Routes> routes_;  // each open connection has a share
+  const Routes routes_;
+  std::deque<std::weak_ptr<Exchange>> exchanges_;  // the oldest first
 };
 
 }  // namespace spectrad

@@ -63,6 +63,7 @@ struct Metrics {
   Counter& dropped(Drop reason) { return drops[static_cast<int>(reason)]; }
   const Counter& dropped(Drop reason) const { return drops[static_cast<int>(reason)]; }
 
+  const std::uint64_t started_wall_ns = wall_ns();
   Counter received{0};
   Counter processed{0};
   std::array<Counter, kDrops.size()> drops{};
@@ -70,6 +71,7 @@ struct Metrics {
   Stopwatch source_paused;
   Counter generation{0};
   Counter reloads_refused{0};
+  Counter peers_refused{0};
   std::deque<PublisherMetrics> publishers;  ///< Grows only before the start.
 };
 

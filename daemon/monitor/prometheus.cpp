@@ -88,9 +88,18 @@ void add_latencies(Page& page, const LatencyReading& latencies) {
   }
 }
 
+void add_sensors(Page& page, const GpuSensors& gpu) {
+  const auto add = [&](const std::optional<double>& value, const char* name, const char* help) {
+    if (value) page.family(name, "gauge", help).sample(fmt::format("{:.10g}", *value));
+  };
+  add(gpu.hertz, "gpu_clock_hertz", "The GPU's clock now.");
+  add(gpu.highest_hertz, "gpu_clock_limit_hertz", "The most that the power mode allows it.");
+  add(gpu.celsius, "gpu_temperature_celsius", "The GPU's temperature.");
+}
+
 }  // namespace
 
-std::string to_prometheus(const Metrics& metrics, EngineKind engine) {
+std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSensors& gpu) {
   Page page;
   const std::uint64_t processed = metrics.processed;  // first, so that it never passes received
   page.family("frames_received_total", "counter", "Whole frames taken in.")
@@ -109,6 +118,11 @@ std::string to_prometheus(const Metrics& metrics, EngineKind engine) {
       .sample(metrics.generation.load());
   page.family("reloads_refused_total", "counter", "Reloads that changed nothing.")
       .sample(metrics.reloads_refused.load());
+  page.family("peers_refused_total", "counter", "Connections and datagrams from outside allow.")
+      .sample(metrics.peers_refused.load());
+  page.family("start_time_seconds", "gauge", "When the daemon started, as Unix time.")
+      .sample(fmt::format("{:.3f}", to_seconds(metrics.started_wall_ns)));
+  add_sensors(page, gpu);
   page.family("build_info", "gauge", "The version, and the engine in use.")
       .sample(1, label("version", SPECTRAD_VERSION) + "," +
                      label("engine", name_of(kEngineKinds, engine)));

@@ -3,10 +3,11 @@
 #include <string>
 
 #include "daemon/monitor/metrics.hpp"
+#include "host/sensors.hpp"
 
 namespace spectrad {
 
 /// The metrics in Prometheus's text format.
-std::string to_prometheus(const Metrics& metrics, EngineKind engine);
+std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSensors& gpu);
 
 }  // namespace spectrad

@@ -6,36 +6,54 @@
 
 namespace spectrad {
 
-Summary::Reading Summary::read() const {
-  Reading reading;
-  reading.time = Clock::now();
-  reading.processed = metrics_.processed;
-  for (const Counter& drops : metrics_.drops) reading.dropped += drops;
-  for (const PublisherMetrics& publisher : metrics_.publishers) {
-    reading.dropped_for_clients += publisher.dropped;
-    reading.clients += publisher.clients;
-  }
-  reading.paused = metrics_.source_paused.read();
-  reading.latencies = metrics_.latencies.read();
-  return reading;
+constexpr const char* kIdle = "idle: no frames are coming";
+
+std::string Period::in_full() const {
+  if (idle()) return kIdle;
+  const std::string stages = latencies.summary();
+  return fmt::format(
+      "{:.1f} frames/s, dropped {} in and {} out, clients {}, source paused {:.0f}%{}{}", rate(),
+      dropped, dropped_for_clients, clients, 100 * (paused / length), stages.empty() ? "" : "; ",
+      stages);
 }
 
-std::optional<std::string> Summary::next() {
-  const Reading now = read();
-  const Reading last = std::exchange(last_, now);
-  const bool idle =
-      now.processed == last.processed && now.dropped == last.dropped && now.paused == last.paused;
-  const bool was_idle = std::exchange(idle_, idle);
-  if (idle)
-    return was_idle ? std::nullopt : std::optional<std::string>("idle: no frames are coming");
+std::string Period::in_brief() const {
+  if (idle()) return kIdle;
+  std::string text = fmt::format("{:.1f} frames/s", rate());
+  // With no client, a frame's way ends in the engine.
+  const Stage stage = latencies[Stage::total].count() > 0 ? Stage::total : Stage::process;
+  if (latencies[stage].count() > 0) {
+    text += fmt::format(", p99 {:.3f} ms ({})", latencies[stage].quantile(0.99) * 1e3,
+                        name_of(kStages, stage));
+  }
+  return text + fmt::format(", dropped {} in and {} out, clients {}", dropped, dropped_for_clients,
+                            clients);
+}
 
-  const Seconds elapsed = now.time - last.time;
-  const std::string stages = now.latencies.since(last.latencies).summary();
-  return fmt::format(
-      "{:.1f} frames/s, dropped {} in and {} out, clients {}, source paused {:.0f}%{}{}",
-      static_cast<double>(now.processed - last.processed) / elapsed.count(),
-      now.dropped - last.dropped, now.dropped_for_clients - last.dropped_for_clients, now.clients,
-      100 * ((now.paused - last.paused) / elapsed), stages.empty() ? "" : "; ", stages);
+Period Summary::so_far() const {
+  Period totals;
+  totals.length = Clock::now().time_since_epoch();
+  totals.processed = metrics_.processed;
+  for (const Counter& drops : metrics_.drops) totals.dropped += drops;
+  for (const PublisherMetrics& publisher : metrics_.publishers) {
+    totals.dropped_for_clients += publisher.dropped;
+    totals.clients += publisher.clients;
+  }
+  totals.paused = metrics_.source_paused.read();
+  totals.latencies = metrics_.latencies.read();
+  return totals;
+}
+
+Period Summary::next() {
+  const Period now = so_far();
+  const Period last = std::exchange(last_, now);
+  return {now.length - last.length,
+          now.processed - last.processed,
+          now.dropped - last.dropped,
+          now.dropped_for_clients - last.dropped_for_clients,
+          now.clients,
+          now.paused - last.paused,
+          now.latencies.since(last.latencies)};
 }
 
 }  // namespace spectrad

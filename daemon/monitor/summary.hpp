@@ -1,36 +1,43 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "daemon/monitor/metrics.hpp"
 
 namespace spectrad {
 
-/// The line in the log that tells where the time went.
+/// What happened over a stretch of time.
+struct Period {
+  bool idle() const { return processed == 0 && dropped == 0 && paused.count() == 0; }
+  double rate() const { return static_cast<double>(processed) / length.count(); }
+
+  /// For the log: where the time went.
+  std::string in_full() const;
+  /// For systemctl status.
+  std::string in_brief() const;
+
+  Seconds length{0};
+  std::uint64_t processed = 0;
+  std::uint64_t dropped = 0;
+  std::uint64_t dropped_for_clients = 0;
+  std::uint64_t clients = 0;  ///< At its end.
+  Seconds paused{0};
+  LatencyReading latencies;
+};
+
+/// Cuts the daemon's running totals into periods.
 class Summary {
  public:
-  explicit Summary(const Metrics& metrics) : metrics_(metrics), last_(read()) {}
+  explicit Summary(const Metrics& metrics) : metrics_(metrics), last_(so_far()) {}
 
-  /// What has happened since the last call. An idle daemon says so once, and then nothing.
-  std::optional<std::string> next();
+  /// Since the last call.
+  Period next();
 
  private:
-  struct Reading {
-    Deadline time;
-    std::uint64_t processed = 0;
-    std::uint64_t dropped = 0;
-    std::uint64_t dropped_for_clients = 0;
-    std::uint64_t clients = 0;
-    Seconds paused{0};
-    LatencyReading latencies;
-  };
-
-  Reading read() const;
+  Period so_far() const;
 
   const Metrics& metrics_;
-  Reading last_;
-  bool idle_ = false;
+  Period last_;
 };
 
 }  // namespace spectrad

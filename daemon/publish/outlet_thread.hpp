@@ -1,8 +1,8 @@
 #pragma once
 
 #include <mutex>
-#include <thread>
 
+#include "base/thread.hpp"
 #include "daemon/publish/outlet.hpp"
 
 namespace spectrad {
@@ -12,20 +12,21 @@ class OutletThread {
  public:
   /// Runs `serve`, which may throw, then `clean_up`, and then reports.
   OutletThread(std::function<void()> serve, std::function<void()> clean_up, Outlet::Closed report)
-      : thread_([this, serve = std::move(serve), clean_up = std::move(clean_up),
-                 report = std::move(report)] {
-          std::optional<std::string> failure;
-          try {
-            serve();
-          } catch (const std::exception& error) {
-            failure = error.what();
-          }
-          clean_up();
-          // Together, so that whoever learns of the one finds the other done.
-          const std::lock_guard lock(mutex_);
-          ended_ = true;
-          report(failure);
-        }) {}
+      : thread_(start_thread("a client or a file",
+                             [this, serve = std::move(serve), clean_up = std::move(clean_up),
+                              report = std::move(report)] {
+                               std::optional<std::string> failure;
+                               try {
+                                 serve();
+                               } catch (const std::exception& error) {
+                                 failure = error.what();
+                               }
+                               clean_up();
+                               // Together, so that whoever learns of the one finds the other done.
+                               const std::lock_guard lock(mutex_);
+                               ended_ = true;
+                               report(failure);
+                             })) {}
   ~OutletThread() { thread_.join(); }
 
   bool ended() const {

@@ -9,6 +9,8 @@
 
 namespace spectrad {
 
+class Gate;
+
 /// One entry of `publish`. offer() comes from the engine's lanes, one at a time; all else belongs
 /// to the main thread.
 class Publisher {
@@ -34,7 +36,7 @@ class Publisher {
 };
 
 /// `on_client` is called on the thread of `io`, for each client that is let in.
-std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io,
+std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, Gate& gate,
                                                  const Outlet::Context& context,
                                                  std::function<void()> on_client);
 

@@ -9,15 +9,15 @@
 namespace spectrad {
 namespace {
 
-constexpr std::chrono::seconds kDeadAfter{30};  // long enough to ride out a hiccup on Wi-Fi
+constexpr std::chrono::seconds kClientDeadAfter{30};  // long enough to ride out a hiccup on Wi-Fi
 
 class SocketPublisher final : public Publisher {
  public:
-  SocketPublisher(asio::io_context& io, const Outlet::Context& shared,
+  SocketPublisher(asio::io_context& io, Gate& gate, const Outlet::Context& shared,
                   std::function<void()> on_client)
       : Publisher(shared),
         io_(io),
-        listener_(io, settings().url, settings().key + ".url"),
+        listener_(io, gate, settings().url, settings().key + ".url"),
         on_client_(std::move(on_client)) {
     recipients_.reserve(settings().max_clients);
     accept();
@@ -61,7 +61,7 @@ class SocketPublisher final : public Publisher {
     if (!make_room()) {
       return spdlog::warn("{} was refused: max_clients is {}", name, settings().max_clients);
     }
-    tune(socket, kDeadAfter);
+    tune(socket, kClientDeadAfter);
     const auto closed = [this, name](const std::optional<std::string>& failure) {
       asio::post(io_, [this, name, failure] {
         failure ? spdlog::warn("{} was closed: {}", name, *failure)
@@ -114,10 +114,10 @@ class SocketPublisher final : public Publisher {
 
 }  // namespace
 
-std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io,
+std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io, Gate& gate,
                                                  const Outlet::Context& context,
                                                  std::function<void()> on_client) {
-  return std::make_unique<SocketPublisher>(io, context, std::move(on_client));
+  return std::make_unique<SocketPublisher>(io, gate, context, std::move(on_client));
 }
 
 }  // namespace spectrad

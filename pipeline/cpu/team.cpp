@@ -4,16 +4,19 @@
 
 #include <algorithm>
 
-#include "base/errors.hpp"
+#include "base/thread.hpp"
 
 namespace spectrad::cpu {
 
 Team::Team(int size) {
+  threads_.reserve(size);
   try {
-    for (int member = 1; member < size; ++member) threads_.emplace_back(&Team::serve, this, member);
-  } catch (const std::exception& error) {
+    for (int member = 1; member < size; ++member) {
+      threads_.push_back(start_thread("each of pipeline.threads", &Team::serve, this, member));
+    }
+  } catch (const std::exception&) {
     dismiss();
-    throw unavailable("cannot start {} threads (pipeline.threads): {}", size, error.what());
+    throw;
   }
 }
 

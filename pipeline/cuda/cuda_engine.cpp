@@ -7,17 +7,17 @@ namespace spectrad::cuda {
 namespace {
 
 EngineKind choose_kind(const Layout& layout, GpuEngine wanted) {
-  const bool fused = wanted == GpuEngine::automatic ? fused_engine_handles(layout.fft_size)
-                                                    : wanted == GpuEngine::fused;
-  return fused ? EngineKind::fused : EngineKind::cufft;
+  return choose_gpu_engine(wanted, layout.fft_size) == GpuEngine::fused ? EngineKind::fused
+                                                                        : EngineKind::cufft;
 }
 
 class CudaEngine final : public Engine {
  public:
   CudaEngine(const Layout& layout, const EngineOptions& options)
-      : device_(query_device()),
+      : device_(query_device(options.device)),
         kind_(choose_kind(layout, options.engine)),
         memory_(choose_memory(device_, options.memory)) {
+    make_current(device_);
     EngineOptions resolved = options;
     resolved.memory = memory_;
     lanes_.reserve(options.streams);
@@ -34,16 +34,19 @@ class CudaEngine final : public Engine {
   }
 
   Buffer allocate(std::size_t bytes) const override {
+    make_current(device_);
     return memory_ == MemoryMode::managed ? allocate_managed(bytes) : allocate_pinned(bytes);
   }
 
   std::shared_ptr<void> adopt(std::byte* memory, std::size_t bytes) const override {
+    make_current(device_);
     SPECTRAD_CHECK(cudaHostRegister(memory, bytes, cudaHostRegisterMapped));
     return {memory, cudaHostUnregister};
   }
 
   EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
                       std::byte* output) override {
+    make_current(device_);
     return lanes_.at(lane).process(tables, input, output);
   }
 

@@ -4,8 +4,7 @@
 
 namespace spectrad::cuda {
 
-/// Why no GPU can be used, or nothing if one can.
-std::optional<std::string> obstacle();
+std::optional<Obstacle> obstacle(int device);
 
 std::unique_ptr<Engine> make_engine(const Layout& layout, const EngineOptions& options);
 

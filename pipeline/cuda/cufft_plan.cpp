@@ -5,7 +5,7 @@
 namespace spectrad::cuda {
 namespace {
 
-void check(cufftResult result, const char* call) {
+void check_cufft(cufftResult result, const char* call) {
   if (result == CUFFT_ALLOC_FAILED) throw OutOfMemory(call + std::string(": out of GPU memory"));
   if (result != CUFFT_SUCCESS) throw fault("{}: cufftResult {}", call, static_cast<int>(result));
 }
@@ -17,26 +17,26 @@ cufftComplex* as_cufft(Complex* values) {
 }  // namespace
 
 CufftPlan::Handle::Handle() {
-  check(cufftCreate(&value), "cufftCreate");
+  check_cufft(cufftCreate(&value), "cufftCreate");
 }
 
 CufftPlan::CufftPlan(cufftType type, int size, int lines) {
   long long points = size;
   std::size_t work_bytes = 0;
-  check(cufftMakePlanMany64(handle_.value, 1, &points, nullptr, 1, 0, nullptr, 1, 0, type, lines,
-                            &work_bytes),
-        "cufftMakePlanMany64");
+  check_cufft(cufftMakePlanMany64(handle_.value, 1, &points, nullptr, 1, 0, nullptr, 1, 0, type,
+                                  lines, &work_bytes),
+              "cufftMakePlanMany64");
 }
 
 void CufftPlan::forward(Complex* lines, cudaStream_t stream) const {
-  check(cufftSetStream(handle_.value, stream), "cufftSetStream");
-  check(cufftExecC2C(handle_.value, as_cufft(lines), as_cufft(lines), CUFFT_FORWARD),
-        "cufftExecC2C");
+  check_cufft(cufftSetStream(handle_.value, stream), "cufftSetStream");
+  check_cufft(cufftExecC2C(handle_.value, as_cufft(lines), as_cufft(lines), CUFFT_FORWARD),
+              "cufftExecC2C");
 }
 
 void CufftPlan::forward(float* lines, Complex* spectra, cudaStream_t stream) const {
-  check(cufftSetStream(handle_.value, stream), "cufftSetStream");
-  check(cufftExecR2C(handle_.value, lines, as_cufft(spectra)), "cufftExecR2C");
+  check_cufft(cufftSetStream(handle_.value, stream), "cufftSetStream");
+  check_cufft(cufftExecR2C(handle_.value, lines, as_cufft(spectra)), "cufftExecR2C");
 }
 
 }  // namespace spectrad::cuda

@@ -9,12 +9,6 @@
 namespace spectrad::cuda {
 namespace {
 
-int attribute(cudaDeviceAttr which) {
-  int value = 0;
-  SPECTRAD_CHECK(cudaDeviceGetAttribute(&value, which, 0));
-  return value;
-}
-
 std::string dotted(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
@@ -27,16 +21,26 @@ int driver_number() {
 
 }  // namespace
 
-Device query_device() {
+Device query_device(int index) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    SPECTRAD_CHECK(cudaDeviceGetAttribute(&value, which, index));
+    return value;
+  };
   cudaDeviceProp properties{};
-  SPECTRAD_CHECK(cudaGetDeviceProperties(&properties, 0));
+  SPECTRAD_CHECK(cudaGetDeviceProperties(&properties, index));
   return {properties.name,
           10 * properties.major + properties.minor,
           attribute(cudaDevAttrMultiProcessorCount),
           attribute(cudaDevAttrIntegrated) != 0,
           attribute(cudaDevAttrCanMapHostMemory) != 0,
           attribute(cudaDevAttrManagedMemory) != 0,
-          attribute(cudaDevAttrConcurrentManagedAccess) != 0};
+          attribute(cudaDevAttrConcurrentManagedAccess) != 0,
+          index};
+}
+
+void make_current(const Device& device) {
+  SPECTRAD_CHECK(cudaSetDevice(device.index));
 }
 
 MemoryMode choose_memory(const Device& device, MemoryMode wanted) {
@@ -60,27 +64,43 @@ std::string driver_version() {
   return dotted(driver_number());
 }
 
-std::optional<std::string> obstacle() {
-  if (driver_number() == 0) return "no NVIDIA driver is installed";
+std::optional<Obstacle> obstacle(int index) {
+  if (driver_number() == 0) {
+    return Obstacle{"no NVIDIA driver is installed",
+                    "sudo apt install nvidia-driver  # on a Jetson: nvidia-jetpack"};
+  }
   int count = 0;
   const cudaError_t found = cudaGetDeviceCount(&count);
   if (found == cudaErrorInsufficientDriver) {
-    return fmt::format("the driver supports CUDA {}, and this binary needs {}", driver_version(),
-                       toolkit_version());
+    return Obstacle{fmt::format("the driver supports CUDA {}, and this binary needs {}",
+                                driver_version(), toolkit_version()),
+                    fmt::format("./dev build -DCMAKE_CUDA_COMPILER=/usr/local/cuda-{}/bin/nvcc",
+                                driver_version())};
   }
-  if (found != cudaSuccess) return fmt::format("CUDA finds no GPU: {}", cudaGetErrorString(found));
+  if (found != cudaSuccess) {
+    return Obstacle{fmt::format("CUDA finds no GPU: {}", cudaGetErrorString(found)),
+                    "unset CUDA_VISIBLE_DEVICES; sudo dmesg | grep -i -e nvrm -e nvgpu"};
+  }
+  if (index >= count) {
+    return Obstacle{fmt::format("pipeline.device is {}, and CUDA finds {} GPU{}, counted from 0",
+                                index, count, count == 1 ? "" : "s"),
+                    "spectrad --set pipeline.device=0"};
+  }
 
-  const cudaError_t loaded = probe_kernels();
+  const cudaError_t chosen = cudaSetDevice(index);
+  const cudaError_t loaded = chosen == cudaSuccess ? probe_kernels() : chosen;
   if (loaded == cudaSuccess) return std::nullopt;
-  const Device device = query_device();
+  const Device device = query_device(index);
   if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction ||
       loaded == cudaErrorUnsupportedPtxVersion) {
-    return fmt::format(
-        "this binary was built for another GPU ({0}) and {1} is sm_{2}: rebuild with "
-        "-DSPECTRAD_CUDA_ARCHITECTURES={2}",
-        SPECTRAD_BUILT_FOR, device.name, device.architecture);
+    const std::string flag = fmt::format("-DSPECTRAD_CUDA_ARCHITECTURES={}", device.architecture);
+    return Obstacle{
+        fmt::format("this binary was built for another GPU ({}) and {} is sm_{}: rebuild with {}",
+                    SPECTRAD_BUILT_FOR, device.name, device.architecture, flag),
+        "./dev build " + flag};
   }
-  return fmt::format("{} cannot be used: {}", device.name, cudaGetErrorString(loaded));
+  return Obstacle{fmt::format("{} cannot be used: {}", device.name, cudaGetErrorString(loaded)),
+                  "sudo fuser -v /dev/nvidia* /dev/nvmap  # shows what else holds it"};
 }
 
 }  // namespace spectrad::cuda

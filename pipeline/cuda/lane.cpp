@@ -26,6 +26,7 @@ void record(const Event& event, const Stream& stream) {
 Lane::Lane(const Device& device, const Layout& layout, EngineKind kind,
            const EngineOptions& options)
     : layout_(layout),
+      device_(device.index),
       memory_(options.memory),
       prefetches_(memory_ == MemoryMode::managed && device.migrates_on_demand),
       staged_input_(allocate_device(memory_ == MemoryMode::managed ? 0 : layout.frame.bytes())),
@@ -160,10 +161,11 @@ void Lane::hand_over(const std::byte* input, const std::byte* output, Owner owne
     if (!prefetches_) continue;
       // A discrete GPU would otherwise move the slot one page fault at a time.
 #if CUDART_VERSION >= 13000
-    const cudaMemLocation place{to_gpu ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost, 0};
+    const cudaMemLocation place{to_gpu ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost,
+                                device_};
     SPECTRAD_CHECK(cudaMemPrefetchAsync(slot, bytes, place, 0, stream));
 #else
-    SPECTRAD_CHECK(cudaMemPrefetchAsync(slot, bytes, to_gpu ? 0 : cudaCpuDeviceId, stream));
+    SPECTRAD_CHECK(cudaMemPrefetchAsync(slot, bytes, to_gpu ? device_ : cudaCpuDeviceId, stream));
 #endif
   }
 }

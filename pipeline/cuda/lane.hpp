@@ -40,6 +40,7 @@ class Lane {
   void hand_over(const std::byte* input, const std::byte* output, Owner owner);
 
   Layout layout_;
+  int device_;
   MemoryMode memory_;
   bool prefetches_;
   std::vector<Slice> slices_;

@@ -17,6 +17,12 @@ BIN = pathlib.Path(os.environ.get("SPECTRAD_BIN", ROOT / "build/bin")).resolve()
 FREE_PORT = "tcp://127.0.0.1:0"
 
 
+def faulty(fault, **variables):
+    """The options of a Daemon that has a fault from tests/faults built in."""
+    environment = {**os.environ, "SPECTRAD_FAULT": fault, **variables}
+    return {"program": [BIN / "faulty_spectrad"], "env": environment}
+
+
 def until(condition):
     """Waits for a true result, and gives it."""
     deadline = time.monotonic() + TIMEOUT
@@ -63,13 +69,13 @@ def write_settings(folder, publish=({},), **sections):
 
 
 class Daemon:
-    def __init__(self, settings, arguments=(), **options):
+    def __init__(self, settings, arguments=(), program=(BIN / "spectrad",), **options):
         self.settings = settings
         self.log_file = settings.with_name(f"{time.monotonic_ns()}.log")
         self.connections = []
         self.expected_code = 0
         with self.log_file.open("w") as log:
-            command = [BIN / "spectrad", "--config", settings, *arguments]
+            command = [*program, "--config", settings, *arguments]
             self.process = subprocess.Popen(command, stderr=log, **options)
 
     @property
@@ -91,9 +97,9 @@ class Daemon:
     def url(self, key):
         return self.wait_for_log(re.escape(key) + r": listening on (\S+)")
 
-    def connect(self, key):
+    def connect(self, key, **options):
         kind = {"shm": ShmPeer, "udp": UdpSender}.get(self.url(key)[:3], Connection)
-        self.connections.append(kind(self.address(key)))
+        self.connections.append(kind(self.address(key), **options))
         return self.connections[-1]
 
     def sender(self):

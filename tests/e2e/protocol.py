@@ -45,14 +45,14 @@ def parse_all(stream):
 class Connection(contextlib.AbstractContextManager):
     """To a path or to HOST:PORT."""
 
-    def __init__(self, address):
+    def __init__(self, address, source=None):
         if address.startswith("/"):
             self.socket = socket.socket(socket.AF_UNIX)
             self.socket.settimeout(TIMEOUT)
             self.socket.connect(address)
         else:
             host, port = address.rsplit(":", 1)
-            self.socket = socket.create_connection((host, int(port)), TIMEOUT)
+            self.socket = socket.create_connection((host, int(port)), TIMEOUT, source)
             self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.stream = self.socket.makefile("rb")
 
@@ -96,9 +96,10 @@ def datagrams(frame, sequence=0, size=100, source_ns=0, tag=0):
 
 
 class UdpSender(Connection):
-    def __init__(self, address):
+    def __init__(self, address, source=None):
         host, port = address.rsplit(":", 1)
         self.socket = socket.socket(type=socket.SOCK_DGRAM)
+        self.socket.bind(source or ("127.0.0.1", 0))
         self.socket.connect((host, int(port)))
 
     def send_each(self, pieces):

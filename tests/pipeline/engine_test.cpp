@@ -174,8 +174,8 @@ class EveryEngine : public testing::TestWithParam<EngineOptions> {
       if (SPECTRAD_FFTW == 0) GTEST_SKIP() << "this build has no FFTW";
     } else if (const auto obstacle = gpu_obstacle()) {
       const char* required = std::getenv("SPECTRAD_REQUIRE_GPU");
-      ASSERT_STRNE(required, "1") << *obstacle;
-      GTEST_SKIP() << *obstacle;
+      ASSERT_STRNE(required, "1") << obstacle->why;
+      GTEST_SKIP() << obstacle->why;
     }
   }
 

@@ -1,4 +1,4 @@
-#include "daemon/memory_at_hand.hpp"
+#include "host/memory_at_hand.hpp"
 
 #include "tests/support/support.hpp"
 

@@ -1,4 +1,4 @@
-#include "daemon/memory_at_hand.hpp"
+#include "host/memory_at_hand.hpp"
 
 #include <algorithm>
 #include <fstream>
@@ -23,7 +23,8 @@ std::uint64_t limit(const fs::path& mount, fs::path group, const char* name) {
   std::uint64_t lowest = UINT64_MAX;
   for (group = group.relative_path();; group = group.parent_path()) {
     std::uint64_t bytes = 0;
-    if (std::ifstream(mount / group / name) >> bytes) lowest = std::min(lowest, bytes);
+    // Not (mount / group): libstdc++ frees twice if appending to a trailing slash finds no memory.
+    if (std::ifstream(mount / (group / name)) >> bytes) lowest = std::min(lowest, bytes);
     if (group.empty()) return lowest;
   }
 }

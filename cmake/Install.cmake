@@ -1,0 +1,22 @@
+include(CMakePackageConfigHelpers)
+
+# Plain lib/, which the loader and find_package() search under every prefix.
+install(TARGETS spectrad spectractl DESTINATION bin)
+install(TARGETS spectrad_shared_client spectrad_shared_pipeline EXPORT spectrad DESTINATION lib)
+install(DIRECTORY include/spectrad DESTINATION include)
+install(EXPORT spectrad NAMESPACE spectrad:: FILE spectradConfig.cmake DESTINATION lib/cmake/spectrad)
+write_basic_package_version_file(spectradConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/spectradConfigVersion.cmake DESTINATION lib/cmake/spectrad)
+
+install(FILES deploy/spectrad.socket DESTINATION lib/systemd/system)
+install(FILES deploy/sysctl.conf DESTINATION lib/sysctl.d RENAME 60-spectrad.conf)
+install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME spectrad.conf)
+install(FILES deploy/alerts.yaml DESTINATION share/spectrad)
+install(DIRECTORY config/ DESTINATION share/spectrad/examples FILES_MATCHING PATTERN *.yaml)
+install(FILES README.md DESTINATION share/doc/spectrad)
+install(FILES LICENSE DESTINATION share/doc/spectrad RENAME copyright)
+install(DIRECTORY docs DESTINATION share/doc/spectrad)
+
+install(CODE "set(deploy \"${PROJECT_SOURCE_DIR}/deploy\")")
+install(CODE "set(scratch \"${PROJECT_BINARY_DIR}/deploy\")")
+install(SCRIPT cmake/InstallService.cmake)

@@ -1,0 +1,25 @@
+# Runs at install time, when the prefix is known: `cmake --install --prefix` may have changed it.
+get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}" ABSOLUTE)
+set(etc "${prefix}/etc/spectrad")
+if(prefix MATCHES "^/usr(/local)?$")
+  set(etc /etc/spectrad)
+endif()
+
+foreach(unit spectrad.service spectrad@.service)
+  file(READ "${deploy}/${unit}" text)
+  string(REPLACE /etc/spectrad "${etc}" text "${text}")
+  string(REPLACE =/usr/bin "=${prefix}/bin" text "${text}")
+  file(WRITE "${scratch}/${unit}" "${text}")
+  file(INSTALL "${scratch}/${unit}" DESTINATION "${prefix}/lib/systemd/system")
+endforeach()
+
+foreach(page spectrad.1 spectractl.1)
+  execute_process(COMMAND gzip -9n INPUT_FILE "${deploy}/man/${page}" OUTPUT_FILE "${scratch}/${page}.gz")
+  file(INSTALL "${scratch}/${page}.gz" DESTINATION "${prefix}/share/man/man1")
+endforeach()
+
+if(EXISTS "$ENV{DESTDIR}${etc}/spectrad.yaml")
+  message(STATUS "Keeping: $ENV{DESTDIR}${etc}/spectrad.yaml")
+else()
+  file(INSTALL "${deploy}/spectrad.yaml" DESTINATION "${etc}")
+endif()

@@ -1,0 +1,32 @@
+#include "daemon/gate.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace spectrad {
+
+void Gate::check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const {
+  if (!bound || bound->is_loopback() || !allow_.empty()) return;
+  spdlog::warn(
+      "{}: {} is open to other hosts and allow is empty, so anyone who reaches it may use it. "
+      "List the networks that may, as in allow: [192.168.1.0/24]",
+      key, bound->text());
+}
+
+bool Gate::admits(std::string_view key, const std::optional<IpAddress>& peer) {
+  if (!peer || allow_.empty() ||
+      std::any_of(allow_.begin(), allow_.end(),
+                  [&](const Network& network) { return network.contains(*peer); })) {
+    return true;
+  }
+  ++metrics_.peers_refused;
+  if (Clock::now() >= next_complaint_.load()) {
+    next_complaint_ = after(Seconds(5));
+    spdlog::warn("{}: {} is not in allow, and is refused; for 5 s others are, without a word", key,
+                 peer->text());
+  }
+  return false;
+}
+
+}  // namespace spectrad

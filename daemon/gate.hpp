@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "daemon/monitor/metrics.hpp"
+#include "daemon/systemd/inherited_sockets.hpp"
+#include "wire/network.hpp"
+
+namespace spectrad {
+
+/// What every listening socket has in common: it may come from systemd, and `allow` says who may
+/// use it.
+class Gate {
+ public:
+  Gate(std::vector<Network> allow, Metrics& metrics)
+      : allow_(std::move(allow)), metrics_(metrics) {}
+
+  systemd::InheritedSockets& inherited() { return inherited_; }
+
+  /// Warns if the setting `key` has put a socket within other hosts' reach, with nothing to keep
+  /// them out.
+  void check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const;
+
+  /// Counts a refusal, and logs one now and then. A Unix socket's peer has no address, and is
+  /// admitted. Any thread may ask.
+  bool admits(std::string_view key, const std::optional<IpAddress>& peer);
+
+ private:
+  const std::vector<Network> allow_;
+  Metrics& metrics_;
+  systemd::InheritedSockets inherited_;
+  std::atomic<Deadline> next_complaint_{Deadline()};
+};
+
+}  // namespace spectrad

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "config/settings.hpp"
+#include "daemon/monitor/http_server.hpp"
+#include "daemon/monitor/summary.hpp"
+#include "daemon/ticker.hpp"
+
+namespace spectrad {
+
+/// Tells the outside how the daemon is doing: in the log, over HTTP, and to systemd. It belongs to
+/// the main thread, so its silence tells of that thread too.
+class Monitor {
+ public:
+  /// What is wrong, or nothing.
+  using Diagnose = std::function<std::optional<std::string>()>;
+
+  Monitor(asio::io_context& io, Gate& gate, const Settings& settings, const Metrics& metrics,
+          EngineKind engine, Diagnose diagnose);
+
+  /// An idle daemon says so once, and then nothing.
+  void log_summary();
+
+ private:
+  HttpServer::Routes routes(const Metrics& metrics, EngineKind engine) const;
+  void show_status();
+  void feed_watchdog();
+
+  const Diagnose diagnose_;
+  std::optional<HttpServer> http_;
+  Summary for_log_;
+  Summary for_status_;
+  bool was_idle_ = false;
+  bool was_ill_ = false;
+  Ticker log_ticker_;
+  Ticker status_ticker_;
+  Ticker watchdog_ticker_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "io/endpoint.hpp"
+
+namespace spectrad::systemd {
+
+/// The sockets that systemd keeps open across restarts. Each is known by its address, so a socket
+/// unit needs no names and no order.
+class InheritedSockets {
+ public:
+  InheritedSockets();
+
+  /// The socket of this type (SOCK_STREAM or SOCK_DGRAM) on one of these addresses, if there is
+  /// one. A wildcard on either side matches any host.
+  Descriptor take(const std::vector<Endpoint>& addresses, int type);
+
+  /// Of those not taken.
+  std::vector<std::string> addresses() const;
+
+ private:
+  std::vector<Descriptor> sockets_;
+};
+
+}  // namespace spectrad::systemd

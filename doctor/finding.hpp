@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace spectrad::doctor {
+
+enum class Verdict {
+  ok,
+  warning,  ///< The daemon runs, but slower or less surely than it could.
+  failure,  ///< With these settings it will not run, or not rightly.
+};
+
+struct Finding {
+  Verdict verdict;
+  std::string topic;
+  std::string text;
+  std::string mend;  ///< A shell command.
+};
+
+class Findings {
+ public:
+  void ok(std::string topic, std::string text) {
+    add(Verdict::ok, std::move(topic), std::move(text), "");
+  }
+  void add(Verdict verdict, std::string topic, std::string text, std::string mend) {
+    all_.push_back({verdict, std::move(topic), std::move(text), std::move(mend)});
+  }
+
+  std::size_t count(Verdict verdict) const;
+  std::string to_table() const;
+
+ private:
+  std::vector<Finding> all_;
+};
+
+/// Someone else's text as one word of a command.
+std::string shell_word(const std::string& text);
+
+}  // namespace spectrad::doctor

@@ -1,0 +1,1 @@
+spectrad_layer(host SOURCES memory_at_hand.cpp sensors.cpp USES spectrad_base)

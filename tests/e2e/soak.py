@@ -1,0 +1,254 @@
+"""Overloads a daemon while its senders and clients die, stall and come back. See ./dev soak."""
+
+import argparse
+import contextlib
+import multiprocessing
+import os
+import pathlib
+import random
+import signal
+import tempfile
+import time
+
+import numpy as np
+
+from arithmetic import expected, random_frames
+from programs import FREE_PORT, Daemon, run, until, write_settings
+from protocol import Connection, ShmPeer, UdpSender, datagrams, native
+
+# Small frames under a large FFT: the engine is slow enough for Python to send twice its rate, and
+# to check all that comes out.
+FFT_SIZE, BINS = 32768, 256
+FRAMES = random_frames(101)
+WINDOWS = ("hamming", "hann")  # of even and of odd generations
+RESULTS = [expected(FRAMES, window, size=FFT_SIZE)[..., :BINS] for window in WINDOWS]
+SOURCES = {"tcp": FREE_PORT, "udp": "udp://127.0.0.1:0", "shm": "shm:in"}
+PUBLISHERS = [
+    {"url": "unix:witness", "on_full": "block", "stall_timeout": 0},
+    {"url": FREE_PORT, "stall_timeout": 0.3},
+    {"url": "shm:ring", "stall_timeout": 0.3},
+    {"url": "unix:spectra", "stall_timeout": 0.3, "data": "spectra"},
+]
+TURN = 500  # the most frames that one sender sends
+processes = multiprocessing.get_context("fork")
+
+
+def start_process(function, *arguments):
+    process = processes.Process(target=function, args=arguments, daemon=True)
+    process.start()
+    return process
+
+
+def connect(url):
+    kind = {"shm": ShmPeer, "udp": UdpSender}.get(url[:3], Connection)
+    return kind(url.split(":", 1)[1].replace("//", ""))
+
+
+def check_frames(url, seen):
+    """A client. It exits with 1 at a wrong frame."""
+    client = connect(url)
+    with contextlib.suppress(ConnectionError, ValueError):  # a stall is closed in mid-frame
+        for header, values in iter(client.receive, None):
+            which = header.sequence % len(FRAMES)
+            if header.type == 0:
+                assert (values == FRAMES[which]).all(), header
+            else:
+                right = RESULTS[header.generation % 2][which]
+                assert np.linalg.norm(values - right) < 1e-5 * np.linalg.norm(right), header
+            assert header.tag == which, header
+            seen.value += 1
+
+
+def send_frames(url, first, count, rate, ending):
+    """A sender. It may end with part of a frame, by SIGKILL, and stall before that."""
+    sender = connect(url)
+    started = time.monotonic()
+    for number in range(first, first + count):
+        which = number % len(FRAMES)
+        fields = {"sequence": number, "tag": which, "source_ns": number + 1}
+        if rate:
+            time.sleep(max(0, started + (number - first) / rate - time.monotonic()))
+        sender.send_frame(FRAMES[which], **fields, **({"size": 512} if "udp" in url else {}))
+    if ending == "leaves":
+        return
+    if isinstance(sender, ShmPeer):
+        sender.lease()[2][:100] = bytes(100)
+    elif isinstance(sender, UdpSender):
+        sender.send_each(datagrams(FRAMES[0], first + count)[:1])
+    else:
+        sender.send(native(FRAMES[0], sequence=first + count)[:300])
+    if ending == "stalls":
+        time.sleep(0.1)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+class Soak:
+    def __init__(self, daemon, seed):
+        self.daemon = daemon
+        self.random = random.Random(seed)
+        self.source = daemon.url("source.url")
+        self.urls = [daemon.url(f"publish[{i}].url") for i in range(len(PUBLISHERS))]
+        self.clients = {}
+        self.witnessed = processes.RawValue("q")
+        self.next_number = self.sent = self.cut_short = self.upsets = 0
+        self.generation = 1
+        self.witness = start_process(check_frames, self.urls[0], self.witnessed)
+        daemon.wait_for_metric("clients", 1)
+
+    def start_sender(self, count, rate, ending):
+        sender = start_process(send_frames, self.source, self.next_number, count, rate, ending)
+        self.sent += count
+        self.cut_short += ending != "leaves"
+        self.next_number += count + (ending != "leaves")
+        return sender
+
+    def capacity(self):
+        """Frames a second that get through while it is flooded."""
+        before, started = self.witnessed.value, time.monotonic()
+        self.start_sender(10 * TURN, 0, "leaves").join()
+        self.settle()
+        return (self.witnessed.value - before) / (time.monotonic() - started)
+
+    def run_turn(self, rate):
+        ending = self.random.choice(["leaves", "dies", "stalls"])
+        sender = self.start_sender(self.random.randint(1, TURN), rate, ending)
+        while sender.is_alive():
+            self.random.choice([self.upset_client] * 3 + [self.reload])()
+            self.upsets += 1
+            sender.join(self.random.uniform(0, 0.1))
+        assert sender.exitcode == (0 if ending == "leaves" else -signal.SIGKILL)
+        self.settle()
+
+    def upset_client(self):
+        seat = self.random.randrange(1, len(self.urls)), self.random.randrange(2)
+        action = self.random.choice([signal.SIGKILL, signal.SIGSTOP, signal.SIGCONT])
+        if seat not in self.clients:
+            self.clients[seat] = start_process(
+                check_frames, self.urls[seat[0]], processes.RawValue("q")
+            )
+        elif action == signal.SIGKILL or not self.clients[seat].is_alive():
+            self.dismiss(seat)
+        else:
+            os.kill(self.clients[seat].pid, action)
+
+    def dismiss(self, seat):
+        client = self.clients.pop(seat)
+        client.kill()
+        client.join()
+        assert client.exitcode in (0, -signal.SIGKILL), "a client got a wrong frame"
+
+    def reload(self):
+        is_good = self.random.random() < 0.8
+        window = WINDOWS[(self.generation + 1) % 2] if is_good else "nonsense"
+        result = run("spectractl", "set", f"pipeline.window={window}", "-c", self.daemon.settings)
+        assert result.returncode == (0 if is_good else 78), result.stderr
+        self.generation += is_good
+
+    def lost_in_linux(self):
+        """Datagrams, each a frame, that never reached the daemon."""
+        if not self.source.startswith("udp"):
+            return 0
+        port = f":{int(self.source.rsplit(':', 1)[1]):04X}"
+        rows = (line.split() for line in self.daemon.proc("net/udp").read_text().splitlines())
+        return next(int(row[-1]) for row in rows if row[1].endswith(port))
+
+    def settle(self):
+        """Waits until every whole frame that was sent is either seen or counted."""
+
+        def balanced():
+            assert self.witness.is_alive(), "the witness got a wrong frame, or lost its daemon"
+            dropped = self.daemon.metric("frames_dropped_total", "ring_full")
+            return self.witnessed.value + dropped + self.lost_in_linux() >= self.sent
+
+        until(balanced)
+
+    def at_rest(self):
+        """With no client but the witness: descriptors, threads, and KiB of memory."""
+        for seat in list(self.clients):
+            self.dismiss(seat)
+
+        def is_alone():
+            self.start_sender(1, 0, "leaves").join()  # a write is what finds a TCP client gone
+            self.settle()
+            log = self.daemon.log
+            gone = log.count(" is gone\n") + log.count(" was closed: ")
+            return gone == log.count("]: client ") - gone - 1 and self.daemon.is_asleep()
+
+        until(is_alone)
+        status = dict(
+            line.split(":") for line in self.daemon.proc("status").read_text().splitlines()
+        )
+        descriptors = min(len(os.listdir(self.daemon.proc("fd"))) for _ in range(200))
+        return descriptors, int(status["Threads"]), int(status["RssAnon"].split()[0])
+
+    def check_books(self):
+        metric, is_udp = self.daemon.metric, self.source.startswith("udp")
+        seen = self.witnessed.value
+        assert metric("frames_received_total") == metric("frames_processed_total") == seen
+        ring_full = metric("frames_dropped_total", "ring_full")
+        assert ring_full > 0 if is_udp else metric("source_paused_seconds_total") > 0, "no overload"
+        unfinished = 0 if self.source.startswith("shm") else self.cut_short
+        until(
+            lambda: self.sent + unfinished
+            == seen
+            + metric("frames_dropped_total", "ring_full")
+            + metric("frames_dropped_total", "incomplete")
+            + self.lost_in_linux()
+        )
+        assert is_udp or seen == self.sent == seen + metric("frames_dropped_total") - unfinished
+        assert metric("frames_dropped_total", "missing") <= self.lost_in_linux()
+        assert metric("settings_generation") == self.generation
+        for publisher in PUBLISHERS:
+            offered, *fates = (
+                metric(f"client_frames_{word}_total", publisher["url"])
+                for word in ("offered", "sent", "dropped", "abandoned")
+            )
+            assert offered == sum(fates) > 0, publisher
+
+
+def soak(source, frames, seed):
+    with tempfile.TemporaryDirectory(prefix="spectrad") as folder:
+        settings = write_settings(
+            pathlib.Path(folder),
+            source={"url": SOURCES[source], "framing": "native"},
+            pipeline={"fft_size": FFT_SIZE, "threads": 1},
+            output={"bins": [0, BINS]},
+            publish=PUBLISHERS,
+            control="control",
+            summary_interval=0,
+        )
+        with contextlib.closing(Daemon(settings)) as daemon:
+            daemon.wait_for_log("info: ready")
+            trial = Soak(daemon, seed)
+            capacity = trial.capacity()
+            rests = []
+            for _ in range(4):
+                goal = trial.witnessed.value + frames / 4
+                while trial.witnessed.value < goal:
+                    trial.run_turn(2 * capacity)
+                rests.append(trial.at_rest())
+            trial.check_books()
+    descriptors, threads, memory = zip(*rests)
+    print(
+        f"{source}: {trial.witnessed.value} frames right, of {trial.sent} due at twice "
+        f"{capacity:.0f}/s; "
+        f"{trial.cut_short} senders killed, {trial.upsets} upsets, {trial.generation - 1} reloads; "
+        f"at each quarter, descriptors {descriptors}, threads {threads}, KiB {memory}",
+        flush=True,
+    )
+    assert len(set(descriptors)) == len(set(threads)) == 1, "descriptors or threads grew"
+    # malloc may keep a few blocks of tables, of 1 MiB each, from one reload to the next.
+    assert memory[-1] <= memory[0] + 3 * 1024, "memory grew"
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev soak", description=__doc__)
+    parser.add_argument("--frames", type=int, default=1_000_000, help="to process, in all")
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    for source in SOURCES:
+        soak(source, arguments.frames / len(SOURCES), arguments.seed)
+
+
+if __name__ == "__main__":
+    main()

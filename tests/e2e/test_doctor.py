@@ -1,0 +1,123 @@
+"""spectractl doctor, on made-up machines."""
+
+import os
+import re
+
+import pytest
+
+from programs import run
+
+THERMAL = "sys/devices/virtual/thermal/thermal_zone1"
+DEVFREQ = "sys/class/devfreq/17000000.gv11b"
+GROUP = os.getgid() or 44
+TUNED_XAVIER = {
+    "etc/passwd": "spectrad:x:64001:64001::/var/lib/spectrad:/usr/sbin/nologin",
+    "etc/group": f"video:x:{GROUP}:other,spectrad",
+    "etc/nvpmodel.conf": "# < POWER_MODEL ID=9 NAME=MAXN_NOT >\n"
+    "< POWER_MODEL ID=0 NAME=MAXN >\nCPU_ONLINE CORE_0 1\n< POWER_MODEL ID=2 NAME=MODE_15W >",
+    "var/lib/nvpmodel/status": "pmode:0000 fmode:quiet",
+    "dev/nvmap": "",
+    "dev/nvhost-gpu": "",
+    f"{DEVFREQ}/cur_freq": 1377000000,
+    f"{DEVFREQ}/min_freq": 1377000000,
+    f"{DEVFREQ}/max_freq": 1377000000,
+    f"{THERMAL}/type": "GPU-therm",
+    f"{THERMAL}/temp": 41500,
+    "proc/sys/net/core/rmem_max": 33554432,
+    "sys/class/net/eth0/device/vendor": "",
+    "sys/class/net/eth0/operstate": "up",
+    "sys/class/net/eth0/speed": 1000,
+    "sys/class/net/eth0/mtu": 1500,
+    "sys/class/net/docker0/operstate": "up",
+    "sys/class/net/docker0/speed": 10000,
+}
+
+
+@pytest.fixture
+def doctor(folder):
+    """Gives the exit code, and each topic's lines."""
+
+    def examine(changes=None, *settings, machine=TUNED_XAVIER, flags=(), **options):
+        for name, content in {**machine, **(changes or {})}.items():
+            path = folder / name
+            if content is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(f"{content}\n")
+                path.chmod(0o660)
+                os.chown(path, -1, GROUP)
+        sets = [f"--set={setting}" for setting in settings]
+        result = run("spectractl", "doctor", "--root", folder, *sets, *flags, **options)
+        topics = {}
+        for lines, topic in re.findall(r"^(\w+ +(\S+).*(?:\n +\$ .+)?)", result.stdout, re.M):
+            assert ("\n" in lines) != lines.startswith("ok"), "each fault has its command"
+            topics[topic] = topics.get(topic, "") + lines + "\n"
+        return result.returncode, topics
+
+    return examine
+
+
+def test_a_tuned_board_has_nothing_to_mend(doctor):
+    code, topics = doctor()
+    assert code == 0
+    facts = {
+        "power": "mode 0, MAXN",
+        "clock": "1377 MHz",
+        "temperature": "41.5 C",
+        "devices": "spectrad may open the GPU's 2 nodes",
+        "buffers": "32.0 MiB",
+        "link": "eth0 at 1000 Mb/s, MTU 1500, carries 28.7 frames/s in and 14.4 results/s out",
+        "self-test": "FFTW on the CPU: right to",
+    }
+    for topic, fact in facts.items():
+        assert fact in topics[topic] and "$" not in topics[topic]
+    assert "docker0" not in topics["link"]
+
+
+WIDE_IN = "source.url=udp://0.0.0.0:5550"
+WIDE_OUT = "publish[0].url=tcp://0.0.0.0:5551"
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "topic", "mend"),
+    [
+        ({"var/lib/nvpmodel/status": "pmode:0002"}, [], "power", "nvpmodel -m 0"),
+        ({f"{DEVFREQ}/min_freq": 114750000}, [], "clock", "sudo jetson_clocks\n"),
+        ({f"{THERMAL}/temp": 91000}, [], "temperature", "jetson_clocks --fan"),
+        ({"etc/group": f"video:x:{GROUP}:"}, [], "devices", "usermod -aG video spectrad"),
+        ({"etc/group": f"a;b:x:{GROUP}:"}, [], "devices", "usermod -aG 'a;b' spectrad"),
+        ({"etc/group": ""}, [], "devices", "chgrp video /dev/nvmap"),
+        ({"dev/nvmap": None}, [], "devices", "modprobe"),
+        ({"dev/nvmap": None, "dev/nvidiactl": ""}, [], "devices", "nvidia-modprobe -u"),
+        ({"proc/sys/net/core/rmem_max": 212992}, [WIDE_IN], "buffers", "rmem_max=33554432"),
+        ({"sys/class/net/eth0/speed": 100}, [WIDE_IN], "link", "ethtool -s eth0"),
+        ({}, [WIDE_IN, WIDE_OUT], "link", "publish[0].every=2'"),
+    ],
+)
+def test_each_fault_comes_with_its_command(doctor, changes, settings, topic, mend):
+    code, topics = doctor(changes, *settings)
+    assert code == 0 and topics[topic].startswith("WARN") and mend in topics[topic]
+
+
+def test_a_rate_is_held_against_the_link(doctor):
+    assert "needs 100" in doctor({}, WIDE_IN, flags=["--rate=100"])[1]["link"]
+    assert doctor({}, WIDE_IN, "frame.lines=250", flags=["--rate=100"])[1]["link"].startswith("ok")
+    assert doctor(flags=["--rate=100"])[1]["link"].startswith("ok")
+
+
+@pytest.mark.parametrize("content", [None, "", "nonsense", "-1"])
+def test_missing_and_odd_files_are_no_fault(doctor, content):
+    assert doctor(machine=dict.fromkeys(TUNED_XAVIER, content))[0] == 0
+
+
+def test_no_gpu_fails_only_settings_that_need_one(doctor):
+    hidden = {"env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""}}
+    for backend, code, verdict in [("cuda", 69, "FAIL"), ("auto", 0, "WARN"), ("cpu", 0, "ok")]:
+        outcome, topics = doctor({}, f"pipeline.backend={backend}", **hidden)
+        assert outcome == code and topics["GPU"].startswith(verdict)
+
+
+def test_every_engine_passes_in_every_memory(doctor, gpu):
+    code, topics = doctor({}, "pipeline.backend=cuda")
+    assert code == 0 and "has code for it" in topics["GPU"] and "toolkit" in topics["driver"]
+    assert topics["self-test"].count("right to") == 8
+    assert topics["self-test"].count("these settings") == 1

@@ -1,0 +1,72 @@
+// On Tegra the CPU faults if it touches managed memory while the GPU has it. Here every slot is
+// mapped twice: the daemon's view is locked for the engine's turn, and the engine uses the other.
+#include <sys/mman.h>
+
+#include <map>
+#include <thread>
+
+#include "base/errors.hpp"
+#include "io/shared_memory.hpp"
+#include "tests/faults/faults.hpp"
+
+namespace spectrad::test {
+namespace {
+
+class TegraEngine final : public Engine {
+ public:
+  TegraEngine(const Layout& layout, const EngineOptions& options) {
+    EngineOptions one_core{Backend::cpu};
+    one_core.threads = 1;
+    for (int i = 0; i < options.streams; ++i) lanes_.push_back(make_engine(layout, one_core));
+  }
+
+  EngineKind kind() const override { return EngineKind::cpu; }
+  std::string description() const override { return "a mock Tegra"; }
+  int lanes() const override { return static_cast<int>(lanes_.size()); }
+
+  Buffer allocate(std::size_t bytes) const override {
+    const SharedMemory memory(bytes);
+    const auto view = [&] {
+      return map_memory(memory.descriptor(Access::write), bytes, Access::write);
+    };
+    const Views views{view(), view(), bytes};
+    slots_.emplace(views.host.get(), views);
+    return {views.host.get(), [](void*) {}};
+  }
+
+  EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
+                      std::byte* output) override {
+    const Views& in = slots_.at(input);
+    const Views& out = slots_.at(output);
+    in.allow(PROT_NONE);
+    out.allow(PROT_NONE);
+    if (fault_named("trespass")) *output = *input;
+    const EngineTimes times = lanes_[lane]->process(0, tables, in.gpu.get(), out.gpu.get());
+    std::this_thread::sleep_for(std::chrono::microseconds(200));  // a longer turn catches more
+    in.allow(PROT_READ | PROT_WRITE);
+    out.allow(PROT_READ | PROT_WRITE);
+    return times;
+  }
+
+ private:
+  struct Views {
+    void allow(int access) const {
+      if (::mprotect(host.get(), bytes, access) != 0) throw fault("mprotect: {}", errno_text());
+    }
+
+    Mapping host;
+    Mapping gpu;
+    std::size_t bytes;
+  };
+
+  std::vector<std::unique_ptr<Engine>> lanes_;
+  mutable std::map<const std::byte*, Views> slots_;  // complete before any frame
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_tegra_engine(const Layout& layout, const EngineOptions& options) {
+  return std::make_unique<TegraEngine>(layout, options);
+}
+
+}  // namespace spectrad::test

@@ -1,0 +1,54 @@
+"""Writes a few valid inputs for each fuzzer, into FOLDER/NAME/."""
+
+import io
+import pathlib
+import sys
+
+import numpy as np
+
+from protocol import MESSAGE, datagrams, native
+
+ROOT = pathlib.Path(__file__).parents[2]
+FRAME = np.arange(8, dtype="<u2").reshape(2, 4)
+
+
+def npy(values):
+    file = io.BytesIO()
+    np.save(file, values)
+    return file.getvalue()
+
+
+def timed(pieces):
+    return b"".join(bytes([len(piece), 1]) + piece for piece in pieces)
+
+
+SEEDS = {
+    "stream": [b"\x10" + native(FRAME) * 2, b"\xff" + native(FRAME, header_bytes=500, type=2)],
+    "datagrams": [
+        timed(piece for number in numbers for piece in datagrams(FRAME, number, 6, number))
+        for numbers in ([0, 1, 2], [5, 6, 90, 91, 3])
+    ],
+    "shm": [
+        bytes([kind - 1]) + (MESSAGE.pack(b"SPCM", 1, kind, 0, 1, 4096) + native(FRAME)[:160]) * 2
+        for kind in range(1, 7)
+    ],
+    "curve": [
+        b"1\n2.5\n-3e2\n4\n",
+        b'\xef\xbb\xbf"nm";\r\n0;1,5\r\n1;2,5\r\n2;3\r\n3;4\r\n',
+        "1\t2\t3\t4".encode("utf-16"),
+        npy(np.arange(4.0)),
+        npy(np.arange(4, dtype=">i2")[None]),
+    ],
+    "settings": [
+        *(path.read_bytes() for path in ROOT.glob("config/*.yaml")),
+        (ROOT / "docs/settings.md").read_bytes().split(b"```")[1][len("yaml") :],
+        b"allow: [10.0.0.0/8, '::1']\npipeline: {window: [kaiser, 8]}\noutput: {bins: [1, 9]}",
+        b'{"command": "reload", "set": ["publish[0].queue=2", "output.range=[1, 2]"]}',
+    ],
+}
+
+for name, seeds in SEEDS.items():
+    folder = pathlib.Path(sys.argv[1]) / name
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (folder / f"seed-{number}").write_bytes(seed)

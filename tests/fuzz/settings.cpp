@@ -1,0 +1,19 @@
+// A settings file, or a request on the control socket. What is accepted must print as YAML that
+// means the same.
+#include "config/changes.hpp"
+#include "tests/fuzz/fuzz.hpp"
+#include "wire/control.hpp"
+
+void spectrad::fuzz::try_input(std::string_view bytes) {
+  const std::string text(bytes);
+  if (text.rfind(R"({"command")", 0) == 0) {
+    load_client_settings({"", parse_control_request(text).set});
+    return;
+  }
+  const Settings settings = parse_settings(text, "/nowhere");
+  try {
+    config::check_live_change(settings, parse_settings(config::to_yaml(settings.document), "/"));
+  } catch (const Error& error) {
+    throw std::logic_error(error.what());
+  }
+}

@@ -1,0 +1,30 @@
+// Frames on a stream, in reads of any size. The first byte picks that size and what is expected.
+#include <cstring>
+#include <vector>
+
+#include "tests/fuzz/fuzz.hpp"
+#include "wire/frame_parser.hpp"
+
+void spectrad::fuzz::try_input(std::string_view bytes) {
+  if (bytes.empty()) return;
+  const auto choice = static_cast<std::uint8_t>(bytes[0]);
+  bytes.remove_prefix(1);
+  const std::size_t most = 1 + choice / 2;
+  const auto expected = choice % 2 == 0 ? std::optional(Extents{2, 4, 16}) : std::nullopt;
+  FrameParser parser(Framing::native, expected);
+  std::vector<std::byte> payload;
+  while (!bytes.empty()) {
+    if (parser.in_payload()) {
+      const Extents came = extents_of(parser.header());
+      require(came == expected.value_or(came) && came.bytes <= kMaxFrameBytes);
+      if (came.bytes > 1 << 16) return;
+      if (payload.size() != came.bytes) payload = std::vector<std::byte>(came.bytes);
+    }
+    const FrameParser::Space space = parser.space(payload.data());
+    const std::size_t count = std::min({space.size, most, bytes.size()});
+    require(count > 0);
+    std::memcpy(space.data, bytes.data(), count);
+    bytes.remove_prefix(count);
+    parser.advance(count);
+  }
+}
