@@ -9,7 +9,7 @@ write_basic_package_version_file(spectradConfigVersion.cmake COMPATIBILITY AnyNe
 install(FILES ${PROJECT_BINARY_DIR}/spectradConfigVersion.cmake DESTINATION lib/cmake/spectrad)
 
 install(FILES deploy/spectrad.socket DESTINATION lib/systemd/system)
-install(FILES deploy/sysctl.conf DESTINATION lib/sysctl.d RENAME 60-spectrad.conf)
+install(FILES deploy/sysctl.conf DESTINATION lib/sysctl.d RENAME 30-spectrad.conf)
 install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME spectrad.conf)
 install(FILES deploy/alerts.yaml DESTINATION share/spectrad)
 install(DIRECTORY config/ DESTINATION share/spectrad/examples FILES_MATCHING PATTERN *.yaml)

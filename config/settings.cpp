@@ -79,6 +79,12 @@ Settings read_settings(const Setting& root, bool with_tuning) {
   return settings;
 }
 
+/// Empty if it has been deleted, which matters only to a relative path.
+std::filesystem::path current_folder() {
+  std::error_code gone;
+  return std::filesystem::current_path(gone);
+}
+
 Settings read_document(config::Node document, const std::filesystem::path& folder,
                        const std::vector<std::string>& overrides, bool with_tuning) {
   const Setting root(document, "", folder);
@@ -91,7 +97,7 @@ Settings read_document(config::Node document, const std::filesystem::path& folde
 
 Settings load(const SettingsOrigin& origin, bool with_tuning) {
   config::Node document;
-  std::filesystem::path folder = std::filesystem::current_path();
+  std::filesystem::path folder = current_folder();
   if (!origin.file.empty()) {
     document = config::parse_document(read_small_file(origin.file, config::kMaxSettingsBytes),
                                       origin.file);
@@ -113,12 +119,12 @@ Settings load_settings(const SettingsOrigin& origin) {
   return load(origin, true);
 }
 
-Settings parse_settings(const std::string& yaml, const std::filesystem::path& folder) {
+Settings parse_settings(const std::string& yaml) {
   if (yaml.size() > config::kMaxSettingsBytes) {
     throw bad_settings("the settings have {} bytes; the limit is {}", yaml.size(),
                        config::kMaxSettingsBytes);
   }
-  return read_document(config::parse_document(yaml, "settings"), folder, {}, true);
+  return read_document(config::parse_document(yaml, "settings"), current_folder(), {}, true);
 }
 
 Settings load_client_settings(const SettingsOrigin& origin) {

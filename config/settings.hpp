@@ -2,7 +2,6 @@
 
 #include <spdlog/common.h>
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -76,8 +75,8 @@ struct SettingsOrigin {
 /// Throws an Error that names the key, where it was written and what is accepted.
 Settings load_settings(const SettingsOrigin& origin);
 
-/// The same from text. Relative paths start from `folder`.
-Settings parse_settings(const std::string& yaml, const std::filesystem::path& folder);
+/// The same from text. Relative paths start from the current folder.
+Settings parse_settings(const std::string& yaml);
 
 /// From a file, with no `tuning`, for a client: it needs none of the curve files, and may be the
 /// very command that leads to one.

@@ -9,7 +9,7 @@ spectrad_layer(daemon
           systemd/inherited_sockets.cpp systemd/notify.cpp
           gate.cpp listener.cpp processor.cpp program.cpp resources.cpp scheduling.cpp service.cpp
           slot_pool.cpp
-  USES spectrad_config spectrad_files spectrad_host spectrad_simulator systemd)
+  USES spectrad_config spectrad_host spectrad_simulator systemd)
 
 add_executable(spectrad main.cpp)
 target_link_libraries(spectrad PRIVATE spectrad_daemon)

@@ -6,6 +6,24 @@
 
 namespace spectrad {
 
+Descriptor Gate::inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type) {
+  Descriptor socket = inherited_.take(addresses, type);
+  const Endpoint bound = local_endpoint(socket);
+  const auto host = IpAddress::of(*bound.data());
+  if (host && host->is_wildcard() != IpAddress::of(*addresses.front().data())->is_wildcard()) {
+    spdlog::warn("{}: the settings say {}, but systemd's socket is on {}, and that holds", key,
+                 describe(addresses.front()), describe(bound));
+  }
+  return socket;
+}
+
+void Gate::report_unclaimed() const {
+  for (const std::string& address : inherited_.addresses()) {
+    spdlog::warn("systemd passed a socket on {}, which no setting names; it is not served",
+                 address);
+  }
+}
+
 void Gate::check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const {
   if (!bound || bound->is_loopback() || !allow_.empty()) return;
   spdlog::warn(

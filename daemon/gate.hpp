@@ -17,7 +17,9 @@ class Gate {
   Gate(std::vector<Network> allow, Metrics& metrics)
       : allow_(std::move(allow)), metrics_(metrics) {}
 
-  systemd::InheritedSockets& inherited() { return inherited_; }
+  /// systemd's socket for the setting `key`, if there is one. See InheritedSockets::take().
+  Descriptor inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type);
+  void report_unclaimed() const;
 
   /// Warns if the setting `key` has put a socket within other hosts' reach, with nothing to keep
   /// them out.

@@ -32,7 +32,7 @@ Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string
     : gate_(gate), key_(std::move(key)), acceptor_(io), retry_(io) {
   try {
     const std::vector<Endpoint> addresses = resolve(io, url);
-    if (Descriptor socket = gate.inherited().take(addresses, SOCK_STREAM)) {
+    if (Descriptor socket = gate.inherit(key_, addresses, SOCK_STREAM)) {
       const auto protocol = local_endpoint(socket).protocol();
       acceptor_.assign(protocol, socket.release());
     } else {

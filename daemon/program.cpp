@@ -6,6 +6,7 @@
 
 #include "base/build.hpp"
 #include "config/command_line.hpp"
+#include "config/named_files.hpp"
 #include "daemon/service.hpp"
 
 namespace spectrad {

@@ -6,27 +6,11 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "daemon/shm_ledger.hpp"
+#include "config/pools.hpp"
 #include "host/memory_at_hand.hpp"
 
 namespace spectrad {
 namespace {
-
-/// The most slots that all clients together can hold. With that many to spare, clients that stall
-/// cannot starve the rest. A publisher's clients all wait for its newest frames, so they share one
-/// queue's worth; each may also be in the middle of a frame of its own, or hold its quota of shared
-/// ones.
-std::size_t held_by_clients(const Settings& settings, Data data) {
-  std::size_t slots = 0;
-  for (const PublisherSettings& publisher : settings.publishers) {
-    if (publisher.data != data) continue;
-    const std::size_t clients = publisher.url.has_connections() ? publisher.max_clients : 1;
-    const std::size_t each =
-        publisher.url.scheme == Scheme::shm ? ShmLedger::quota_for(publisher.queue) : 1;
-    slots += publisher.queue + clients * each;
-  }
-  return slots;
-}
 
 Seconds warm_up(const Resources& resources, const Settings& settings) {
   const auto tables = std::make_shared<const Tables>(settings.layout, settings.tuning);
@@ -42,23 +26,17 @@ Seconds warm_up(const Resources& resources, const Settings& settings) {
 }
 
 void make_pools(Resources& resources, const Settings& settings) {
-  const std::size_t input_bytes = settings.layout.frame.bytes();
-  const std::size_t output_bytes = settings.layout.output_bytes();
-  const std::size_t inputs = settings.slots + held_by_clients(settings, Data::spectra);
-  const std::size_t outputs =
-      resources.engine->lanes() + held_by_clients(settings, Data::magnitudes);
-  const std::uint64_t total = inputs * input_bytes + outputs * output_bytes;
-  const std::string cost = fmt::format(
-      "the pools take {} ({} x {} for spectra, {} x {} for results)", format_bytes(total), inputs,
-      format_bytes(input_bytes), outputs, format_bytes(output_bytes));
-
+  const PoolSizes sizes(settings, resources.engine->lanes());
+  const std::string cost = sizes.cost();
   const std::uint64_t at_hand = memory_at_hand();
-  if (total > at_hand) throw OutOfMemory(cost + ", and " + format_bytes(at_hand) + " is at hand");
+  if (sizes.total_bytes() > at_hand) {
+    throw OutOfMemory(cost + ", and " + format_bytes(at_hand) + " is at hand");
+  }
   try {
-    resources.spectra = std::make_unique<SlotPool>(*resources.engine, inputs, input_bytes,
-                                                   settings.shares(Data::spectra));
-    resources.magnitudes = std::make_unique<SlotPool>(*resources.engine, outputs, output_bytes,
-                                                      settings.shares(Data::magnitudes));
+    resources.spectra = std::make_unique<SlotPool>(
+        *resources.engine, sizes.inputs, sizes.input_bytes, settings.shares(Data::spectra));
+    resources.magnitudes = std::make_unique<SlotPool>(
+        *resources.engine, sizes.outputs, sizes.output_bytes, settings.shares(Data::magnitudes));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(cost + ": " + error.what());
   }

@@ -11,6 +11,7 @@
 #include "base/errors.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
+#include "config/named_files.hpp"
 #include "daemon/control/control_server.hpp"
 #include "daemon/ingest/source.hpp"
 #include "daemon/monitor/monitor.hpp"
@@ -18,28 +19,10 @@
 #include "daemon/scheduling.hpp"
 #include "daemon/systemd/notify.hpp"
 #include "daemon/ticker.hpp"
-#include "files/file_feed.hpp"
 #include "simulator/simulator.hpp"
 
 namespace spectrad {
 namespace {
-
-std::unique_ptr<FrameFeed> open_file(const Settings& settings) {
-  const SourceSettings& source = settings.source;
-  try {
-    return std::make_unique<FileFeed>(
-        source.url.path, settings.layout.frame,
-        FileFeed::Options{source.framing, source.offset, source.loop});
-  } catch (const Error& error) {
-    throw bad_settings("source.url: {}", error.what());
-  }
-}
-
-void check_outputs(const Settings& settings) {
-  for (const PublisherSettings& publisher : settings.publishers) {
-    if (!publisher.url.has_connections()) check_file_publisher(publisher, settings.source);
-  }
-}
 
 /// A thread that hangs in the driver can be neither stopped nor joined.
 [[noreturn]] void abandon_engine() {
@@ -70,10 +53,7 @@ class Service {
     if (settings.control) control_.emplace(io_, gate_, *settings.control, reloader_);
     open_socket_publishers();
     open_file_publishers();
-    for (const std::string& address : gate_.inherited().addresses()) {
-      spdlog::warn("systemd passed a socket on {}, which no setting names; it is not served",
-                   address);
-    }
+    gate_.report_unclaimed();
   }
 
   ~Service() { give_up_.raise(); }
@@ -249,14 +229,9 @@ class Service {
 
 }  // namespace
 
-void check_files(const Settings& settings) {
-  if (settings.source.url.scheme == Scheme::file) open_file(settings);
-  check_outputs(settings);
-}
-
 void serve(const Settings& settings, const SettingsOrigin& origin, EngineMaker engine_maker) {
-  auto file = settings.source.url.scheme == Scheme::file ? open_file(settings) : nullptr;
-  check_outputs(settings);
+  auto file = open_source_file(settings);
+  check_output_files(settings);
   apply_scheduling(settings);
   Service(settings, origin, engine_maker, std::move(file)).run();
 }

@@ -4,10 +4,6 @@
 
 namespace spectrad {
 
-/// Throws an Error if a file that the settings name cannot be read or written as they ask.
-/// It opens no socket and changes nothing.
-void check_files(const Settings& settings);
-
 /// Runs the daemon until a signal or the end of its file. Throws an Error if it fails.
 /// `origin` is where a reload reads the settings again.
 void serve(const Settings& settings, const SettingsOrigin& origin, EngineMaker engine_maker);

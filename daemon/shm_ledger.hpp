@@ -14,11 +14,7 @@ namespace spectrad {
 /// process ends.
 class ShmLedger {
  public:
-  static std::size_t quota_for(std::size_t wanted) {
-    return std::min<std::size_t>(wanted, kMostLeases);
-  }
-
-  explicit ShmLedger(std::size_t wanted) : quota_(quota_for(wanted)) { held_.reserve(quota_); }
+  explicit ShmLedger(std::size_t wanted) : quota_(lease_quota(wanted)) { held_.reserve(quota_); }
 
   /// Hands the pool's memory over: to a sender for writing, to a client for reading only.
   void greet(const ShmChannel& channel, ShmKind kind, const SlotPool& pool,

@@ -18,13 +18,20 @@ struct Patient {
     }
   }
 
+  /// The command that changes these settings, each given as KEY=VALUE.
+  std::string changing(const std::vector<std::string>& assignments) const;
+
   Settings settings;
+  std::string file;            ///< That they came from, if any.
   std::filesystem::path root;  ///< Of /sys, /proc, /dev, /etc and /var.
   double rate = 0;             ///< Frames a second that it should carry; 0 if not known.
 };
 
 /// The GPU and its driver, then each engine in each memory mode against the CPU.
 void check_engines(const Patient& patient, Findings& findings);
+
+/// The files that the settings name, and the memory that they need.
+void check_needs(const Patient& patient, Findings& findings);
 
 /// Whether the caller and the service's user may open the GPU.
 void check_device_nodes(const Patient& patient, Findings& findings);

@@ -63,10 +63,14 @@ std::string mend_for(const User& user, const std::string& path, const struct sta
   const auto group = accounts.groups.find(node.st_gid);
   const bool joining_helps =
       group != accounts.groups.end() && group->second != "root" && (node.st_mode & 0060) == 0060;
-  return joining_helps
-             ? fmt::format("sudo usermod -aG {} {}  # then log in again, or restart the service",
-                           shell_word(group->second), shell_word(user.name))
-             : fmt::format("sudo chgrp video {0} && sudo chmod g+rw {0}", path);
+  const auto join = [&](const std::string& name) {
+    return fmt::format("sudo usermod -aG {} {}", shell_word(name), shell_word(user.name));
+  };
+  return joining_helps ? join(group->second) + "  # then log in again, or restart the service"
+                       : fmt::format(
+                             "sudo chgrp video {0} && sudo chmod g+rw {0} && {1}  # a udev rule "
+                             "makes it last",
+                             path, join("video"));
 }
 
 /// Those that CUDA opens, on a Jetson or on a desktop, and that are there.

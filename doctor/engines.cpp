@@ -50,7 +50,7 @@ class SelfTest {
   }
 
  private:
-  static constexpr int kLines = 8;
+  static constexpr int kLines = 3;
 
   double run(Engine& engine, std::byte* input, std::byte* output) const {
     std::memcpy(input, spectra_.data(), layout_.frame.bytes());
@@ -99,9 +99,9 @@ struct Choice {
           fmt::format("{} with {} memory{}", name_of(kGpuEngines, engine),
                       name_of(kMemoryModes, memory), is_chosen ? " (these settings)" : ""),
           [&] { return test.run(options); }, is_chosen ? Verdict::failure : Verdict::warning,
-          memory != MemoryMode::pinned ? "spectrad --set pipeline.memory=pinned"
-          : engine == GpuEngine::fused ? "spectrad --set pipeline.engine=cufft"
-                                       : "spectrad --set pipeline.engine=fused",
+          patient.changing({memory != MemoryMode::pinned ? "pipeline.memory=pinned"
+                            : engine == GpuEngine::fused ? "pipeline.engine=cufft"
+                                                         : "pipeline.engine=fused"}),
           findings);
     }
   }

@@ -28,8 +28,8 @@ std::string Findings::to_table() const {
 
 std::string shell_word(const std::string& text) {
   const bool is_plain = std::all_of(text.begin(), text.end(), [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.' ||
-           letter == '/';
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-./=:").find(letter) != std::string_view::npos;
   });
   return is_plain ? text : "'" + boost::replace_all_copy(text, "'", R"('\'')") + "'";
 }

@@ -18,10 +18,12 @@ void check_receive_buffer(const Patient& patient, Findings& findings) {
   if (source.url.scheme != Scheme::udp) {
     return findings.ok("buffers", text + ", which would be too little for a udp:// source");
   }
-  findings.add(Verdict::warning, "buffers",
-               fmt::format("{}, under the {} of source.receive_buffer, so bursts may be lost", text,
-                           format_bytes(source.receive_buffer)),
-               fmt::format("sudo sysctl -w net.core.rmem_max={}", source.receive_buffer));
+  findings.add(
+      Verdict::warning, "buffers",
+      fmt::format("{}, under the {} of source.receive_buffer, so bursts may be lost", text,
+                  format_bytes(source.receive_buffer)),
+      fmt::format("sudo sysctl -w net.core.rmem_max={} | sudo tee /etc/sysctl.d/90-spectrad.conf",
+                  source.receive_buffer));
 }
 
 bool leaves_the_host(const Url& url) {
@@ -42,14 +44,14 @@ double bytes_sent_out(const Settings& settings) {
 }
 
 /// Settings that cut what is sent out by `factor`.
-std::string thinning(const Settings& settings, double factor) {
-  std::string command = "spectrad";
+std::vector<std::string> thinning(const Settings& settings, double factor) {
+  std::vector<std::string> assignments;
   for (const PublisherSettings& publisher : settings.publishers) {
     if (!leaves_the_host(publisher.url)) continue;
-    command += fmt::format(" --set '{}.every={:.0f}'", publisher.key,
-                           std::ceil(factor * publisher.every - 0.001));
+    assignments.push_back(
+        fmt::format("{}.every={:.0f}", publisher.key, std::ceil(factor * publisher.every - 0.001)));
   }
-  return command + "  # or shrink output.bins and output.type";
+  return assignments;
 }
 
 void check_link(const Patient& patient, const std::string& name, double megabits, double mtu,
@@ -75,10 +77,10 @@ void check_link(const Patient& patient, const std::string& name, double megabits
          fmt::format("sudo ethtool -s {} autoneg on  # negotiates again", shell_word(name)));
   } else if (comes_in && rate > in) {
     warn(fmt::format("the source needs {:g}, so acquire on this host", rate),
-         "spectrad --set source.url=shm:/run/spectrad/in");
+         patient.changing({"source.url=shm:/run/spectrad/in"}));
   } else if (const double excess = rate * sent_out / bytes_a_second; excess > 1.001) {
     warn(fmt::format("at {:.1f} frames/s its publishers send {:.1f} times too much", rate, excess),
-         thinning(settings, excess));
+         patient.changing(thinning(settings, excess)) + "  # or a smaller output");
   } else {
     findings.ok("link", text);
   }

@@ -15,8 +15,7 @@ EngineOptions with_one_lane(EngineOptions options) {
 }  // namespace
 
 struct Pipeline::State {
-  explicit State(const std::string& yaml)
-      : settings(parse_settings(yaml, std::filesystem::current_path())) {}
+  explicit State(const std::string& yaml) : settings(parse_settings(yaml)) {}
 
   const Settings settings;
   const std::unique_ptr<Engine> engine =
@@ -64,7 +63,7 @@ FrameHeader Pipeline::process() {
 }
 
 void Pipeline::retune(const std::string& settings) {
-  const Settings next = parse_settings(settings, std::filesystem::current_path());
+  const Settings next = parse_settings(settings);
   config::check_live_change(state_->settings, next);
   state_->tables = std::make_shared<const Tables>(next.layout, next.tuning);
   ++state_->generation;

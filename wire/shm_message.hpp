@@ -1,6 +1,7 @@
 // What a daemon and its peer say to each other about shared memory. docs/protocol.md has the rules.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -9,7 +10,9 @@
 namespace spectrad {
 
 /// So few messages always fit a socket's buffer, so the daemon never waits to send one.
-inline constexpr std::uint32_t kMostLeases = 64;
+constexpr std::size_t lease_quota(std::size_t wanted) {
+  return std::min<std::size_t>(wanted, 64);
+}
 
 enum class ShmKind : std::uint16_t {
   to_sender = 1,  ///< Greets a sender, and carries the memory's descriptor.

@@ -23,11 +23,11 @@ void examine(const Arguments& arguments) {
     throw bad_call("--root: {} is not a folder", root);
   }
 
-  doctor::Patient patient{load_settings(origin), root, rate};
+  doctor::Patient patient{load_settings(origin), origin.file, root, rate};
   if (rate == 0) patient.rate = patient.settings.source.rate;
   doctor::Findings findings;
-  for (const auto check : {doctor::check_engines, doctor::check_device_nodes, doctor::check_board,
-                           doctor::check_network}) {
+  for (const auto check : {doctor::check_engines, doctor::check_needs, doctor::check_device_nodes,
+                           doctor::check_board, doctor::check_network}) {
     check(patient, findings);
   }
   std::cout << findings.to_table() << std::flush;

@@ -13,7 +13,7 @@ constexpr Seconds kBetweenExpiries{0.05};
 
 DatagramReceiver listen(const SourceSettings& settings, Gate& gate) try {
   asio::io_context io;
-  Descriptor inherited = gate.inherited().take(resolve(io, settings.url), SOCK_DGRAM);
+  Descriptor inherited = gate.inherit("source.url", resolve(io, settings.url), SOCK_DGRAM);
   DatagramReceiver socket(inherited ? std::move(inherited) : bind_datagrams(settings.url),
                           settings.receive_buffer);
   const Endpoint bound = local_endpoint(socket.socket());

@@ -1,19 +1,12 @@
 #include <spdlog/spdlog.h>
 
-#include <filesystem>
-
-#include "base/errors.hpp"
+#include "config/named_files.hpp"
 #include "daemon/publish/publisher.hpp"
 #include "files/arrays.hpp"
 #include "files/recording.hpp"
 
 namespace spectrad {
 namespace {
-
-Overwrite overwrite_of(const PublisherSettings& settings) {
-  return {settings.overwrite,
-          "set " + settings.key + ".overwrite to true; or put {time} in the file's name"};
-}
 
 std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, const Layout& layout) {
   const std::string path = expand_time(settings.url.path);
@@ -56,18 +49,6 @@ class FilePublisher final : public Publisher {
 std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
                                                std::function<void(const std::string&)> on_failure) {
   return std::make_unique<FilePublisher>(context, layout, std::move(on_failure));
-}
-
-void check_file_publisher(const PublisherSettings& settings, const SourceSettings& source) {
-  try {
-    std::error_code missing;
-    if (std::filesystem::equivalent(settings.url.path, source.url.path, missing)) {
-      throw bad_settings("{} is the source's own file", settings.url.path);
-    }
-    check_can_create(expand_time(settings.url.path), overwrite_of(settings));
-  } catch (const Error& error) {
-    throw bad_settings("{}.url: {}", settings.key, error.what());
-  }
 }
 
 }  // namespace spectrad

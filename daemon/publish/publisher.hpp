@@ -44,7 +44,4 @@ std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, Ga
 std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
                                                std::function<void(const std::string&)> on_failure);
 
-/// Throws the Error that opening this publisher's file would.
-void check_file_publisher(const PublisherSettings& settings, const SourceSettings& source);
-
 }  // namespace spectrad

@@ -84,7 +84,7 @@ std::optional<Obstacle> obstacle(int index) {
   if (index >= count) {
     return Obstacle{fmt::format("pipeline.device is {}, and CUDA finds {} GPU{}, counted from 0",
                                 index, count, count == 1 ? "" : "s"),
-                    "spectrad --set pipeline.device=0"};
+                    "nvidia-smi -L  # lists those that pipeline.device may name"};
   }
 
   const cudaError_t chosen = cudaSetDevice(index);

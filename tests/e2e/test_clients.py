@@ -70,6 +70,7 @@ def test_stalled_clients_cannot_starve_a_healthy_one(start):
     assert daemon.metric("client_frames_dropped_total") > 0
 
 
+@pytest.mark.native
 def test_clients_that_vanish_leave_nothing_behind(start, no_sanitizer):
     daemon = start(frame=BIG)
     healthy, sender = daemon.client(), daemon.sender()

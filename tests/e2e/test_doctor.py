@@ -98,6 +98,15 @@ def test_each_fault_comes_with_its_command(doctor, changes, settings, topic, men
     assert code == 0 and topics[topic].startswith("WARN") and mend in topics[topic]
 
 
+def test_settings_that_cannot_start_fail(doctor, folder):
+    (folder / "my.yaml").write_text("source: {url: 'file:absent.raw'}")
+    code, topics = doctor(
+        {"proc/meminfo": "MemAvailable: 1024 kB"}, flags=["-c", folder / "my.yaml"]
+    )
+    assert code == 69 and "absent.raw" in topics["files"] and "1.0 MiB is at" in topics["memory"]
+    assert f"sudoedit {folder}/my.yaml" in topics["memory"]
+
+
 def test_a_rate_is_held_against_the_link(doctor):
     assert "needs 100" in doctor({}, WIDE_IN, flags=["--rate=100"])[1]["link"]
     assert doctor({}, WIDE_IN, "frame.lines=250", flags=["--rate=100"])[1]["link"].startswith("ok")

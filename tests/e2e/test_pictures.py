@@ -91,6 +91,7 @@ def test_a_snapshot_of_an_idle_daemon_says_so(start, folder):
 
 
 @pytest.mark.parametrize(("a2", "a3"), [(4.5e-5, 0), (-1.5e-4, 3e-8)])
+@pytest.mark.native
 def test_calibrate_finds_strong_dispersion_past_saturated_lines(folder, a2, a3):
     lines = mirror(np.linspace(200, 500, 64), 2048, a2, a3)
     lines[10] = 4095
@@ -107,6 +108,7 @@ def test_calibrate_finds_strong_dispersion_past_saturated_lines(folder, a2, a3):
     assert np.allclose(np.loadtxt(folder / "it's.txt"), sound.mean(axis=0))
 
 
+@pytest.mark.native
 def test_calibrate_is_not_drawn_to_flicker_or_to_many_saturated_lines(folder):
     lines = mirror(np.linspace(200, 500, 100), 2048, 1e-4, amplitude=10, flicker=0.02)
     lines[np.arange(100) % 5 != 0, 500:1500] = 4095
@@ -117,6 +119,7 @@ def test_calibrate_is_not_drawn_to_flicker_or_to_many_saturated_lines(folder):
 
 
 @pytest.mark.parametrize("unrest", [{}, {"flicker": 0.005}, {"jitter": 0.05}], ids=str)
+@pytest.mark.native
 def test_calibrate_on_a_mirror_that_stands_still(folder, unrest):
     mirror(np.full(16, 100.3), 512, 3e-4, **unrest).tofile(folder / "in.raw")
     settings = write_settings(folder, frame={"lines": 16, "samples": 512})
@@ -132,6 +135,7 @@ def test_calibrate_on_a_mirror_that_stands_still(folder, unrest):
         mirror(np.zeros(64), 256, amplitude=0, flicker=0.02),
     ],
 )
+@pytest.mark.native
 def test_calibrate_invents_nothing_from_noise_or_silence(folder, frames):
     frames.tofile(folder / "in.raw")
     settings = write_settings(folder, frame={"lines": 8, "samples": 256})
@@ -140,6 +144,7 @@ def test_calibrate_invents_nothing_from_noise_or_silence(folder, frames):
     assert not (folder / "background.txt").exists()
 
 
+@pytest.mark.native
 def test_calibrate_sharpens_a_measured_scan_with_what_it_prints(folder, measured, no_sanitizer):
     scan = {"url": f"file:{measured}/oct/LP01_shift.raw", "offset": 51752}
     resample = {"resample": {"positions": f"{measured}/oct/positions.txt"}}
@@ -166,12 +171,14 @@ def run_example(folder, name, *overrides):
     return np.load(folder / "out.npy")[0]
 
 
+@pytest.mark.native
 def test_the_plain_example(folder):
     np.save(folder / "in.npy", mirror(np.full(1000, 321), 2048))
     result = run_example(folder, "plain.yaml")
     assert result.shape == (1000, 1024) and set(result[:, 10:].argmax(axis=1)) == {311}
 
 
+@pytest.mark.native
 def test_the_radar_example_keeps_only_what_moves(folder):
     chirp, sample = np.ogrid[:128, :128]
     moving = 100 * np.exp(2j * np.pi * (100 * sample / 128 + chirp / 8))
@@ -180,6 +187,7 @@ def test_the_radar_example_keeps_only_what_moves(folder):
     assert set(run_example(folder, "radar.yaml").argmax(axis=1)) == {400}
 
 
+@pytest.mark.native
 def test_the_oct_example_corrects_its_simulator(start, folder, no_sanitizer):
     example = ROOT / "config/oct.yaml"
     copy = folder / "oct.yaml"

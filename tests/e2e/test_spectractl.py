@@ -94,6 +94,7 @@ def test_wrong_calls(folder, arguments, code, text):
     assert result.returncode == code and text in result.stderr
 
 
+@pytest.mark.native
 def test_bench_reports_checked_results():
     small = ["bench", "cpu", "--lines", 8, "--samples", 512]
     cpu = json.loads(ctl(*small, "--json").stdout)["results"]["cpu"]
@@ -103,6 +104,7 @@ def test_bench_reports_checked_results():
     assert "three passes on FFTW" in ctl(*small).stdout
 
 
+@pytest.mark.native
 def test_bench_drives_the_daemon_and_compares_runs(folder):
     small = ["bench", "--lines", 10, "--samples", 512, "--quick"]
     report = json.loads(ctl(*small, "shm", "tcp", "udp", "--json").stdout)
@@ -123,6 +125,7 @@ def test_bench_drives_the_daemon_and_compares_runs(folder):
     assert run("spectractl", "bench", "--compare", folder / "advice.yaml").returncode == 78
 
 
+@pytest.mark.native
 def test_bench_on_the_gpu(gpu):
     report = json.loads(ctl("bench", "kernels", "--lines", 8, "--json").stdout)
     assert {"gpu", "toolkit", "driver"} <= set(report)

@@ -157,6 +157,12 @@ def test_a_socket_that_no_setting_names_is_reported(start, bound):
     assert f"warning: systemd passed a socket on {address}" in start(process=passing([stray])).log
 
 
+def test_so_is_a_socket_on_another_host_than_the_settings_say(start, bound):
+    narrow, address = bound()
+    daemon = start(process=passing([narrow]), http=address.replace("127.0.0.1", "0.0.0.0"))
+    assert f"systemd's socket is on {address}" in daemon.log
+
+
 @pytest.mark.parametrize("is_journal", [True, False])
 def test_the_journal_gets_priorities(folder, is_journal):
     script = 'JOURNAL_STREAM=$(stat -L -c %d:%i "$0") exec "$@"'

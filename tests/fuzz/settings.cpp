@@ -10,9 +10,9 @@ void spectrad::fuzz::try_input(std::string_view bytes) {
     load_client_settings({"", parse_control_request(text).set});
     return;
   }
-  const Settings settings = parse_settings(text, "/nowhere");
+  const Settings settings = parse_settings(text);
   try {
-    config::check_live_change(settings, parse_settings(config::to_yaml(settings.document), "/"));
+    config::check_live_change(settings, parse_settings(config::to_yaml(settings.document)));
   } catch (const Error& error) {
     throw std::logic_error(error.what());
   }
