@@ -6,6 +6,7 @@ import resource
 import socket
 
 import numpy as np
+import pytest
 
 from arithmetic import assert_exact, random_frames
 from programs import until
