@@ -2,9 +2,9 @@
 #include <functional>
 
 #include "base/clock.hpp"
+#include "base/thread.hpp"
 #include "bench/benchmarks.hpp"
 #include "pipeline/cpu/fftw.hpp"
-#include "pipeline/cpu/team.hpp"
 
 namespace spectrad::bench {
 namespace {
@@ -67,7 +67,7 @@ void time_cpu(const FrameShape& frame, const Frames& frames, Report& report) {
   const ThreePasses baseline(job);
   std::vector<Contender> contenders{{"three passes on FFTW", std::cref(baseline), {}, {}},
                                     cpu_engine(job, 1)};
-  const int many = std::min(cpu::available_cores(), 8);  // a Xavier's
+  const int many = std::min(available_cores(), 8);  // a Xavier's
   if (many > 1) contenders.push_back(cpu_engine(job, many));
 
   // They take turns, so that a change in the machine's load falls on all alike.

@@ -1,7 +1,7 @@
 #include "base/errors.hpp"
 #include "client/connection.hpp"
 #include "client/flows.hpp"
-#include "wire/header.hpp"
+#include "wire/octproz.hpp"
 
 namespace spectrad {
 namespace {
@@ -15,6 +15,7 @@ FrameHeader first_header(const Sender::Options& options) {
   }
   FrameHeader header;
   set_extents(header, {options.lines, options.samples, line_bits / 8 * options.lines});
+  if (is_octproz(options.framing)) check_octproz_fits(extents_of(header));
   return header;
 }
 

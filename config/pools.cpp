@@ -8,6 +8,8 @@
 namespace spectrad {
 namespace {
 
+constexpr int kHeldByLiveView = 1;
+
 /// The most slots that all clients together can hold. With that many to spare, clients that stall
 /// cannot starve the rest. A publisher's clients all wait for its newest frames, so they share one
 /// queue's worth; each may also be in the middle of a frame of its own, or hold its quota of shared
@@ -28,7 +30,8 @@ std::size_t held_by_clients(const Settings& settings, Data data) {
 PoolSizes::PoolSizes(const Settings& settings, int lanes)
     : inputs(settings.slots + held_by_clients(settings, Data::spectra)),
       input_bytes(settings.layout.frame.bytes()),
-      outputs(lanes + held_by_clients(settings, Data::magnitudes)),
+      outputs(lanes + (settings.http ? kHeldByLiveView : 0) +
+              held_by_clients(settings, Data::magnitudes)),
       output_bytes(settings.layout.output_bytes()) {}
 
 std::string PoolSizes::cost() const {

@@ -52,8 +52,8 @@ void read_scheduling(const Setting& section, Settings& settings) {
 }
 
 Settings read_settings(const Setting& root, bool with_tuning) {
-  root.section({"frame", "source", "pipeline", "output", "publish", "http", "control", "allow",
-                "scheduling", "log", "summary_interval", "flush_timeout"});
+  root.section({"frame", "source", "pipeline", "output", "publish", "http", "http_hosts", "control",
+                "allow", "scheduling", "log", "summary_interval", "flush_timeout"});
   root["frame"].section({"lines", "samples", "format", "shift"});
   root["pipeline"].section({"backend", "device", "engine", "memory", "slots", "streams", "slices",
                             "threads", "background", "resample", "window", "dispersion",

@@ -15,10 +15,14 @@
 
 namespace spectrad {
 
+/// ZeroMQ's PUSH and PULL, or its PUB and SUB.
+enum class ZmqPattern { push_pull, pub_sub };
+
 struct SourceSettings {
   Url url;
   Framing framing = Framing::raw;
   bool connect = false;
+  ZmqPattern pattern = ZmqPattern::push_pull;
   Seconds stall_timeout{3};  ///< 0 is never.
   int receive_buffer = 32 << 20;
   std::uint64_t offset = 0;
@@ -34,6 +38,8 @@ struct PublisherSettings {
   std::string key;  ///< "publish[0]"
   Url url;
   Framing framing = Framing::native;
+  bool connect = false;
+  ZmqPattern pattern = ZmqPattern::pub_sub;
   Data data = Data::magnitudes;
   int queue = 4;
   OnFull on_full = OnFull::drop_oldest;
@@ -47,6 +53,9 @@ struct PublisherSettings {
 struct Settings {
   /// Whether other processes see the pool that holds this.
   bool shares(Data data) const;
+  Extents extents_of(Data data) const {
+    return data == Data::spectra ? layout.frame.extents() : layout.output_extents();
+  }
 
   Layout layout;
   Tuning tuning;
@@ -55,6 +64,7 @@ struct Settings {
   SourceSettings source;
   std::vector<PublisherSettings> publishers;
   std::optional<Url> http;
+  std::vector<std::string> http_hosts;  ///< In lower case.
   std::optional<Url> control;
   std::vector<Network> allow;  ///< Empty for all.
   std::vector<int> cpus;       ///< Empty for all.

@@ -7,9 +7,26 @@ spectrad_layer(daemon
           publish/file_publisher.cpp publish/mailbox.cpp publish/publisher.cpp publish/shm_outlet.cpp
           publish/socket_publisher.cpp publish/stream_outlet.cpp
           systemd/inherited_sockets.cpp systemd/notify.cpp
+          view/live_view.cpp view/origin.cpp view/tap.cpp
           gate.cpp listener.cpp processor.cpp program.cpp resources.cpp scheduling.cpp service.cpp
           slot_pool.cpp
-  USES spectrad_config spectrad_host spectrad_simulator systemd)
+  USES spectrad_config spectrad_host spectrad_imaging spectrad_simulator systemd
+       nlohmann_json::nlohmann_json)
+
+if(SPECTRAD_HAS_ZMQ)
+  target_sources(spectrad_daemon PRIVATE zmq/port.cpp zmq/publisher.cpp zmq/source.cpp)
+  target_link_libraries(spectrad_daemon PUBLIC zeromq)
+endif()
+
+# The live view's files go into the binary as they are.
+file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(file ${page_files})
+  get_filename_component(name ${file} NAME)
+  file(READ ${file} text)
+  string(APPEND SPECTRAD_PAGE_FILES "PageFile{\"${name}\", R\"file(${text})file\"},\n")
+endforeach()
+configure_file(view/page.hpp.in ${PROJECT_BINARY_DIR}/generated/daemon/view/page.hpp @ONLY)
 
 add_executable(spectrad main.cpp)
 target_link_libraries(spectrad PRIVATE spectrad_daemon)

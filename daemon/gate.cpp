@@ -39,8 +39,7 @@ bool Gate::admits(std::string_view key, const std::optional<IpAddress>& peer) {
     return true;
   }
   ++metrics_.peers_refused;
-  if (Clock::now() >= next_complaint_.load()) {
-    next_complaint_ = after(Seconds(5));
+  if (complaints_.is_due()) {
     spdlog::warn("{}: {} is not in allow, and is refused; for 5 s others are, without a word", key,
                  peer->text());
   }

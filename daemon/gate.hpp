@@ -1,9 +1,9 @@
 #pragma once
 
-#include <atomic>
 #include <string>
 #include <vector>
 
+#include "base/seldom.hpp"
 #include "daemon/monitor/metrics.hpp"
 #include "daemon/systemd/inherited_sockets.hpp"
 #include "wire/network.hpp"
@@ -33,7 +33,7 @@ class Gate {
   const std::vector<Network> allow_;
   Metrics& metrics_;
   systemd::InheritedSockets inherited_;
-  std::atomic<Deadline> next_complaint_{Deadline()};
+  Seldom complaints_;
 };
 
 }  // namespace spectrad

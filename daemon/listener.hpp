@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fcntl.h>
+
 #include <boost/asio/basic_socket_acceptor.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <string>
@@ -19,6 +21,11 @@ class Listener final : public Connector {
 
   void next(Handler handler) override;
   void close() noexcept;
+
+  /// For a library that accepts by itself.
+  Descriptor duplicate() {
+    return Descriptor(::fcntl(acceptor_.native_handle(), F_DUPFD_CLOEXEC, 0));
+  }
 
  private:
   void bind(const Endpoint& endpoint, const Url& url);

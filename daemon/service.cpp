@@ -8,6 +8,7 @@
 #include <boost/asio/post.hpp>
 #include <csignal>
 
+#include "base/build.hpp"
 #include "base/errors.hpp"
 #include "base/progress.hpp"
 #include "base/signals.hpp"
@@ -40,6 +41,7 @@ class Service {
             resources_, settings, metrics_,
             [this](const Frame& frame) {
               for (const auto& publisher : publishers_) publisher->offer(frame);
+              if (tap_) tap_->offer(frame);
             },
             [this](const std::exception_ptr& failure) { report_end(failure); }),
         intake_(
@@ -48,7 +50,8 @@ class Service {
         reloader_(settings, origin, processor_, metrics_) {
     // Files last, so that a busy port leaves nothing behind on the disk.
     open_source(std::move(file));
-    monitor_.emplace(io_, gate_, settings, metrics_, resources_.engine->kind(),
+    if (settings.http) tap_.emplace(io_, settings.layout.frame);
+    monitor_.emplace(io_, gate_, settings, metrics_, *resources_.engine, tap_ ? &*tap_ : nullptr,
                      [this] { return diagnose(); });
     if (settings.control) control_.emplace(io_, gate_, *settings.control, reloader_);
     open_socket_publishers();
@@ -65,7 +68,7 @@ class Service {
     const bool has_only_sockets =
         !publishers.empty() &&
         std::all_of(publishers.begin(), publishers.end(),
-                    [](const auto& entry) { return entry.url.has_connections(); });
+                    [](const auto& entry) { return entry.url.scheme != Scheme::file; });
     may_start_ = true;
     if (is_offline() && has_only_sockets && !has_had_client_) {
       spdlog::info("source: waiting for the first client");
@@ -92,44 +95,64 @@ class Service {
       source_ = make(settings_, gate_, intake_, ended);
       return;
     }
+#if SPECTRAD_HAS_ZMQ
+    if (source.url.is_zmq()) {
+      source_ = make_zmq_source(settings_, gate_, intake_, ended);
+      return;
+    }
+#endif
     if (!feed) feed = std::make_unique<Simulator>(settings_.layout.frame, source.optics);
     total_frames_ = feed->total_frames();
     source_ = make_paced_source(std::move(feed), source.rate, intake_, ended);
   }
 
   Outlet::Context context_for(const PublisherSettings& publisher) {
-    const bool spectra = publisher.data == Data::spectra;
     return {publisher,
-            spectra ? *resources_.spectra : *resources_.magnitudes,
-            spectra ? settings_.layout.frame.extents() : settings_.layout.output_extents(),
+            publisher.data == Data::spectra ? *resources_.spectra : *resources_.magnitudes,
+            settings_.extents_of(publisher.data),
             metrics_.publishers.emplace_back(publisher.url.text),
             metrics_.latencies,
             give_up_};
   }
 
   void open_socket_publishers() {
+    const auto on_client = [this] {
+      has_had_client_ = true;
+      if (may_start_) start_source();
+    };
     for (const PublisherSettings& publisher : settings_.publishers) {
-      if (!publisher.url.has_connections()) continue;
-      publishers_.push_back(make_socket_publisher(io_, gate_, context_for(publisher), [this] {
-        has_had_client_ = true;
-        if (may_start_) start_source();
-      }));
+      if (publisher.url.has_connections()) {
+        publishers_.push_back(make_socket_publisher(io_, gate_, context_for(publisher), on_client));
+      }
+#if SPECTRAD_HAS_ZMQ
+      if (publisher.url.is_zmq()) {
+        publishers_.push_back(make_zmq_publisher(
+            gate_, context_for(publisher), [this, on_client] { asio::post(io_, on_client); },
+            report_failure_of(publisher)));
+      }
+#endif
     }
   }
 
   void open_file_publishers() {
     for (const PublisherSettings& publisher : settings_.publishers) {
-      if (publisher.url.has_connections()) continue;
-      const auto failed = [this, key = publisher.key](const std::string& why) {
-        asio::post(io_, [this, key, why] {
-          if (is_offline() && flush_deadline_ == kNever) {
-            return end(std::make_exception_ptr(fault("{}: {}", key, why)));
-          }
-          spdlog::error("{}: {}; only this publisher is closed", key, why);
-        });
-      };
-      publishers_.push_back(make_file_publisher(context_for(publisher), settings_.layout, failed));
+      if (publisher.url.scheme != Scheme::file) continue;
+      publishers_.push_back(make_file_publisher(context_for(publisher), settings_.layout,
+                                                report_failure_of(publisher)));
     }
+  }
+
+  /// For a publisher that has one outlet, and so ends with it.
+  Outlet::Closed report_failure_of(const PublisherSettings& publisher) {
+    return [this, key = publisher.key](const std::optional<std::string>& failure) {
+      if (!failure) return;
+      asio::post(io_, [this, key, why = *failure] {
+        if (is_offline() && flush_deadline_ == kNever) {
+          return end(std::make_exception_ptr(fault("{}: {}", key, why)));
+        }
+        spdlog::error("{}: {}; only this publisher is closed", key, why);
+      });
+    };
   }
 
   void start_source() {
@@ -143,7 +166,9 @@ class Service {
   }
 
   /// How long a frame or a thread may take before that is a fault.
-  Seconds patience() const { return std::max(Seconds(5), 20 * resources_.warm_up); }
+  Seconds patience() const {
+    return std::max(Seconds(5), 20 * resources_.warm_up);
+  }
 
   std::optional<std::string> diagnose() {
     if (processor_.overdue(patience())) return "a frame is overdue in the engine";
@@ -209,6 +234,7 @@ class Service {
   Gate gate_{settings_.allow, metrics_};
   Resources resources_;
   std::vector<std::unique_ptr<Publisher>> publishers_;
+  std::optional<Tap> tap_;
   Processor processor_;
   Intake intake_;
   Reloader reloader_;

@@ -30,6 +30,7 @@ FileFeed::FileFeed(std::string path, const FrameShape& frame, const Options& opt
     : path_(std::move(path)),
       options_(options),
       extents_(frame.extents()),
+      parser_(has_npy_suffix(path_) ? Framing::raw : options.framing, extents_),
       file_(::open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)),
       start_(options.offset) {
   struct stat status {};
@@ -61,6 +62,10 @@ void FileFeed::inspect(const FrameShape& frame) {
   std::memcpy(static_cast<void*>(&header), first.data(), first.size());
   if (options_.framing == Framing::native) {
     check_header(header, first.size(), extents_);
+  } else if (is_octproz(options_.framing)) {
+    OctprozHeader theirs;
+    std::memcpy(static_cast<void*>(&theirs), &header, sizeof theirs);
+    frames_after(theirs, extents_, options_.framing, true);
   } else {
     refuse_header_in_raw(first);
   }
@@ -111,30 +116,29 @@ std::string FileFeed::peek(std::size_t bytes) const {
 }
 
 std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop) {
-  FrameParser parser(options_.framing, extents_);
   while (!wait_for(file_.get(), POLLIN, &stop).raised) {
-    const std::size_t count = read_some(parser.space(payload));
+    const std::size_t count = read_some(parser_.space(payload));
     if (count == 0) {
-      const std::uint64_t frame_start = position_ - parser.partial_bytes();
+      const std::uint64_t frame_start = position_ - parser_.partial_bytes();
       if (!options_.loop || frame_start == start_) {
         leftover_ = std::max(size_.value_or(0), position_) - frame_start;
         return std::nullopt;
       }
       position_ = start_;
-      parser = FrameParser(options_.framing, extents_);
+      parser_ = FrameParser(options_.framing, extents_);
       continue;
     }
     try {
-      if (!parser.advance(count)) continue;
+      if (!parser_.advance(count)) continue;
       if (frames_read_ == 0 && options_.framing == Framing::raw) {  // a pipe could not be inspected
         refuse_header_in_raw({reinterpret_cast<const char*>(payload), extents_.bytes});
       }
     } catch (const Error& error) {
       throw fault("{}, after {} frames: {}", path_, frames_read_, error.what());
     }
-    FrameHeader header = parser.header();
+    FrameHeader header = parser_.header();
     // A loop would repeat a native file's own numbers.
-    if (options_.framing == Framing::raw || options_.loop) header.sequence = frames_read_;
+    if (options_.framing != Framing::native || options_.loop) header.sequence = frames_read_;
     ++frames_read_;
     return header;
   }
@@ -153,8 +157,7 @@ std::size_t FileFeed::read_some(FrameParser::Space space) {
 
 std::optional<std::uint64_t> FileFeed::total_frames() const {
   if (!size_ || options_.loop) return std::nullopt;
-  const std::size_t header = options_.framing == Framing::native ? sizeof(FrameHeader) : 0;
-  return (std::min(*size_, end_) - start_) / (extents_.bytes + header);
+  return (std::min(*size_, end_) - start_) / (extents_.bytes + header_bytes_of(options_.framing));
 }
 
 }  // namespace spectrad

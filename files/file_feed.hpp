@@ -8,7 +8,7 @@
 
 namespace spectrad {
 
-/// Spectra from a raw, native or .npy file, or from a pipe.
+/// Spectra from a file in any framing or .npy, or from a pipe.
 class FileFeed final : public FrameFeed {
  public:
   struct Options {
@@ -33,6 +33,7 @@ class FileFeed final : public FrameFeed {
   std::string path_;
   Options options_;
   Extents extents_;
+  FrameParser parser_;
   Descriptor file_;
   std::optional<std::uint64_t> size_;  // a pipe has none
   std::uint64_t start_ = 0;            // of the first frame

@@ -1,3 +1,4 @@
 spectrad_layer(imaging
-  SOURCES calibration.cpp dispersion_search.cpp line_set.cpp picture.cpp sharpness.cpp
+  SOURCES calibration.cpp dispersion_search.cpp line_set.cpp picture.cpp preview.cpp raw_line.cpp
+          sharpness.cpp
   USES spectrad_pipeline PNG::PNG)

@@ -33,7 +33,8 @@ std::vector<float> to_decibels(const FrameHeader& header, const std::byte* paylo
     std::copy_n(reinterpret_cast<const float*>(payload), values.size(), values.begin());
   }
   if (header.scale == Scale::linear)
-    std::transform(values.begin(), values.end(), values.begin(), decibels);
+    std::transform(values.begin(), values.end(), values.begin(),
+                   [](float value) { return decibels(value); });
   return values;
 }
 
@@ -53,16 +54,24 @@ Levels choose_levels(std::vector<float> decibels) {
   return {low, std::max(std::ceil(quantile(0.999)), low + kLeastSpan)};
 }
 
+std::vector<std::uint8_t> to_grey(const std::vector<float>& decibels, const Levels& levels) {
+  Steps steps{};
+  steps.low = static_cast<float>(levels[0]);
+  steps.gain = static_cast<float>(255 / (levels[1] - levels[0]));
+  std::vector<std::uint8_t> grey(decibels.size());
+  std::transform(decibels.begin(), decibels.end(), grey.begin(),
+                 [steps](float value) { return quantise<std::uint8_t>(steps, value); });
+  return grey;
+}
+
 std::string encode_png(const std::vector<float>& decibels, std::size_t lines,
                        const Levels& levels) {
   const std::size_t bins = decibels.size() / lines;
-  Steps grey{};
-  grey.low = static_cast<float>(levels[0]);
-  grey.gain = static_cast<float>(255 / (levels[1] - levels[0]));
+  const std::vector<std::uint8_t> grey = to_grey(decibels, levels);
   std::vector<std::uint8_t> pixels(decibels.size());
   for (std::size_t line = 0; line < lines; ++line) {
     for (std::size_t bin = 0; bin < bins; ++bin) {
-      pixels[bin * lines + line] = quantise<std::uint8_t>(grey, decibels[line * bins + bin]);
+      pixels[bin * lines + line] = grey[line * bins + bin];
     }
   }
 

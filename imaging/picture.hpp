@@ -19,6 +19,8 @@ std::vector<float> to_decibels(const FrameHeader& header, const std::byte* paylo
 /// From the noise floor to the brightest structure, in whole dB. A few outliers do not move them.
 Levels choose_levels(std::vector<float> decibels);
 
+std::vector<std::uint8_t> to_grey(const std::vector<float>& decibels, const Levels& levels);
+
 /// A grey PNG with a column for each line, and depth downward.
 std::string encode_png(const std::vector<float>& decibels, std::size_t lines, const Levels& levels);
 

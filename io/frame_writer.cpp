@@ -5,15 +5,18 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "wire/octproz.hpp"
 
 namespace spectrad {
 
 void FrameWriter::write(const FrameHeader& header, const std::byte* payload,
                         const Patience& patience) {
-  write_pieces(
-      {{{const_cast<FrameHeader*>(&header), framing_ == Framing::native ? sizeof header : 0},
-        {const_cast<std::byte*>(payload), header.payload_bytes}}},
-      patience);
+  OctprozHeader octproz;
+  void* start = const_cast<FrameHeader*>(&header);
+  if (is_octproz(framing_)) start = &(octproz = to_octproz(header));
+  write_pieces({{{start, header_bytes_of(framing_)},
+                 {const_cast<std::byte*>(payload), header.payload_bytes}}},
+               patience);
 }
 
 void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const {

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "wire/header.hpp"
+#include "wire/octproz.hpp"
 
 namespace spectrad {
 
@@ -17,11 +17,11 @@ class FrameParser {
     std::size_t size;
   };
 
-  /// Raw framing needs `expected`.
+  /// Any framing but native needs `expected`.
   FrameParser(Framing framing, std::optional<Extents> expected);
 
   /// True once the header is behind us, so that header().payload_bytes holds.
-  bool in_payload() const { return framing_ == Framing::raw || position_ >= payload_start(); }
+  bool in_payload() const { return position_ >= payload_start(); }
 
   /// Where the next bytes go. `payload` is this frame's buffer, and is used only in_payload().
   Space space(std::byte* payload);
@@ -33,7 +33,7 @@ class FrameParser {
   /// How much of an unfinished frame has come, header included.
   std::size_t partial_bytes() const { return position_; }
 
-  /// Under raw framing, only its extents are set.
+  /// Only native framing sets more than its extents, and OCTproZ's stamp as source_ns.
   const FrameHeader& header() const { return header_; }
 
  private:
@@ -42,6 +42,10 @@ class FrameParser {
   Framing framing_;
   std::optional<Extents> expected_;
   FrameHeader header_;
+  OctprozHeader octproz_;
+  std::uint64_t frames_left_ = 0;  // behind the last octproz header, after this one
+  bool has_header_;                // this frame
+  bool is_first_ = true;
   std::size_t position_ = 0;
   std::array<std::byte, 256> skipped_{};  // header bytes from a later version
 };

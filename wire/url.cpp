@@ -10,12 +10,14 @@
 namespace spectrad {
 namespace {
 
-constexpr Names<Scheme, 6> kSchemes{{{"tcp", Scheme::tcp},
+constexpr Names<Scheme, 8> kSchemes{{{"tcp", Scheme::tcp},
                                      {"udp", Scheme::udp},
                                      {"unix", Scheme::unix_socket},
                                      {"shm", Scheme::shm},
                                      {"file", Scheme::file},
-                                     {"sim", Scheme::simulator}}};
+                                     {"sim", Scheme::simulator},
+                                     {"zmq+tcp", Scheme::zmq_tcp},
+                                     {"zmq+ipc", Scheme::zmq_ipc}}};
 
 void read_host_and_port(const std::string& address, Url& url) {
   const std::size_t colon = address.rfind(':');
@@ -28,7 +30,9 @@ void read_host_and_port(const std::string& address, Url& url) {
     throw bad_call("the port in {} is not a number from 0 to 65535", in_quotes(address));
   }
   url.host = address.substr(0, colon);
-  if (url.host.front() == '[' && url.host.back() == ']') {
+  if (url.host == "*") {  // as ZeroMQ's users write it
+    url.host = "0.0.0.0";
+  } else if (url.host.front() == '[' && url.host.back() == ']') {
     url.host = url.host.substr(1, url.host.size() - 2);
   } else if (url.host.find_first_of(":/ ") != std::string::npos) {
     throw bad_call("{} is not a host; an IPv6 address goes in brackets", in_quotes(url.host));
@@ -42,7 +46,8 @@ Url parse_url(const std::string& text) {
   const auto scheme = value_named(kSchemes, text.substr(0, colon));
   if (colon == std::string::npos || !scheme) {
     throw bad_call(
-        "{} is none of tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH and sim:",
+        "{} is none of tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH, "
+        "zmq+tcp://HOST:PORT, zmq+ipc://PATH and sim:",
         in_quotes(text));
   }
   Url url;
@@ -51,7 +56,7 @@ Url parse_url(const std::string& text) {
   std::string rest = text.substr(colon + 1);
   if (rest.rfind("//", 0) == 0) rest.erase(0, 2);
 
-  if (url.scheme == Scheme::tcp || url.scheme == Scheme::udp) {
+  if (url.scheme == Scheme::tcp || url.scheme == Scheme::udp || url.scheme == Scheme::zmq_tcp) {
     read_host_and_port(rest, url);
   } else if (url.scheme == Scheme::simulator) {
     if (!rest.empty()) throw bad_call("nothing may follow sim:, but {} does", in_quotes(rest));
@@ -63,7 +68,7 @@ Url parse_url(const std::string& text) {
 }
 
 std::string prefix_of(const Url& url) {
-  return name_of(kSchemes, url.scheme) + std::string(":");
+  return name_of(kSchemes, url.scheme) + std::string(url.scheme == Scheme::zmq_ipc ? "://" : ":");
 }
 
 Url parse_socket_path(const std::string& text) {

@@ -8,9 +8,10 @@
 
 namespace spectrad {
 
-enum class Scheme { tcp, udp, unix_socket, shm, file, simulator };
+enum class Scheme { tcp, udp, unix_socket, shm, file, simulator, zmq_tcp, zmq_ipc };
 
-inline constexpr Names<Framing, 2> kFramings{{{"raw", Framing::raw}, {"native", Framing::native}}};
+inline constexpr Names<Framing, 3> kFramings{
+    {{"raw", Framing::raw}, {"native", Framing::native}, {"octproz", Framing::octproz}}};
 
 struct Url {
   Scheme scheme = Scheme::tcp;
@@ -19,12 +20,15 @@ struct Url {
   std::uint16_t port = 0;
   std::string path;
 
-  bool has_socket_file() const { return scheme == Scheme::unix_socket || scheme == Scheme::shm; }
-  bool has_connections() const { return scheme == Scheme::tcp || has_socket_file(); }
+  bool is_zmq() const { return scheme == Scheme::zmq_tcp || scheme == Scheme::zmq_ipc; }
+  bool has_socket_file() const {
+    return scheme == Scheme::unix_socket || scheme == Scheme::shm || scheme == Scheme::zmq_ipc;
+  }
+  /// Connections that this project serves itself, as ZeroMQ's are not.
+  bool has_connections() const { return scheme == Scheme::tcp || (has_socket_file() && !is_zmq()); }
 };
 
-/// Reads tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH or sim:. Throws an Error
-/// that says what is wrong.
+/// Reads SCHEME://HOST:PORT, SCHEME:PATH or sim:. Throws an Error that says what is wrong.
 Url parse_url(const std::string& text);
 
 /// "unix:"

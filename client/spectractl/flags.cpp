@@ -33,7 +33,8 @@ std::string address_of(const Url& url) {
 }
 
 void FileFlags::add_flags(CommandLine& line) {
-  line.option("file-framing", "WORD", framing, "raw (the default) or native, unless it is .npy")
+  line.option("file-framing", "WORD", framing,
+              "raw (the default), native or octproz, unless it is .npy")
       .option("offset", "BYTES", offset, "skip the start of the file");
 }
 

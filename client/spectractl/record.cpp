@@ -26,7 +26,8 @@ void record(const Arguments& arguments) {
       .option("output,o", "FILE", output, "a .npy array if the name ends so; it may hold {time}")
       .option("frames,n", "N", frames,
               "stop after so many; by default, at Ctrl-C or the stream's end")
-      .option("framing", "WORD", framing_word, "raw (the default), or native to keep the headers")
+      .option("framing", "WORD", framing_word,
+              "raw (the default), native to keep the headers, or octproz")
       .flag("spectra", spectra, "take the settings' publisher of spectra, not that of magnitudes")
       .flag("overwrite", overwrite.allowed, "replace the file if it exists");
   target.add_flags(line);

@@ -15,6 +15,16 @@ std::uint64_t random_id() {
 Intake::Intake(SlotPool& pool, Submit submit, Metrics& metrics)
     : pool_(pool), submit_(std::move(submit)), metrics_(metrics), stream_id_(random_id()) {}
 
+Lease Intake::wait_for_slot(const Wakeup& stop) {
+  for (;;) {
+    Lease slot = try_slot();
+    set_paused(!slot);
+    if (slot) return slot;
+    if (wait_for(slot_freed().fd(), POLLIN, &stop).raised) return nullptr;
+    slot_freed().clear();
+  }
+}
+
 void Intake::count_gap_before(std::uint64_t sequence) {
   if (last_sequence_ && sequence > *last_sequence_)
     drop(Drop::missing, sequence - *last_sequence_ - 1);
@@ -26,18 +36,16 @@ void Intake::begin_stream() {
   last_sequence_.reset();
 }
 
-void Intake::deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_byte_ns) {
+void Intake::deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns) {
   FrameHeader header;
   header.first_byte_ns = first_byte_ns;
   header.received_ns = monotonic_ns();
   header.wall_ns = wall_ns();
   header.stream_id = stream_id_;
-  header.sequence = metrics_.received++;
-  if (sent != nullptr) {
-    header.sequence = sent->sequence;
-    header.source_ns = sent->source_ns;
-    header.tag = sent->tag;
-  }
+  header.sequence = sent.sequence;
+  header.source_ns = sent.source_ns;
+  header.tag = sent.tag;
+  ++metrics_.received;
   submit_({header, std::move(slot), nullptr});
 }
 

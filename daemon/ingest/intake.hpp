@@ -20,6 +20,8 @@ class Intake {
 
   /// Null if the ring is full.
   Lease try_slot() { return pool_.try_acquire(); }
+  /// Null once `stop` is raised.
+  Lease wait_for_slot(const Wakeup& stop);
   const Wakeup& slot_freed() const { return pool_.freed(); }
 
   /// Whether the source is held back for want of a slot.
@@ -31,8 +33,11 @@ class Intake {
   /// For frames that come in order: counts those that the sender's numbers have skipped.
   void count_gap_before(std::uint64_t sequence);
 
-  /// Passes a whole frame on. `sent` is the sender's header; with none, frames are counted.
-  void deliver(Lease slot, const FrameHeader* sent, std::uint64_t first_byte_ns);
+  /// For a framing that has no numbers: frames are counted from 0, across senders.
+  std::uint64_t next_number() const { return metrics_.received; }
+
+  /// Passes a whole frame on, with the sequence, source_ns and tag of `sent`.
+  void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns);
 
   void drop(Drop reason, std::uint64_t frames = 1) { metrics_.dropped(reason) += frames; }
 

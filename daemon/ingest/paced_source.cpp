@@ -20,13 +20,13 @@ class PacedSource final : public Source {
  private:
   void run() try {
     intake_.begin_stream();
-    while (Lease slot = wait_for_slot()) {
+    while (Lease slot = intake_.wait_for_slot(stop_)) {
       if (!sleep_until(pacer_.next(), stop_)) return;
       const std::uint64_t first_byte_ns = monotonic_ns();
       const auto header = feed_->read(slot->data(), stop_);
       if (!header) break;
       intake_.count_gap_before(header->sequence);
-      intake_.deliver(std::move(slot), &*header, first_byte_ns);
+      intake_.deliver(std::move(slot), *header, first_byte_ns);
     }
     if (feed_->leftover_bytes() > 0) {
       intake_.drop(Drop::incomplete);
@@ -36,17 +36,6 @@ class PacedSource final : public Source {
   } catch (const std::exception&) {
     intake_.drop(Drop::malformed);
     throw;
-  }
-
-  /// Null once stopped.
-  Lease wait_for_slot() {
-    for (;;) {
-      Lease slot = intake_.try_slot();
-      intake_.set_paused(!slot);
-      if (slot) return slot;
-      if (wait_for(intake_.slot_freed().fd(), POLLIN, &stop_).raised) return nullptr;
-      intake_.slot_freed().clear();
-    }
   }
 
   std::unique_ptr<FrameFeed> feed_;

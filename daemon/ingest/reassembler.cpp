@@ -28,7 +28,7 @@ void Reassembler::add(const Piece& piece, std::uint64_t now_ns) {
   Lease slot = numbering.complete(frame);
   if (!was_confirmed && numbering.confirmed()) take_over(numbering);
   remembered = identity;
-  intake_.deliver(std::move(slot), &frame.header, frame.first_byte_ns);
+  intake_.deliver(std::move(slot), frame.header, frame.first_byte_ns);
 }
 
 void Reassembler::expire(std::uint64_t now_ns) {

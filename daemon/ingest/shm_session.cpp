@@ -41,7 +41,7 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
         check_header(commit->header, sizeof commit->header, extents_);
         Lease slot = granted_.take(commit->slot);
         intake_.count_gap_before(commit->header.sequence);
-        intake_.deliver(std::move(slot), &commit->header, monotonic_ns());
+        intake_.deliver(std::move(slot), commit->header, monotonic_ns());
       }
     } catch (const Error& error) {
       return done_({std::string("is closed: ") + error.what(), Drop::malformed});

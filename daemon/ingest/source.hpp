@@ -33,6 +33,10 @@ std::unique_ptr<Source> make_connected_source(const Settings& settings, Gate& ga
 std::unique_ptr<Source> make_udp_source(const Settings& settings, Gate& gate, Intake& intake,
                                         Source::Ended ended);
 
+/// Only in a build with ZeroMQ.
+std::unique_ptr<Source> make_zmq_source(const Settings& settings, Gate& gate, Intake& intake,
+                                        Source::Ended ended);
+
 /// A file or the simulator, at so many frames a second.
 std::unique_ptr<Source> make_paced_source(std::unique_ptr<FrameFeed> feed, double rate,
                                           Intake& intake, Source::Ended ended);

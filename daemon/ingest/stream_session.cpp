@@ -9,7 +9,7 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
  public:
   StreamSession(Socket socket, Framing framing, const Extents& extents, Intake& intake, Done done)
       : socket_(std::move(socket)),
-        has_headers_(framing == Framing::native),
+        has_numbers_(framing == Framing::native),
         frame_bytes_(extents.bytes),
         intake_(intake),
         done_(std::move(done)),
@@ -46,8 +46,13 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
     } catch (const Error& error) {
       return done_({std::string("is closed: ") + error.what(), Drop::malformed});
     }
-    if (has_headers_) intake_.count_gap_before(parser_.header().sequence);
-    intake_.deliver(std::move(slot_), has_headers_ ? &parser_.header() : nullptr, first_byte_ns_);
+    FrameHeader sent = parser_.header();
+    if (has_numbers_) {
+      intake_.count_gap_before(sent.sequence);
+    } else {
+      sent.sequence = intake_.next_number();
+    }
+    intake_.deliver(std::move(slot_), sent, first_byte_ns_);
     resume();
   }
 
@@ -62,7 +67,7 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
   }
 
   Socket socket_;
-  const bool has_headers_;
+  const bool has_numbers_;
   const std::uint64_t frame_bytes_;
   Intake& intake_;
   const Done done_;

@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "base/errors.hpp"
+#include "base/seldom.hpp"
 #include "base/text.hpp"
 #include "daemon/ingest/reassembler.hpp"
 #include "daemon/ingest/source_thread.hpp"
@@ -85,8 +86,7 @@ class UdpSource final : public Source {
 
   void refuse(const Error& error) {
     intake_.drop(Drop::malformed);
-    if (Clock::now() < next_complaint_) return;
-    next_complaint_ = after(Seconds(5));
+    if (!complaints_.is_due()) return;
     spdlog::error("source: ignoring a datagram, and for 5 s any like it without a word: {}",
                   error.what());
   }
@@ -97,7 +97,7 @@ class UdpSource final : public Source {
   const Waiting waiting_;
   Intake& intake_;
   Reassembler reassembler_;
-  Deadline next_complaint_;
+  Seldom complaints_;
   Pulse pulse_;
   std::atomic<bool> stopping_{false};
   Wakeup stop_;

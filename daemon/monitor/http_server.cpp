@@ -14,7 +14,6 @@ namespace http = boost::beast::http;
 
 constexpr std::size_t kMaxConnections = 64;
 constexpr std::chrono::seconds kTimeLimit{10};
-constexpr const char* kPlainText = "text/plain; charset=utf-8";
 
 }  // namespace
 
@@ -34,32 +33,41 @@ class HttpServer::Exchange : public std::enable_shared_from_this<Exchange> {
     http::async_read_header(socket_, buffer_, parser_,
                             [self = shared_from_this()](ErrorCode error, std::size_t) {
                               if (error == http::error::end_of_stream) return;
-                              self->send(self->answer(error));
+                              self->answer(error);
                             });
   }
 
  private:
-  Reply answer(ErrorCode error) {
-    if (error == http::error::header_limit) return {431, kPlainText, "a header may have 8 KiB\n"};
-    if (error) return {400, kPlainText, "bad request\n"};
+  void answer(ErrorCode error) {
+    if (error == http::error::header_limit)
+      return send(Reply::text(431, "a header may have 8 KiB"));
+    if (error) return send(Reply::text(400, "bad request"));
     const auto& request = parser_.get();
-    const std::string path(request.target().substr(0, request.target().find('?')));
+    const std::string target(request.target());
+    const std::string path = target.substr(0, target.find('?'));
     const auto found = routes_.find(path);
     if (found == routes_.end()) {
-      std::string body = "not found; there are";
-      for (const auto& entry : routes_) body += " " + entry.first;
-      return {404, kPlainText, body + "\n"};
+      return send(
+          Reply::text(404, "not found; there are / for the live view, /metrics and /healthz"));
     }
     if (request.method() != http::verb::get && request.method() != http::verb::head) {
       response_.set(http::field::allow, "GET, HEAD");
-      return {405, kPlainText, "only GET and HEAD are allowed\n"};
+      return send(Reply::text(405, "only GET and HEAD are allowed"));
     }
-    return found->second();
+    found->second(
+        {target.substr(std::min(path.size() + 1, target.size())),
+         std::string(request[http::field::host]), std::string(request[http::field::origin]),
+         std::string(request["Sec-Fetch-Site"])},
+        [self = shared_from_this()](Reply reply) { self->send(std::move(reply)); });
   }
 
   void send(Reply reply) {
     response_.result(reply.status);
     response_.set(http::field::content_type, reply.content_type);
+    response_.set(http::field::cache_control, "no-store");
+    response_.set("Content-Security-Policy", "default-src 'self'; frame-ancestors 'none'");
+    response_.set("Cross-Origin-Resource-Policy", "same-origin");
+    response_.set("X-Content-Type-Options", "nosniff");
     response_.keep_alive(false);
     response_.content_length(reply.body.size());
     if (parser_.get().method() != http::verb::head) response_.body() = std::move(reply.body);

@@ -13,12 +13,25 @@ namespace spectrad {
 /// Answers GET and HEAD on a few fixed paths, on the thread that runs `io`.
 class HttpServer {
  public:
+  struct Request {
+    std::string query;  ///< What follows the question mark.
+    std::string host;
+    std::string origin;
+    std::string fetch_site;  ///< Sec-Fetch-Site.
+  };
   struct Reply {
+    static Reply text(unsigned status, const std::string& line) {
+      return {status, "text/plain; charset=utf-8", line + "\n"};
+    }
+
     unsigned status;
     std::string content_type;
     std::string body;
   };
-  using Routes = std::map<std::string, std::function<Reply()>>;
+  /// To be called once, now or later.
+  using Respond = std::function<void(Reply)>;
+  using Route = std::function<void(const Request&, const Respond&)>;
+  using Routes = std::map<std::string, Route>;
 
   HttpServer(asio::io_context& io, Gate& gate, const Url& url, Routes routes);
 

@@ -8,14 +8,17 @@
 namespace spectrad {
 
 Monitor::Monitor(asio::io_context& io, Gate& gate, const Settings& settings, const Metrics& metrics,
-                 EngineKind engine, Diagnose diagnose)
+                 const Engine& engine, Tap* tap, Diagnose diagnose)
     : diagnose_(std::move(diagnose)),
       for_log_(metrics),
       for_status_(metrics),
       log_ticker_(io),
       status_ticker_(io),
       watchdog_ticker_(io) {
-  if (settings.http) http_.emplace(io, gate, *settings.http, routes(metrics, engine));
+  if (settings.http) {
+    view_.emplace(io, settings, metrics, engine.description(), *tap);
+    http_.emplace(io, gate, *settings.http, routes(metrics, engine.kind()));
+  }
   if (settings.summary_interval.count() > 0) {
     log_ticker_.start(settings.summary_interval, [this] { log_summary(); });
   }
@@ -25,17 +28,17 @@ Monitor::Monitor(asio::io_context& io, Gate& gate, const Settings& settings, con
   }
 }
 
-HttpServer::Routes Monitor::routes(const Metrics& metrics, EngineKind engine) const {
-  const auto figures = [&metrics, engine] {
-    return HttpServer::Reply{200, "text/plain; version=0.0.4; charset=utf-8",
-                             to_prometheus(metrics, engine, read_gpu_sensors())};
+HttpServer::Routes Monitor::routes(const Metrics& metrics, EngineKind engine) {
+  HttpServer::Routes routes = view_->routes();
+  routes["/metrics"] = [&metrics, engine](const auto& /*request*/, const auto& respond) {
+    respond({200, "text/plain; version=0.0.4; charset=utf-8",
+             to_prometheus(metrics, engine, read_gpu_sensors())});
   };
-  const auto health = [this] {
+  routes["/healthz"] = [this](const auto& /*request*/, const auto& respond) {
     const auto illness = diagnose_();
-    return HttpServer::Reply{illness ? 503U : 200U, "text/plain; charset=utf-8",
-                             illness.value_or("ok") + "\n"};
+    respond(HttpServer::Reply::text(illness ? 503 : 200, illness.value_or("ok")));
   };
-  return {{"/metrics", figures}, {"/healthz", health}};
+  return routes;
 }
 
 void Monitor::log_summary() {

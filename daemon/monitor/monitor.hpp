@@ -7,6 +7,7 @@
 #include "daemon/monitor/http_server.hpp"
 #include "daemon/monitor/summary.hpp"
 #include "daemon/ticker.hpp"
+#include "daemon/view/live_view.hpp"
 
 namespace spectrad {
 
@@ -17,18 +18,20 @@ class Monitor {
   /// What is wrong, or nothing.
   using Diagnose = std::function<std::optional<std::string>()>;
 
+  /// `tap` is null if `http` is off.
   Monitor(asio::io_context& io, Gate& gate, const Settings& settings, const Metrics& metrics,
-          EngineKind engine, Diagnose diagnose);
+          const Engine& engine, Tap* tap, Diagnose diagnose);
 
   /// An idle daemon says so once, and then nothing.
   void log_summary();
 
  private:
-  HttpServer::Routes routes(const Metrics& metrics, EngineKind engine) const;
+  HttpServer::Routes routes(const Metrics& metrics, EngineKind engine);
   void show_status();
   void feed_watchdog();
 
   const Diagnose diagnose_;
+  std::optional<LiveView> view_;
   std::optional<HttpServer> http_;
   Summary for_log_;
   Summary for_status_;

@@ -26,14 +26,10 @@ std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, con
 
 class FilePublisher final : public Publisher {
  public:
-  FilePublisher(const Outlet::Context& shared, const Layout& layout,
-                std::function<void(const std::string&)> on_failure)
+  FilePublisher(const Outlet::Context& shared, const Layout& layout, Outlet::Closed closed)
       : Publisher(shared),
-        outlet_(make_stream_outlet(
-            context(), open_recording(shared.settings, layout),
-            [on_failure = std::move(on_failure)](const std::optional<std::string>& failure) {
-              if (failure) on_failure(*failure);
-            })) {}
+        outlet_(
+            make_stream_outlet(context(), open_recording(settings(), layout), std::move(closed))) {}
 
   void finish() override { outlet_->finish(); }
   bool finished() const override { return outlet_->closed(); }
@@ -47,8 +43,8 @@ class FilePublisher final : public Publisher {
 }  // namespace
 
 std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
-                                               std::function<void(const std::string&)> on_failure) {
-  return std::make_unique<FilePublisher>(context, layout, std::move(on_failure));
+                                               Outlet::Closed closed) {
+  return std::make_unique<FilePublisher>(context, layout, std::move(closed));
 }
 
 }  // namespace spectrad

@@ -2,8 +2,8 @@
 
 namespace spectrad {
 
-Mailbox::Mailbox(const PublisherSettings& settings, PublisherMetrics& books)
-    : on_full_(settings.on_full), books_(books), queue_(settings.queue) {
+Mailbox::Mailbox(const PublisherSettings& settings, PublisherMetrics& books, Counter& clients)
+    : on_full_(settings.on_full), books_(books), clients_(clients), queue_(settings.queue) {
   set_counted(true);
 }
 
@@ -67,7 +67,7 @@ bool Mailbox::seal_if_in_doubt() {
 }
 
 void Mailbox::set_counted(bool counted) {
-  if (std::exchange(counted_, counted) != counted) counted ? ++books_.clients : --books_.clients;
+  if (std::exchange(counted_, counted) != counted) counted ? ++clients_ : --clients_;
 }
 
 }  // namespace spectrad

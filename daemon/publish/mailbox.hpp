@@ -20,7 +20,8 @@ struct Parcel {
 /// it.
 class Mailbox {
  public:
-  Mailbox(const PublisherSettings& settings, PublisherMetrics& books);
+  /// It counts itself among `clients`.
+  Mailbox(const PublisherSettings& settings, PublisherMetrics& books, Counter& clients);
   ~Mailbox() { close(); }
 
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
@@ -47,6 +48,7 @@ class Mailbox {
 
   const OnFull on_full_;
   PublisherMetrics& books_;
+  Counter& clients_;
 
   mutable std::mutex mutex_;
   std::condition_variable room_;

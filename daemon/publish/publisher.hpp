@@ -27,6 +27,7 @@ class Publisher {
 
  protected:
   const Outlet::Context& context() const { return context_; }
+  const PublisherSettings& settings() const { return context_.settings; }
 
  private:
   virtual void distribute(const Parcel& parcel) = 0;
@@ -40,8 +41,12 @@ std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, Ga
                                                  const Outlet::Context& context,
                                                  std::function<void()> on_client);
 
-/// `on_failure` is called on the file's thread, if a write fails and the publisher closes.
+/// Only in a build with ZeroMQ. Both functions are called on the publisher's own thread.
+std::unique_ptr<Publisher> make_zmq_publisher(Gate& gate, const Outlet::Context& context,
+                                              std::function<void()> on_client,
+                                              Outlet::Closed closed);
+
 std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
-                                               std::function<void(const std::string&)> on_failure);
+                                               Outlet::Closed closed);
 
 }  // namespace spectrad

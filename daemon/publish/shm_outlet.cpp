@@ -16,7 +16,7 @@ class ShmOutlet final : public Outlet {
  public:
   ShmOutlet(const Context& context, Descriptor socket, Closed closed)
       : context_(context),
-        mailbox_(context.settings, context.books),
+        mailbox_(context.settings, context.books, context.books.clients),
         socket_(std::move(socket)),
         channel_(socket_.get()),
         lent_(greeted_ledger()),

@@ -33,8 +33,6 @@ class SocketPublisher final : public Publisher {
   }
 
  private:
-  const PublisherSettings& settings() const { return context().settings; }
-
   // An outlet may block, and the main thread must not wait for that: hence the copy.
   void distribute(const Parcel& parcel) override {
     {

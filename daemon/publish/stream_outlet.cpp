@@ -11,7 +11,7 @@ class StreamOutlet final : public Outlet {
  public:
   StreamOutlet(const Context& context, std::unique_ptr<FrameWriter> writer, Closed closed)
       : context_(context),
-        mailbox_(context.settings, context.books),
+        mailbox_(context.settings, context.books, context.books.clients),
         writer_(std::move(writer)),
         socket_(writer_->medium() == FrameWriter::Medium::socket ? writer_->fd() : -1),
         thread_([this] { serve(); },

@@ -12,8 +12,9 @@ enum class Scale : std::uint8_t { linear = 0, db = 1 };
 
 enum class EngineKind : std::uint8_t { cpu = 0, cufft = 1, fused = 2 };
 
-/// How frames are laid on a stream: bare payloads, or each behind a FrameHeader.
-enum class Framing { raw, native };
+/// How frames are laid on a stream: bare payloads, each behind a FrameHeader, or behind OCTproZ's
+/// header, without or with its time stamp.
+enum class Framing { raw, native, octproz, octproz_stamped };
 
 /// The native header, laid out exactly as on the wire. docs/protocol.md explains each field.
 struct FrameHeader {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/clock.hpp"
+#include "base/thread.hpp"
 #include "pipeline/cpu/line_worker.hpp"
 #include "pipeline/cpu/team.hpp"
 

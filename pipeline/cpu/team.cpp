@@ -1,7 +1,5 @@
 #include "pipeline/cpu/team.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "base/thread.hpp"
@@ -60,11 +58,6 @@ void Team::dismiss() {
   }
   begun_.notify_all();
   for (auto& thread : threads_) thread.join();
-}
-
-int available_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 }  // namespace spectrad::cpu

@@ -46,7 +46,4 @@ class Team {
   std::vector<std::thread> threads_;
 };
 
-/// The cores that this process may run on.
-int available_cores();
-
 }  // namespace spectrad::cpu

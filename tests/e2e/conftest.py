@@ -1,12 +1,16 @@
 import contextlib
 import os
 import pathlib
+import sys
 import tempfile
 
 import numpy as np
 import pytest
 
-from programs import BIN, Daemon, run, write_settings
+from programs import BIN, PYTHON_CLIENT, Daemon, run, write_settings
+from protocol import TIMEOUT
+
+sys.path.append(str(PYTHON_CLIENT))  # last, so that an installed one is what gets tested
 
 
 @pytest.fixture
@@ -92,3 +96,15 @@ def no_sanitizer():
     binary = (BIN / "spectrad").read_bytes()
     if b"__asan_init" in binary or b"__tsan_init" in binary:
         pytest.skip("a sanitizer needs memory and descriptors of its own")
+
+
+@pytest.fixture
+def zeromq():
+    """A pyzmq context, if both the tests and the daemon have ZeroMQ."""
+    zmq = pytest.importorskip("zmq")
+    if "ZeroMQ" not in run("spectrad", "--version").stdout:
+        pytest.skip("this build has no ZeroMQ")
+    context = zmq.Context()
+    context.rcvtimeo = context.sndtimeo = TIMEOUT * 1000
+    yield context
+    context.destroy(linger=0)

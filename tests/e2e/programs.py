@@ -14,6 +14,7 @@ from protocol import TIMEOUT, Connection, ShmPeer, UdpSender
 
 ROOT = pathlib.Path(__file__).parents[2]
 BIN = pathlib.Path(os.environ.get("SPECTRAD_BIN", ROOT / "build/bin")).resolve()
+PYTHON_CLIENT = ROOT / "client/python"
 FREE_PORT = "tcp://127.0.0.1:0"
 
 
@@ -92,7 +93,7 @@ class Daemon:
         return until(found)[count - 1]
 
     def address(self, key):
-        return re.sub(r"^\w+:(//)?", "", self.url(key))
+        return re.sub(r"^[\w+]+:(//)?", "", self.url(key))
 
     def url(self, key):
         return self.wait_for_log(re.escape(key) + r": listening on (\S+)")
@@ -114,10 +115,14 @@ class Daemon:
         return connection
 
     def get(self, path, method="GET"):
-        request = urllib.request.Request(f"http://{self.address('http')}{path}", method=method)
+        return self.fetch(path, method).decode()
+
+    def fetch(self, path, method="GET", **headers):
+        url = f"http://{self.address('http')}{path}"
+        request = urllib.request.Request(url, headers=headers, method=method)
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         with direct.open(request, timeout=TIMEOUT) as response:
-            return response.read().decode()
+            return response.read()
 
     def metric(self, name, label=""):
         """The sum of the samples of spectrad_NAME whose labels hold `label`."""

@@ -1,0 +1,30 @@
+"""Receive frames from a spectrad daemon, and send it spectra.
+
+with spectrad.connect("tcp://127.0.0.1:5551") as frames:
+    for frame in frames:
+        print(frame.sequence, np.asarray(frame).max(), frame.latency.process)
+"""
+
+from ._errors import ConnectError, Disconnected, Error, LeaseWarning, ProtocolError, Timeout
+from ._frame import Frame, Latency
+from ._header import Header
+from ._messages import pack, unpack
+from ._receiver import Receiver, connect
+from ._sender import Sender
+
+__all__ = [
+    "ConnectError",
+    "Disconnected",
+    "Error",
+    "Frame",
+    "Header",
+    "Latency",
+    "LeaseWarning",
+    "ProtocolError",
+    "Receiver",
+    "Sender",
+    "Timeout",
+    "connect",
+    "pack",
+    "unpack",
+]

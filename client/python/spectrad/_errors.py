@@ -1,0 +1,22 @@
+class Error(Exception):
+    """Any failure of a connection. A wrong argument is a ValueError or a TypeError instead."""
+
+
+class ConnectError(Error, ConnectionError):
+    """Nothing listens at the address, or it cannot be reached."""
+
+
+class Disconnected(Error, ConnectionError):
+    """The daemon went, or closed the connection."""
+
+
+class Timeout(Error, TimeoutError):
+    """The time ran out. The receiver or sender can be used again."""
+
+
+class ProtocolError(Error):
+    """What came is not what a daemon says at such an address."""
+
+
+class LeaseWarning(RuntimeWarning):
+    """So many shm: frames are held that a new one had to be copied."""

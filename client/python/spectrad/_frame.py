@@ -1,0 +1,134 @@
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ._header import Header
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike, NDArray
+
+_DTYPES = {1: "u1", 2: "<u2", 3: "<f4"}
+
+
+class Latency(NamedTuple):
+    """Seconds in each stage, as docs/monitoring.md explains them.
+
+    `send` and `total` end when this client had the frame, and are None unless the daemon is on this
+    host. `upload`, `compute` and `download` are parts of `process`.
+    """
+
+    receive: float
+    queue: float
+    process: float
+    upload: float
+    compute: float
+    download: float
+    publish: float
+    send: float | None
+    total: float | None
+
+
+class Frame:
+    """A frame's values, which `np.asarray` takes with no copy, and the facts of its header.
+
+    If `leased` is true the values are the daemon's own memory, and read-only. The lease ends by
+    itself when this frame and every array made from it are gone, so what you hold never changes.
+    """
+
+    def __init__(self, header: Header, array: NDArray[Any], leased: bool = False) -> None:
+        self.header = header
+        self.leased = leased
+        #: Frames missing before this one for any other reason than `dropped`: lost on the way to
+        #: the daemon, left out by `every`, or sent during a reconnection.
+        self.skipped = 0
+        self._array: NDArray[Any] | None = array
+        self._arrived_ns = time.monotonic_ns()
+        # Two monotonic clocks compare only if they count from the same boot.
+        boot_ns = header.wall_ns - header.received_ns
+        self._shares_clock = abs(time.time_ns() - self._arrived_ns - boot_ns) < 20_000_000
+
+    @property
+    def array(self) -> NDArray[Any]:
+        """Lines x bins, or lines x samples."""
+        if self._array is None:
+            raise ValueError(f"frame {self.sequence} has been released")
+        return self._array
+
+    @property
+    def sequence(self) -> int:
+        return self.header.sequence
+
+    @property
+    def tag(self) -> int:
+        return self.header.tag
+
+    @property
+    def generation(self) -> int:
+        """Of the settings that made this frame."""
+        return self.header.generation
+
+    @property
+    def dropped(self) -> int:
+        """Frames that this client lost to its own full queue since its previous one."""
+        return self.header.dropped
+
+    @property
+    def latency(self) -> Latency:
+        h = self.header
+        return Latency(
+            receive=(h.received_ns - h.first_byte_ns) / 1e9,
+            queue=(h.started_ns - h.received_ns) / 1e9,
+            process=(h.done_ns - h.started_ns) / 1e9,
+            upload=h.upload_ns / 1e9,
+            compute=h.compute_ns / 1e9,
+            download=h.download_ns / 1e9,
+            publish=(h.published_ns - h.done_ns) / 1e9,
+            send=(self._arrived_ns - h.published_ns) / 1e9 if self._shares_clock else None,
+            total=(self._arrived_ns - h.received_ns) / 1e9 if self._shares_clock else None,
+        )
+
+    def copy(self) -> Frame:
+        """The same frame in memory of its own, with no lease."""
+        twin = Frame.__new__(Frame)
+        vars(twin).update(vars(self), _array=self.array.copy(), leased=False)
+        return twin
+
+    def release(self) -> None:
+        """Lets go of the values. Arrays made from them stay valid, and keep any lease."""
+        self._array = None
+        self.leased = False
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False and dtype is not None and np.dtype(dtype) != self.array.dtype:
+            raise ValueError(f"the frame holds {self.array.dtype}, so {dtype} needs a copy")
+        return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
+
+    def __enter__(self) -> Frame:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def __repr__(self) -> str:
+        values = "released" if self._array is None else f"{self._array.shape} {self._array.dtype}"
+        return f"<Frame {self.sequence}: {values}{', leased' if self.leased else ''}>"
+
+
+def shaped(
+    header: Header, payload: NDArray[np.uint8], spectra_dtype: DTypeLike | None
+) -> NDArray[Any]:
+    """A view of the payload's bytes as the header describes them."""
+    values = header.rows * header.columns
+    dtype: DTypeLike
+    if header.type in _DTYPES:
+        dtype = _DTYPES[header.type]
+    elif spectra_dtype is not None:
+        dtype = spectra_dtype
+    else:  # the header does not give the format of spectra
+        dtype = "<u2" if header.payload_bytes == 2 * values else "u1"
+    array = payload.view(dtype)
+    is_iq = array.size == 2 * values and array.itemsize == 2
+    return array.reshape((header.rows, -1, 2) if is_iq else (header.rows, -1))

@@ -1,0 +1,139 @@
+"""A connection whose every wait has a deadline, on time.monotonic()."""
+
+from __future__ import annotations
+
+import array
+import math
+import os
+import select
+import socket
+import time
+from typing import NamedTuple
+
+from ._errors import ConnectError, Disconnected, Timeout
+
+_BETWEEN_TRIES = 0.05
+_CONNECT_TIMEOUT = 5.0
+_DEAD_AFTER = 30
+
+
+def deadline_after(seconds: float | None) -> float:
+    if seconds is not None and not seconds >= 0:
+        raise ValueError(f"a time is 0 seconds or more, or None for ever, not {seconds}")
+    return math.inf if seconds is None else time.monotonic() + seconds
+
+
+class Address(NamedTuple):
+    url: str
+    is_shm: bool
+    place: str | tuple[str, int]
+
+
+def parse_url(url: str) -> Address:
+    scheme, _, rest = url.partition(":")
+    scheme, rest = scheme.lower(), rest[2:] if rest.startswith("//") else rest
+    if scheme in ("unix", "shm") and rest:
+        return Address(url, scheme == "shm", os.path.abspath(rest))
+    host, _, port = rest.rpartition(":")
+    if scheme == "tcp" and host and port.isdecimal() and int(port) < 65536:
+        return Address(url, False, (host.strip("[]"), int(port)))
+    raise ValueError(f"{url!r} is none of tcp://HOST:PORT, unix:PATH and shm:PATH")
+
+
+def _open(place: str | tuple[str, int], timeout: float) -> socket.socket:
+    if isinstance(place, str):
+        with socket.socket(socket.AF_UNIX) as attempt:
+            attempt.settimeout(timeout)
+            attempt.connect(place)
+            return attempt.dup()
+    with socket.create_connection(place, timeout) as attempt:
+        # Dialling a free local port for long enough, TCP connects a socket to itself.
+        if attempt.getsockname() == attempt.getpeername():
+            raise ConnectionRefusedError("nothing listens there")
+        attempt.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        attempt.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        attempt.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, _DEAD_AFTER // 5)
+        attempt.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, _DEAD_AFTER // 5)
+        attempt.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 4)
+        return attempt.dup()
+
+
+class Link:
+    def __init__(self, address: Address, deadline: float) -> None:
+        """Keeps trying until the deadline."""
+        self.url = address.url
+        self.descriptor: int | None = None  # that came with a message, for the reader to close
+        while True:
+            try:
+                left = max(deadline - time.monotonic(), 1)
+                self.socket = _open(address.place, min(left, _CONNECT_TIMEOUT))
+                break
+            except OSError as error:
+                if time.monotonic() >= deadline:
+                    raise ConnectError(
+                        f"cannot connect to {self.url}: {error.strerror or error}. Is spectrad running?"
+                    ) from error
+                time.sleep(_BETWEEN_TRIES)
+        self.socket.setblocking(False)
+
+    def read(self, into: memoryview, deadline: float) -> int:
+        """Reads what has come, and says how much. 0 is the end."""
+        while True:
+            try:
+                count, extras, _, _ = self.socket.recvmsg_into(
+                    [into], socket.CMSG_LEN(4), socket.MSG_CMSG_CLOEXEC
+                )
+            except BlockingIOError:
+                self._wait(select.POLLIN, deadline)
+                continue
+            except OSError as error:
+                raise self._lost(error) from error
+            for _, _, rights in extras:
+                [self.descriptor] = array.array("i", rights)
+            return count
+
+    def write(self, data: bytes | memoryview, deadline: float) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self.socket.send(rest, socket.MSG_NOSIGNAL) :]
+            except BlockingIOError:
+                self._wait(select.POLLOUT, deadline)
+            except OSError as error:
+                raise self._lost(error) from error
+
+    def shut(self, way: int) -> None:
+        try:
+            self.socket.shutdown(way)
+        except OSError as error:
+            raise self._lost(error) from error
+
+    def _wait(self, event: int, deadline: float) -> None:
+        poller = select.poll()
+        poller.register(self.socket, event)
+        left = min(max(deadline - time.monotonic(), 0), 3600)
+        if not poller.poll(left * 1000) and time.monotonic() >= deadline:
+            raise Timeout(
+                f"{self.url} {'sent' if event == select.POLLIN else 'took'} nothing in time"
+            )
+
+    def _lost(self, error: OSError) -> Disconnected:
+        return Disconnected(f"{self.url} is gone ({error.strerror}); the daemon's log may say why")
+
+
+class Filling:
+    """A buffer that may take several calls to fill, since any of them may time out."""
+
+    def __init__(self, buffer: bytearray) -> None:
+        self.buffer = buffer
+        self.filled = 0
+
+    def finish(self, link: Link, deadline: float) -> bool:
+        """False if the stream ends first."""
+        view = memoryview(self.buffer)
+        while self.filled < len(view):
+            count = link.read(view[self.filled :], deadline)
+            if count == 0:
+                return False
+            self.filled += count
+        return True

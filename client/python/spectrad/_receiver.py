@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from ._errors import ConnectError, Disconnected, ProtocolError, Timeout
+from ._frame import Frame
+from ._header import Header
+from ._inflows import ShmInflow, StreamInflow
+from ._link import Link, deadline_after, parse_url
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+_BEFORE_RECONNECTING = 0.1  # a full publisher accepts and closes at once
+
+
+class Receiver:
+    """A publisher's frames; see `connect`. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        url: str,
+        timeout: float | None,
+        wait: float | None,
+        reconnect: bool,
+        spectra_dtype: DTypeLike | None,
+    ) -> None:
+        self._address = parse_url(url)
+        self._timeout = timeout
+        self._reconnect = reconnect
+        self._spectra_dtype = spectra_dtype
+        self._last: Header | None = None
+        self._ended = False
+        deadline_after(timeout)  # refuses a bad one now
+        self._inflow: StreamInflow | ShmInflow | None = self._connect(deadline_after(wait))
+
+    def receive(self, timeout: float | None = None) -> Frame:
+        """The next frame, within `timeout` if that is given and otherwise the receiver's own.
+
+        A frame that was half way at a Timeout is taken up by the next call. The stream's end is
+        Disconnected here, and the end of the loop when iterating.
+        """
+        frame = self._next(self._timeout if timeout is None else timeout)
+        if frame is None:
+            raise Disconnected(f"the stream from {self._address.url} has ended")
+        return frame
+
+    def close(self) -> None:
+        """Frames that you hold stay valid."""
+        self._ended = True
+        self._hang_up()
+
+    def __iter__(self) -> Receiver:
+        return self
+
+    def __next__(self) -> Frame:
+        frame = self._next(self._timeout)
+        if frame is None:
+            raise StopIteration
+        return frame
+
+    def __enter__(self) -> Receiver:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _connect(self, deadline: float) -> StreamInflow | ShmInflow:
+        link = Link(self._address, deadline)
+        return ShmInflow(link) if self._address.is_shm else StreamInflow(link)
+
+    def _hang_up(self) -> None:
+        if self._inflow is not None:
+            self._inflow.close()
+        self._inflow = None
+
+    def _next(self, timeout: float | None) -> Frame | None:
+        deadline = deadline_after(timeout)
+        while not self._ended:
+            try:
+                self._inflow = self._inflow or self._connect(deadline)
+                frame = self._inflow.receive(deadline, self._spectra_dtype)
+                if frame is not None:
+                    return self._counted(frame)
+                if self._last is None:
+                    raise Disconnected(
+                        f"{self._address.url} closed before any frame: it has stopped, max_clients "
+                        "is reached, or this host is not in allow"
+                    )
+            except ConnectError as error:
+                raise Timeout(f"no frame came in time: {error}") from error
+            except (Disconnected, ProtocolError) as error:
+                if not self._reconnect or isinstance(error, ProtocolError):
+                    self.close()
+                    raise
+            self._hang_up()
+            self._ended = not self._reconnect
+            if self._reconnect:
+                if time.monotonic() >= deadline:
+                    raise Timeout(f"no frame came in time: {self._address.url} closed the stream")
+                time.sleep(_BEFORE_RECONNECTING)
+        return None
+
+    def _counted(self, frame: Frame) -> Frame:
+        last, self._last = self._last, frame.header
+        if last is not None and last.stream_id == frame.header.stream_id:
+            frame.skipped = max(frame.sequence - last.sequence - 1 - frame.dropped, 0)
+        return frame
+
+
+def connect(
+    url: str = "tcp://127.0.0.1:5551",
+    *,
+    timeout: float | None = None,
+    wait: float | None = 0,
+    reconnect: bool = False,
+    spectra_dtype: DTypeLike | None = None,
+) -> Receiver:
+    """Connects to a publisher with native framing, at tcp://HOST:PORT, unix:PATH or shm:PATH.
+
+    Times are in seconds, and None is for ever. `timeout` bounds the wait for each frame, and `wait`
+    that for a daemon that is not up yet. With `reconnect` the stream never ends: it carries on when
+    the daemon is back. `spectra_dtype` is for a publisher of spectra that are not uint16 or uint8.
+    """
+    return Receiver(url, timeout, wait, reconnect, spectra_dtype)

@@ -1,0 +1,108 @@
+#include "daemon/view/live_view.hpp"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "base/build.hpp"
+#include "daemon/view/page.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr Seconds kLongestWait{1};
+constexpr Seconds kWatchedFor{2};  // after a request, so that no frame slips between two
+
+const char* content_type_of(const std::filesystem::path& name) {
+  if (name.extension() == ".html") return "text/html; charset=utf-8";
+  if (name.extension() == ".css") return "text/css; charset=utf-8";
+  if (name.extension() == ".svg") return "image/svg+xml";
+  return "text/javascript; charset=utf-8";
+}
+
+}  // namespace
+
+LiveView::LiveView(asio::io_context& io, const Settings& settings, const Metrics& metrics,
+                   std::string engine, Tap& tap)
+    : settings_(settings),
+      metrics_(metrics),
+      engine_(std::move(engine)),
+      tap_(tap),
+      origin_check_(settings),
+      patience_(io) {}
+
+HttpServer::Routes LiveView::routes() {
+  HttpServer::Routes routes;
+  // The page itself holds no secret, so a link from anywhere may open it.
+  for (const PageFile& file : kPageFiles) {
+    routes[file.name == std::string_view("index.html") ? "/" : std::string("/view/") + file.name] =
+        [&file](const auto& /*request*/, const auto& respond) {
+          respond({200, content_type_of(file.name), file.text});
+        };
+  }
+  routes["/view/frame"] =
+      guarded([this](const auto& request, const auto& respond) { send_picture(request, respond); });
+  routes["/view/status"] =
+      guarded([this](const auto& /*request*/, const auto& respond) { respond(status()); });
+  return routes;
+}
+
+HttpServer::Route LiveView::guarded(HttpServer::Route route) const {
+  return [this, route = std::move(route)](const auto& request, const auto& respond) {
+    const auto objection = origin_check_.objection_to(request);
+    objection ? respond(HttpServer::Reply::text(403, *objection)) : route(request, respond);
+  };
+}
+
+/// The query is the id of the picture that the page has. A picture's first line is its id.
+void LiveView::send_picture(const HttpServer::Request& request,
+                            const HttpServer::Respond& respond) {
+  tap_.watch_until(after(kWatchedFor), [this](const std::string& message) {
+    picture_id_ = std::to_string(wall_ns());
+    picture_ = {200, "application/octet-stream", picture_id_ + '\n' + message};
+    picture_stale_ = after(kWatchedFor);
+    answer_waiting(picture_);
+  });
+  if (request.query != picture_id_ && Clock::now() < picture_stale_) return respond(picture_);
+
+  waiting_.push_back(respond);
+  if (waiting_.size() > 1) return;
+  patience_.expires_at(after(kLongestWait));
+  patience_.async_wait([this](ErrorCode cancelled) {
+    if (!cancelled) answer_waiting({204, "text/plain", ""});
+  });
+}
+
+void LiveView::answer_waiting(const HttpServer::Reply& reply) {
+  patience_.cancel();
+  for (const HttpServer::Respond& respond : std::exchange(waiting_, {})) respond(reply);
+}
+
+HttpServer::Reply LiveView::status() {
+  if (Clock::now() >= period_stale_) {
+    period_ = summary_.next();
+    period_stale_ = after(Seconds(0.5));
+  }
+  nlohmann::json status{{"version", SPECTRAD_VERSION},
+                        {"engine", engine_},
+                        {"source", settings_.source.url.text},
+                        {"publishers", nlohmann::json::array()},
+                        {"rate", period_.rate()},
+                        {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
+                        {"stages", nlohmann::json::object()}};
+  for (const auto& [word, reason] : kDrops)
+    status["dropped"][word] = metrics_.dropped(reason).load();
+  for (const PublisherMetrics& publisher : metrics_.publishers) {
+    status["publishers"].push_back({{"url", publisher.url},
+                                    {"clients", publisher.clients.load()},
+                                    {"dropped", publisher.dropped.load()}});
+  }
+  for (const auto& [word, stage] : kStages) {
+    const Distribution& times = period_.latencies[stage];
+    if (times.count() > 0) status["stages"][word] = {times.quantile(0.5), times.quantile(0.99)};
+  }
+  // A path need not be UTF-8.
+  return {200, "application/json",
+          status.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+}
+
+}  // namespace spectrad

@@ -1,0 +1,50 @@
+// Asks the daemon for pictures and figures, for ever.
+
+const RETRY_MS = 700;
+const TIMEOUT_MS = 8000;
+
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+class Refusal extends Error {}
+
+async function get(path) {
+  const response = await fetch(path, { signal: AbortSignal.timeout(TIMEOUT_MS) });
+  if (response.status === 403) throw new Refusal(await response.text());
+  if (!response.ok) throw new Error(response.statusText);
+  return response;
+}
+
+/** A line with the picture's id, a line of JSON, then a byte for each pixel. */
+function parseFrame(bytes) {
+  const idEnd = bytes.indexOf(10);
+  const factsEnd = bytes.indexOf(10, idEnd + 1);
+  const [id, facts] = new TextDecoder().decode(bytes.subarray(0, factsEnd)).split("\n");
+  return { ...JSON.parse(facts), id, counts: bytes.subarray(factsEnd + 1) };
+}
+
+/** While `isWanted()` is false it asks for nothing, so the daemon makes nothing. */
+export async function followFrames(isWanted, onFrame) {
+  for (let id = ""; ; ) {
+    const bytes = isWanted()
+      ? await get(`view/frame?${id}`)
+          .then((response) => response.arrayBuffer())
+          .catch(() => sleep(RETRY_MS))
+      : await sleep(100);
+    if (!bytes?.byteLength || !isWanted()) continue;
+    const frame = parseFrame(new Uint8Array(bytes));
+    id = frame.id;
+    onFrame(frame);
+  }
+}
+
+/** `onLost` gets the daemon's reason if it refused, and otherwise nothing. */
+export async function followStatus(onStatus, onLost) {
+  for (;;) {
+    if (!document.hidden) {
+      await get("view/status")
+        .then((response) => response.json())
+        .then(onStatus, (error) => onLost(error instanceof Refusal ? error.message : null));
+    }
+    await sleep(1000);
+  }
+}

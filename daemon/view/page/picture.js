@@ -1,0 +1,88 @@
+// The picture: a column for each line, depth downward, and its colour bar.
+
+import { Plot, ticks } from "./plot.js";
+
+/** Evenly spaced colours, each brighter (or, in ink, darker) than the last. */
+const RAMPS = {
+  ember: [0x04040c, 0x23104a, 0x6b1a68, 0xb73552, 0xec6f26, 0xfbbb3c, 0xfffbd6],
+  grey: [0x000000, 0xffffff],
+  ink: [0xffffff, 0x000000],
+};
+
+/** Red, green and blue, for a share from 0 to 1. */
+function shade(ramp, share) {
+  const place = Math.min(Math.max(share, 0), 1) * (ramp.length - 1);
+  const index = Math.min(Math.floor(place), ramp.length - 2);
+  return [16, 8, 0].map((shift) => {
+    const [from, to] = [(ramp[index] >> shift) & 255, (ramp[index + 1] >> shift) & 255];
+    return Math.round(from + (to - from) * (place - index));
+  });
+}
+
+export const decibels = (frame, count) => frame.low + (count / 255) * (frame.high - frame.low);
+
+/** From the noise floor to the brightest structure, as spectractl snapshot chooses them. */
+export function automaticLevels(frame) {
+  const histogram = new Uint32Array(256);
+  for (const count of frame.counts) histogram[count]++;
+  const quantile = (share) => {
+    let left = share * frame.counts.length;
+    const count = histogram.findIndex((pixels) => {
+      left -= pixels;
+      return left <= 0;
+    });
+    return decibels(frame, count);
+  };
+  return [quantile(0.5), Math.max(quantile(0.999), quantile(0.5) + 10)];
+}
+
+function paint(frame, [low, high], ramp) {
+  const palette = new Uint8Array(256 * 4);
+  for (let count = 0; count < 256; count++) {
+    palette.set([...shade(ramp, (decibels(frame, count) - low) / (high - low)), 255], count * 4);
+  }
+  const { width, height, counts } = frame;
+  const image = new ImageData(width, height);
+  const [pixels, colours] = [new Uint32Array(image.data.buffer), new Uint32Array(palette.buffer)];
+  for (let line = 0; line < width; line++) {
+    for (let bin = 0; bin < height; bin++) {
+      pixels[bin * width + line] = colours[counts[line * height + bin]];
+    }
+  }
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return canvas;
+}
+
+function drawColourBar(plot, levels, ramp) {
+  const { pen, top, height } = plot;
+  const left = plot.left + plot.width + 14;
+  const gradient = pen.createLinearGradient(0, top + height, 0, top);
+  for (let i = 0; i < ramp.length; i++) {
+    const share = i / (ramp.length - 1);
+    gradient.addColorStop(share, `rgb(${shade(ramp, share)})`);
+  }
+  pen.fillStyle = gradient;
+  pen.fillRect(left, top, 12, height);
+  for (const level of ticks(levels, height / 70)) {
+    const down = top + ((levels[1] - level) / (levels[1] - levels[0])) * height;
+    plot.text(level, left + 18, down, "left");
+  }
+  plot.text("dB", left + 6, top + height + 13);
+}
+
+export function drawPicture(canvas, frame, levels, rampName) {
+  const bins = [frame.firstBin + frame.bins, frame.firstBin];
+  const plot = new Plot(canvas, [0, frame.lines], bins, { left: 50, right: 58 });
+  const ramp = RAMPS[rampName];
+  // A frame of few lines or bins keeps its sharp cells.
+  plot.pen.imageSmoothingEnabled = Math.min(frame.width, frame.height) > 200;
+  plot.pen.drawImage(
+    paint(frame, levels, ramp),
+    ...[0, 0, frame.lines / frame.lineStep, frame.bins / frame.binStep],
+    ...[plot.left, plot.top, plot.width, plot.height],
+  );
+  plot.axes("line", "bin", { grid: false, yTicks: ticks(bins, plot.height / 70, 1) });
+  drawColourBar(plot, levels, ramp);
+  return plot;
+}

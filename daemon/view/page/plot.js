@@ -1,0 +1,106 @@
+// Axes and curves on a canvas.
+
+const style = getComputedStyle(document.documentElement);
+
+/** One of the style sheet's colours. */
+export const colour = (name) => style.getPropertyValue(`--${name}`);
+
+/** Round numbers from one end to the other, about `count` of them, and none closer than `least`. */
+export function ticks([from, to], count, least = 0) {
+  const [low, high] = [Math.min(from, to), Math.max(from, to)];
+  const rough = Math.max((high - low) / Math.max(count, 1), least);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.9);
+  const first = Math.ceil(low / step);
+  const length = Math.floor(high / step) - first + 1;
+  return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+/** Clears a canvas, and maps the ranges `x` (left to right) and `y` (bottom to top) onto it. */
+export class Plot {
+  constructor(canvas, x, y, margins = {}) {
+    const { left = 46, right = 10, top = 8, bottom = 34 } = margins;
+    const { clientWidth, clientHeight } = canvas;
+    canvas.width = Math.round(clientWidth * devicePixelRatio);
+    canvas.height = Math.round(clientHeight * devicePixelRatio);
+    const pen = canvas.getContext("2d");
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.fillStyle = colour("panel");
+    pen.fillRect(0, 0, clientWidth + 1, clientHeight + 1);
+    pen.font = "11px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    const [width, height] = [clientWidth - left - right, clientHeight - top - bottom];
+    Object.assign(this, { pen, x, y, left, top, width, height });
+  }
+
+  across(value) {
+    return this.left + ((value - this.x[0]) / (this.x[1] - this.x[0])) * this.width;
+  }
+
+  down(value) {
+    return this.top + ((this.y[1] - value) / (this.y[1] - this.y[0])) * this.height;
+  }
+
+  /** The values at a place on the canvas. */
+  at(across, down) {
+    return [
+      this.x[0] + ((across - this.left) / this.width) * (this.x[1] - this.x[0]),
+      this.y[1] - ((down - this.top) / this.height) * (this.y[1] - this.y[0]),
+    ];
+  }
+
+  text(words, across, down, align = "center") {
+    this.pen.fillStyle = colour("faint");
+    this.pen.textAlign = align;
+    this.pen.fillText(words, across, down);
+  }
+
+  axes(xName, yName, { grid = true, yTicks = ticks(this.y, this.height / 36), yLabel = String } = {}) {
+    const { pen, left, top, width, height } = this;
+    const rule = (...box) => {
+      pen.fillStyle = colour(grid ? "line" : "faint");
+      pen.fillRect(...box.map(Math.round));
+    };
+    for (const value of ticks(this.x, width / 70, 1)) {
+      rule(this.across(value), top + height, 1, 4);
+      this.text(value, this.across(value), top + height + 13);
+    }
+    for (const value of yTicks) {
+      rule(left - 4, this.down(value), grid ? width + 4 : 4, 1);
+      this.text(yLabel(value), left - 7, this.down(value), "right");
+    }
+    if (grid) rule(left, top + height, width, 1);
+    this.text(xName, left + width / 2, top + height + 27);
+    pen.save();
+    pen.rotate(-Math.PI / 2);
+    this.text(yName, -top - height / 2, 6);
+    pen.restore();
+  }
+
+  /** Points are [x, y]. One whose y is not a number leaves a gap. */
+  curve(points, stroke, { width = 1.2, dash = [] } = {}) {
+    const { pen } = this;
+    pen.save();
+    pen.beginPath();
+    pen.rect(this.left, this.top - 1, this.width, this.height + 2);
+    pen.clip();
+    pen.beginPath();
+    let isDrawing = false;
+    for (const [x, y] of points) {
+      if (Number.isFinite(y)) pen[isDrawing ? "lineTo" : "moveTo"](this.across(x), this.down(y));
+      isDrawing = Number.isFinite(y);
+    }
+    Object.assign(pen, { strokeStyle: stroke, lineWidth: width, lineJoin: "round" });
+    pen.setLineDash(dash);
+    pen.stroke();
+    pen.restore();
+  }
+
+  vertical(x, stroke) {
+    this.curve(this.y.map((y) => [x, y]), stroke, { width: 1, dash: [4, 4] });
+  }
+
+  horizontal(y, stroke) {
+    this.curve(this.x.map((x) => [x, y]), stroke, { width: 1, dash: [4, 4] });
+  }
+}

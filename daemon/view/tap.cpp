@@ -1,0 +1,116 @@
+#include "daemon/view/tap.hpp"
+
+#include <sched.h>
+#include <spdlog/spdlog.h>
+
+#include <boost/asio/post.hpp>
+#include <ctime>
+#include <nlohmann/json.hpp>
+
+#include "base/thread.hpp"
+#include "imaging/preview.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr Seconds kShortestPeriod{1.0 / 15};
+constexpr double kShareOfMachine = 0.005;  // sending a message takes about as much again
+
+Seconds thread_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+/// One line of JSON, then the picture's bytes.
+std::string to_message(Frame frame, const FrameShape& shape) {
+  const RawLine raw = pick_raw_line(shape, frame.spectra->data());
+  frame.spectra.reset();
+  const FrameHeader& header = frame.header;
+  const Preview picture = make_preview(header, frame.magnitudes->data());
+  const nlohmann::json facts{
+      {"sequence", std::to_string(header.sequence)},  // JavaScript's numbers have 53 bits
+      {"generation", header.generation},
+      {"lines", header.rows},
+      {"bins", header.columns},
+      {"firstBin", header.first_bin},
+      {"width", picture.lines},
+      {"height", picture.bins},
+      {"lineStep", picture.line_step},
+      {"binStep", picture.bin_step},
+      {"low", picture.levels[0]},
+      {"high", picture.levels[1]},
+      {"raw",
+       {{"line", raw.line},
+        {"samples", shape.samples},
+        {"step", raw.step},
+        {"least", raw.least},
+        {"most", raw.most},
+        {"clipped", raw.clipped},
+        {"limit", raw.limit}}}};
+  return (facts.dump() + '\n').append(picture.counts.begin(), picture.counts.end());
+}
+
+}  // namespace
+
+Tap::Tap(boost::asio::io_context& io, const FrameShape& shape)
+    : io_(io), shape_(shape), thread_(start_thread("the live view", &Tap::run, this)) {}
+
+Tap::~Tap() {
+  {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void Tap::watch_until(Deadline deadline, Made made) {
+  const std::lock_guard lock(mutex_);
+  watched_until_ = deadline;
+  made_ = std::move(made);
+  wanted_ = !resting_;
+}
+
+void Tap::take(const Frame& frame) {
+  const std::lock_guard lock(mutex_);
+  wanted_ = false;
+  if (Clock::now() > watched_until_) return;
+  frame_ = frame;
+  resting_ = true;
+  changed_.notify_one();
+}
+
+void Tap::run() {
+  // Out of any real-time class, and with no right to push a frame's thread aside when it wakes.
+  const sched_param none{};
+  ::sched_setscheduler(0, SCHED_BATCH, &none);
+
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    changed_.wait(lock, [&] { return closed_ || frame_; });
+    if (closed_) return;
+    Frame frame = *std::exchange(frame_, std::nullopt);
+    const Made made = made_;
+    lock.unlock();
+
+    const Deadline started = Clock::now();
+    const Seconds before = thread_time();
+    try {
+      boost::asio::post(io_, [made, message = to_message(std::move(frame), shape_)]() mutable {
+        made(std::move(message));
+      });
+    } catch (const std::exception& error) {
+      spdlog::warn("the live view skips a frame: {}", error.what());
+    }
+    const Seconds affordable = (thread_time() - before) / (kShareOfMachine * available_cores());
+
+    lock.lock();
+    changed_.wait_until(lock, after(std::max(kShortestPeriod, affordable), started),
+                        [&] { return closed_; });
+    resting_ = false;
+    wanted_ = true;
+  }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <boost/asio/io_context.hpp>
+#include <condition_variable>
+#include <functional>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "daemon/frame.hpp"
+#include "pipeline/layout.hpp"
+
+namespace spectrad {
+
+/// Takes a frame off the pipeline now and then, while somebody looks, and makes the live view's
+/// message of it on a thread of its own.
+class Tap {
+ public:
+  /// Called on the thread of `io`.
+  using Made = std::function<void(std::string message)>;
+
+  Tap(boost::asio::io_context& io, const FrameShape& shape);
+  ~Tap();
+
+  /// For the lanes. Unless a frame is wanted, it only reads a flag.
+  void offer(const Frame& frame) {
+    if (wanted_.load(std::memory_order_relaxed)) take(frame);
+  }
+
+  /// Messages go to `made` from now until the deadline.
+  void watch_until(Deadline deadline, Made made);
+
+ private:
+  void take(const Frame& frame);
+  void run();
+
+  boost::asio::io_context& io_;
+  const FrameShape shape_;
+  std::atomic<bool> wanted_{false};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  // Guarded by mutex_.
+  Deadline watched_until_;
+  Made made_;
+  std::optional<Frame> frame_;
+  bool resting_ = false;
+  bool closed_ = false;
+
+  std::thread thread_;
+};
+
+}  // namespace spectrad

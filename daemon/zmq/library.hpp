@@ -1,0 +1,96 @@
+// Checked calls to libzmq, and owners for what it hands out.
+#pragma once
+
+#include <zmq.h>
+
+#include <array>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.hpp"
+
+namespace spectrad::zmq {
+
+inline int check(int result, const char* call) {
+  if (result < 0) throw fault("{}: {}", call, zmq_strerror(zmq_errno()));
+  return result;
+}
+
+using Context = std::unique_ptr<void, int (*)(void*)>;
+
+inline Context make_context() {
+  Context context(zmq_ctx_new(), zmq_ctx_term);
+  if (!context) throw unavailable("cannot start ZeroMQ: {}", zmq_strerror(zmq_errno()));
+  return context;
+}
+
+/// One part of a message.
+class Part {
+ public:
+  Part() { zmq_msg_init(&message_); }
+  Part(Part&& other) noexcept : Part() { zmq_msg_move(&message_, &other.message_); }
+  ~Part() { zmq_msg_close(&message_); }
+
+  zmq_msg_t* get() const { return &message_; }
+  std::string_view bytes() const {
+    return {static_cast<const char*>(zmq_msg_data(&message_)), zmq_msg_size(&message_)};
+  }
+
+ private:
+  mutable zmq_msg_t message_{};
+};
+
+/// One thread at a time may use it. No call blocks.
+class Socket {
+ public:
+  Socket(const Context& context, int type) : socket_(zmq_socket(context.get(), type), zmq_close) {
+    if (!socket_) throw unavailable("cannot make a ZeroMQ socket: {}", zmq_strerror(zmq_errno()));
+    set(ZMQ_LINGER, 0);
+  }
+
+  void* get() const { return socket_.get(); }
+
+  template <class Value>
+  void set(int option, Value value) const {
+    check(zmq_setsockopt(get(), option, &value, sizeof value), "zmq_setsockopt");
+  }
+  void set_text(int option, std::string_view text) const {
+    check(zmq_setsockopt(get(), option, text.data(), text.size()), "zmq_setsockopt");
+  }
+
+  /// All parts of the next message, or none.
+  std::vector<Part> receive() const {
+    std::vector<Part> parts;
+    for (bool more = true; more;) {
+      Part part;
+      if (!done(zmq_msg_recv(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_recv")) break;
+      more = zmq_msg_more(part.get()) != 0;
+      parts.push_back(std::move(part));
+    }
+    return parts;
+  }
+
+  /// False if there is no room. Once a message's first part is taken, so is the rest.
+  bool send(std::string_view bytes, int flags = 0) const {
+    return done(zmq_send(get(), bytes.data(), bytes.size(), flags | ZMQ_DONTWAIT), "zmq_send");
+  }
+  bool send(const Part& part) const {
+    return done(zmq_msg_send(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_send");
+  }
+
+ private:
+  static bool done(int result, const char* call) {
+    return (result >= 0 || zmq_errno() != EAGAIN) && check(result, call) >= 0;
+  }
+
+  std::unique_ptr<void, int (*)(void*)> socket_;
+};
+
+/// A negative time-out is for ever.
+template <std::size_t kCount>
+void poll(std::array<zmq_pollitem_t, kCount>& items, long timeout_ms = -1) {
+  if (zmq_poll(items.data(), kCount, timeout_ms) < 0 && zmq_errno() != EINTR) check(-1, "zmq_poll");
+}
+
+}  // namespace spectrad::zmq

@@ -1,0 +1,112 @@
+#include "daemon/zmq/port.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <cstring>
+
+#include "base/thread.hpp"
+#include "wire/header.hpp"
+
+namespace spectrad::zmq {
+
+constexpr const char* kEventsAddress = "inproc://events";
+
+Port::Port(Gate& gate, Options options)
+    : gate_(gate), options_(std::move(options)), socket_(context_, options_.type) {
+  socket_.set(ZMQ_SNDHWM, options_.queue);
+  socket_.set(ZMQ_RCVHWM, options_.queue);
+  socket_.set(ZMQ_MAXMSGSIZE, static_cast<std::int64_t>(kMaxFrameBytes));
+  socket_.set(ZMQ_IMMEDIATE,
+              options_.type == ZMQ_PUSH ? 1 : 0);  // nothing waits for an absent peer
+  socket_.set(ZMQ_IPV6, options_.url.host.find(':') == std::string::npos ? 0 : 1);
+  socket_.set(ZMQ_TCP_KEEPALIVE, 1);
+  for (const int option :
+       {ZMQ_TCP_KEEPALIVE_IDLE, ZMQ_TCP_KEEPALIVE_INTVL, ZMQ_TCP_KEEPALIVE_CNT}) {
+    socket_.set(option, 4);
+  }
+  socket_.set_text(ZMQ_ZAP_DOMAIN, "spectrad");
+  if (options_.type == ZMQ_SUB) socket_.set_text(ZMQ_SUBSCRIBE, "");
+  if (options_.type == ZMQ_XPUB) socket_.set(ZMQ_XPUB_VERBOSE, 1);
+
+  check(zmq_bind(requests_.get(), "inproc://zeromq.zap.01"), "zmq_bind");
+  check(zmq_socket_monitor(socket_.get(), kEventsAddress,
+                           ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
+                               ZMQ_EVENT_HANDSHAKE_SUCCEEDED),
+        "zmq_socket_monitor");
+  check(zmq_connect(events_.get(), kEventsAddress), "zmq_connect");
+  attach();
+  thread_ = start_thread("ZeroMQ", &Port::keep_the_door, this);
+}
+
+// An event that nobody takes would block ZeroMQ's own thread.
+Port::~Port() {
+  zmq_socket_monitor(socket_.get(), nullptr, 0);
+  stop_.raise();
+  thread_.join();
+}
+
+// The listening socket is ours, so its file, its mode and systemd's part are as for any other.
+void Port::attach() {
+  const Url& url = options_.url;
+  const bool is_v6 = url.host.find(':') != std::string::npos;
+  const std::string address =
+      url.has_socket_file()
+          ? "ipc://" + url.path
+          : fmt::format("tcp://{}:{}", is_v6 ? "[" + url.host + "]" : url.host, url.port);
+  if (options_.connect) {
+    if (zmq_connect(socket_.get(), address.c_str()) != 0) {
+      throw unavailable("{}.url: cannot dial {}: {}", options_.key, url.text,
+                        zmq_strerror(zmq_errno()));
+    }
+    return spdlog::info("{}.url: dialling {}, for as long as it takes", options_.key, url.text);
+  }
+  Descriptor listening =
+      listener_.emplace(unused_io_, gate_, url, options_.key + ".url").duplicate();
+  if (!listening) throw unavailable("{}.url: {}", options_.key, errno_text());
+  socket_.set(ZMQ_USE_FD, listening.get());
+  check(zmq_bind(socket_.get(), address.c_str()), "zmq_bind");
+  listening.release();
+}
+
+std::string_view Port::connection_of(const Part& part) {
+  const char* const id = zmq_msg_gets(part.get(), "User-Id");
+  return id == nullptr ? "" : id;
+}
+
+void Port::keep_the_door() try {
+  std::array<zmq_pollitem_t, 3> items{{{nullptr, stop_.fd(), ZMQ_POLLIN, 0},
+                                       {requests_.get(), 0, ZMQ_POLLIN, 0},
+                                       {events_.get(), 0, ZMQ_POLLIN, 0}}};
+  for (poll(items); items[0].revents == 0; poll(items)) {
+    if (items[1].revents != 0) answer(requests_.receive());
+    if (items[2].revents != 0) note(events_.receive());
+  }
+} catch (const std::exception& error) {
+  spdlog::critical("{}: no more peers can connect: {}", options_.key, error.what());
+}
+
+/// A request is: version, its id, domain, the peer's address, and more (ZeroMQ's RFC 27).
+void Port::answer(const std::vector<Part>& request) {
+  const std::string_view address = request.at(3).bytes();
+  const auto peer = IpAddress::parse(std::string(address.substr(0, address.find('%'))));
+  const bool admitted = options_.connect || options_.url.has_socket_file() ||
+                        (peer && gate_.admits(options_.key + ".url", peer));
+  const std::string user = std::to_string(++connections_);
+  for (const std::string_view part : std::array<std::string_view, 5>{
+           "1.0", request.at(1).bytes(), admitted ? "200" : "400", "", user}) {
+    requests_.send(part, ZMQ_SNDMORE);
+  }
+  requests_.send("");
+}
+
+void Port::note(const std::vector<Part>& event) {
+  std::uint16_t kind = 0;
+  std::memcpy(&kind, event.at(0).bytes().data(), sizeof kind);
+  if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+    spdlog::info("{}: a ZeroMQ peer connected", options_.key);
+  } else if (options_.peers != nullptr) {
+    kind == ZMQ_EVENT_DISCONNECTED ? --*options_.peers : ++*options_.peers;
+  }
+}
+
+}  // namespace spectrad::zmq

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <thread>
+
+#include "base/wait.hpp"
+#include "daemon/listener.hpp"
+#include "daemon/zmq/library.hpp"
+
+namespace spectrad::zmq {
+
+/// A ZeroMQ socket at a setting's address. A thread of its own holds peers to `allow`, through ZAP,
+/// and counts them.
+class Port {
+ public:
+  struct Options {
+    std::string key;  ///< "source" or "publish[0]"
+    Url url;
+    bool connect;
+    int type;
+    int queue;  ///< Messages, for each peer. ZeroMQ's own 1000 would be gigabytes.
+    Counter* peers = nullptr;
+  };
+
+  Port(Gate& gate, Options options);
+  ~Port();
+
+  const Socket& socket() const { return socket_; }
+
+  /// Differs for each connection.
+  static std::string_view connection_of(const Part& part);
+
+ private:
+  void attach();
+  void keep_the_door();
+  void answer(const std::vector<Part>& request);
+  void note(const std::vector<Part>& event);
+
+  Gate& gate_;
+  const Options options_;
+  asio::io_context unused_io_;
+  std::optional<Listener> listener_;
+  Context context_ = make_context();
+  Socket socket_;
+  // Only the port's thread touches these.
+  Socket requests_{context_, ZMQ_REP};
+  Socket events_{context_, ZMQ_PAIR};
+  std::uint64_t connections_ = 0;
+
+  Wakeup stop_;
+  std::thread thread_;
+};
+
+}  // namespace spectrad::zmq

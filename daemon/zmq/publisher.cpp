@@ -1,0 +1,139 @@
+#include "daemon/publish/publisher.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <cstring>
+
+#include "daemon/publish/outlet_thread.hpp"
+#include "daemon/zmq/port.hpp"
+
+namespace spectrad {
+namespace {
+
+/// A payload in ZeroMQ's hands. It is a copy, so that no peer can keep a slot.
+struct Copy {
+  Buffer bytes;
+  std::shared_ptr<const void> tally;
+};
+
+/// One outlet for all peers: ZeroMQ deals or copies the frames among them.
+class ZmqPublisher final : public Publisher {
+ public:
+  ZmqPublisher(Gate& gate, const Outlet::Context& shared, std::function<void()> on_client,
+               Outlet::Closed closed)
+      : Publisher(shared),
+        pushes_(settings().pattern == ZmqPattern::push_pull),
+        on_client_(std::move(on_client)),
+        // XPUB is a PUB that tells of its subscribers.
+        port_(gate, {settings().key, settings().url, settings().connect,
+                     pushes_ ? ZMQ_PUSH : ZMQ_XPUB, settings().queue, &context().books.clients}),
+        mailbox_(settings(), context().books, not_a_client_),
+        thread_([this] { serve(); }, [this] { mailbox_.close(); }, std::move(closed)) {}
+
+  ~ZmqPublisher() override { ZmqPublisher::finish(); }
+
+  void finish() override {
+    mailbox_.seal();
+    changed_.raise();
+  }
+
+  bool finished() const override { return thread_.ended(); }
+
+ private:
+  void distribute(const Parcel& parcel) override {
+    mailbox_.put(parcel);
+    changed_.raise();
+  }
+
+  void serve() {
+    while (!mailbox_.exhausted()) {
+      if (std::optional<Parcel> parcel = mailbox_.take()) {
+        send(*parcel);
+        wait(changed_, 0, 0);
+      } else {
+        wait(changed_, pushes_ && !has_had_peer_ ? ZMQ_POLLOUT : 0);
+        changed_.clear();
+      }
+    }
+    flush();
+  }
+
+  /// True if `wakeup` is raised. Meanwhile it notes any new peer.
+  bool wait(const Wakeup& wakeup, int events, long timeout_ms = -1) {
+    std::array<zmq_pollitem_t, 2> items{
+        {{nullptr, wakeup.fd(), ZMQ_POLLIN, 0},
+         {port_.socket().get(), 0, static_cast<short>(pushes_ ? events : ZMQ_POLLIN), 0}}};
+    zmq::poll(items, timeout_ms);
+    if (items[1].revents != 0 && (pushes_ || is_subscription(port_.socket().receive()))) {
+      if (!pushes_) spdlog::info("{}: a ZeroMQ peer subscribed", settings().key);
+      if (!std::exchange(has_had_peer_, true)) on_client_();
+    }
+    return items[0].revents != 0;
+  }
+
+  static bool is_subscription(const std::vector<zmq::Part>& message) {
+    return !message.empty() && message.front().bytes().substr(0, 1) == "\1";
+  }
+
+  void send(Parcel& parcel) try {
+    FrameHeader& header = parcel.header;
+    header.published_ns = monotonic_ns();
+    const zmq::Part payload = copy_of(parcel);
+    const zmq::Socket& socket = port_.socket();
+    const std::string_view start(reinterpret_cast<const char*>(&header), sizeof header);
+    while ((settings().framing == Framing::native && !socket.send(start, ZMQ_SNDMORE)) ||
+           !socket.send(payload)) {
+      if (wait(context().give_up, ZMQ_POLLOUT)) throw fault("stopped before a peer took the frame");
+    }
+    context().latencies.add_published(header, monotonic_ns());
+    ++context().books.sent;
+  } catch (const std::exception&) {
+    ++context().books.abandoned;
+    throw;
+  }
+
+  zmq::Part copy_of(const Parcel& parcel) const {
+    const std::size_t bytes = parcel.header.payload_bytes;
+    auto copy = std::make_unique<Copy>(Copy{allocate_host(bytes), copies_});
+    std::memcpy(copy->bytes.get(), parcel.payload->data(), bytes);
+    zmq::Part part;
+    const auto let_go = [](void* /*bytes*/, void* owner) { delete static_cast<Copy*>(owner); };
+    zmq::check(zmq_msg_init_data(part.get(), copy->bytes.get(), bytes, let_go, copy.get()),
+               "zmq_msg_init_data");
+    static_cast<void>(copy.release());  // NOLINT(bugprone-unused-return-value): let_go has it
+    return part;
+  }
+
+  // ZMQ_LINGER would wait too, but nothing could end that wait.
+  void flush() {
+    constexpr long kBetweenChecksMs = 5;
+    Deadline last_progress;
+    for (long before = 0; copies_.use_count() > 1;) {
+      const long unwritten = copies_.use_count();
+      if (std::exchange(before, unwritten) != unwritten) last_progress = Clock::now();
+      const bool stalled = !pushes_ && Clock::now() - last_progress > settings().stall_timeout;
+      if (stalled || wait(context().give_up, 0, kBetweenChecksMs)) return;
+    }
+  }
+
+  const bool pushes_;
+  const std::function<void()> on_client_;
+  const std::shared_ptr<const void> copies_ = std::make_shared<char>();  // each Copy has a share
+  zmq::Port port_;
+  Counter not_a_client_{0};
+  Mailbox mailbox_;
+  Wakeup changed_;
+  bool has_had_peer_ = false;
+
+  OutletThread thread_;
+};
+
+}  // namespace
+
+std::unique_ptr<Publisher> make_zmq_publisher(Gate& gate, const Outlet::Context& context,
+                                              std::function<void()> on_client,
+                                              Outlet::Closed closed) {
+  return std::make_unique<ZmqPublisher>(gate, context, std::move(on_client), std::move(closed));
+}
+
+}  // namespace spectrad
