@@ -18,3 +18,12 @@ cached() {
   fi
   [[ -e $folder/complete ]] && echo "$folder"
 }
+
+# `conda PACKAGE...` prints the folder of an environment from conda-forge.
+conda() {
+  cached make_environment "$@"
+}
+
+make_environment() {
+  micromamba create --yes --quiet --channel conda-forge --prefix "$@"
+}

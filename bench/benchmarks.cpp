@@ -55,6 +55,7 @@ Report run(const Plan& plan) {
   if (wants(Part::shm)) time_shm(plan, report);
   if (wants(Part::tcp)) time_tcp(plan, report);
   if (wants(Part::udp)) time_udp(plan, report);
+  if (wants(Part::view)) time_view(plan, report);
   return report;
 }
 

@@ -8,13 +8,14 @@
 
 namespace spectrad::bench {
 
-enum class Part { kernels, cpu, shm, tcp, udp };
+enum class Part { kernels, cpu, shm, tcp, udp, view };
 
-inline constexpr Names<Part, 5> kParts{{{"kernels", Part::kernels},
+inline constexpr Names<Part, 6> kParts{{{"kernels", Part::kernels},
                                         {"cpu", Part::cpu},
                                         {"shm", Part::shm},
                                         {"tcp", Part::tcp},
-                                        {"udp", Part::udp}}};
+                                        {"udp", Part::udp},
+                                        {"view", Part::view}}};
 
 struct Plan {
   FrameShape frame;
@@ -48,6 +49,7 @@ Bus time_bus(const FrameShape& frame);
 void time_shm(const Plan& plan, Report& report);
 void time_tcp(const Plan& plan, Report& report);
 void time_udp(const Plan& plan, Report& report);
+void time_view(const Plan& plan, Report& report);
 
 /// The CPU engine beside three whole-frame passes.
 void time_cpu(const FrameShape& frame, const Frames& frames, Report& report);

@@ -25,6 +25,7 @@ class DaemonProcess {
   DaemonProcess(const FrameShape& frame, const Overrides& overrides);
 
   std::string source_url() { return await("source.url: listening on "); }
+  std::string http_url() { return await("http: listening on "); }
   /// Returns once the daemon has let the client in.
   Receiver connect();
   double resident_mebibytes() const;

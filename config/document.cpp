@@ -1,10 +1,13 @@
 #include "config/document.hpp"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <charconv>
+#include <sstream>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -63,11 +66,38 @@ class Converter {
   int nodes_left_ = 10000;
 };
 
+/// yaml-cpp finds empty documents for ever at a stray comma, so its LoadAll() may never return.
+std::vector<YAML::Node> load_documents(const std::string& text) {
+  struct Starts final : YAML::EventHandler {
+    void OnDocumentStart(const YAML::Mark& mark) override {
+      if (std::exchange(last, mark.pos) == mark.pos)
+        throw YAML::ParserException(mark, "a stray sign");
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+    void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                  const std::string&) override {}
+    void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                         YAML::EmitterStyle::value) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t,
+                    YAML::EmitterStyle::value) override {}
+    void OnMapEnd() override {}
+    int last = -1;
+  } starts;
+  std::istringstream stream(text);
+  for (YAML::Parser parser(stream); parser.HandleNextDocument(starts);) {
+  }
+  return YAML::LoadAll(text);
+}
+
 Node parse_value(const std::string& key, const std::string& text) {
   // YAML would take sim: for a map.
   const std::string yaml = boost::iequals(text, "sim:") ? "'sim:'" : text;
   try {
-    return Converter("").convert(YAML::Load(yaml), key);
+    const std::vector<YAML::Node> documents = load_documents(yaml);
+    return Converter("").convert(documents.empty() ? YAML::Node() : documents.front(), key);
   } catch (const YAML::Exception& error) {
     throw bad_settings("--set: {}: {} is not YAML ({}); text may need quotes around it", key,
                        in_quotes(text), error.msg);
@@ -133,7 +163,7 @@ Node parse_document(const std::string& yaml, const std::string& file) {
     // YAML ends a line at a lone CR too, but yaml-cpp does not.
     const bool has_lf = yaml.find('\n') != std::string::npos;
     for (const YAML::Node& document :
-         YAML::LoadAll(has_lf ? yaml : boost::replace_all_copy(yaml, "\r", "\n"))) {
+         load_documents(has_lf ? yaml : boost::replace_all_copy(yaml, "\r", "\n"))) {
       if (document.IsNull()) continue;
       if (root.kind != Node::Kind::empty) {
         throw bad_settings("{}: a second YAML document begins here; settings are one document",

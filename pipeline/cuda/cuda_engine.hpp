@@ -4,7 +4,7 @@
 
 namespace spectrad::cuda {
 
-std::optional<Obstacle> obstacle(int device);
+std::optional<Obstacle> obstacle(int index);
 
 std::unique_ptr<Engine> make_engine(const Layout& layout, const EngineOptions& options);
 

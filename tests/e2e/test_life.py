@@ -42,6 +42,13 @@ def test_the_examples_are_valid(example):
     assert result.returncode == 0, result.stderr
 
 
+@pytest.mark.parametrize("text", [",", "{frame: {lines: 3}},\n", "log: info\n---\n, x"])
+def test_a_stray_comma_is_refused(folder, text):
+    (folder / "comma.yaml").write_text(text)
+    result = run("spectrad", "--check", "--config", folder / "comma.yaml")
+    assert result.returncode == 78 and "comma.yaml:" in result.stderr
+
+
 def test_the_manual_shows_the_true_defaults(folder):
     shown = (ROOT / "docs/settings.md").read_text().split("```yaml\n")[1].split("```")[0]
     (folder / "shown.yaml").write_text(shown)

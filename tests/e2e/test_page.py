@@ -119,7 +119,8 @@ def test_another_origin_cannot_read_frames(start, page):
     # Without its own policy, so that only the daemon's refusal can stop it.
     page.browser.execute_cdp_cmd("Page.setBypassCSP", {"enabled": True})
     page.open(theirs)
-    script = "fetch(arguments[0], {mode: arguments[1]}).then(() => 'read', () => 'refused').then(arguments[2])"
+    script = """const [url, mode, done] = arguments;
+        fetch(url, {mode}).then(() => done("read"), () => done("refused"))"""
     for mode in ("cors", "no-cors"):
         for daemon, outcome in ((theirs, "read"), (ours, "refused")):
             url = f"http://{daemon.address('http')}/view/frame"

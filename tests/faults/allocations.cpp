@@ -42,20 +42,21 @@ bool resource_fails() {
 
 using spectrad::test::resource_fails;
 
-SPECTRAD_WRAP(posix_memalign, void** memory, std::size_t alignment, std::size_t bytes) {
+SPECTRAD_WRAP(int, posix_memalign, void** memory, std::size_t alignment, std::size_t bytes) {
   return resource_fails() ? ENOMEM : __real_posix_memalign(memory, alignment, bytes);
 }
 
-SPECTRAD_WRAP(mmap, void* at, std::size_t bytes, int access, int flags, int fd, off_t offset) {
+SPECTRAD_WRAP(void*, mmap, void* at, std::size_t bytes, int access, int flags, int fd,
+              off_t offset) {
   return fd >= 0 && resource_fails() ? MAP_FAILED
                                      : __real_mmap(at, bytes, access, flags, fd, offset);
 }
 
-SPECTRAD_WRAP(memfd_create, const char* name, unsigned flags) {
+SPECTRAD_WRAP(int, memfd_create, const char* name, unsigned flags) {
   return resource_fails() ? -1 : __real_memfd_create(name, flags);
 }
 
-SPECTRAD_WRAP(eventfd, unsigned count, int flags) {
+SPECTRAD_WRAP(int, eventfd, unsigned count, int flags) {
   return resource_fails() ? -1 : __real_eventfd(count, flags);
 }
 

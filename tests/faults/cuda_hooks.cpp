@@ -58,38 +58,38 @@ std::unique_ptr<Engine> audit_hand_overs(std::unique_ptr<Engine> engine) {
   return std::make_unique<Auditor>(std::move(engine));
 }
 
-SPECTRAD_WRAP(cudaStreamAttachMemAsync, cudaStream_t stream, void* slot, std::size_t bytes,
-              unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaStreamAttachMemAsync, cudaStream_t stream, void* slot,
+              std::size_t bytes, unsigned flags) {
   if (fault_named("audit")) attachments.push_back({stream, slot, flags});
   return __real_cudaStreamAttachMemAsync(stream, slot, bytes, flags);
 }
 
-SPECTRAD_WRAP(cudaMallocManaged, void** memory, std::size_t bytes, unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaMallocManaged, void** memory, std::size_t bytes, unsigned flags) {
   if (flags != cudaMemAttachHost) return cudaErrorNotPermitted;  // any kernel would lock it
   return unless_it_fails([&] { return __real_cudaMallocManaged(memory, bytes, flags); });
 }
 
-SPECTRAD_WRAP(cudaMalloc, void** memory, std::size_t bytes) {
+SPECTRAD_WRAP(cudaError_t, cudaMalloc, void** memory, std::size_t bytes) {
   return unless_it_fails([&] { return __real_cudaMalloc(memory, bytes); });
 }
 
-SPECTRAD_WRAP(cudaHostAlloc, void** memory, std::size_t bytes, unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaHostAlloc, void** memory, std::size_t bytes, unsigned flags) {
   return unless_it_fails([&] { return __real_cudaHostAlloc(memory, bytes, flags); });
 }
 
-SPECTRAD_WRAP(cudaHostRegister, void* memory, std::size_t bytes, unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaHostRegister, void* memory, std::size_t bytes, unsigned flags) {
   return unless_it_fails([&] { return __real_cudaHostRegister(memory, bytes, flags); });
 }
 
-SPECTRAD_WRAP(cudaStreamCreateWithFlags, cudaStream_t* stream, unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaStreamCreateWithFlags, cudaStream_t* stream, unsigned flags) {
   return unless_it_fails([&] { return __real_cudaStreamCreateWithFlags(stream, flags); });
 }
 
-SPECTRAD_WRAP(cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags) {
+SPECTRAD_WRAP(cudaError_t, cudaEventCreateWithFlags, cudaEvent_t* event, unsigned flags) {
   return unless_it_fails([&] { return __real_cudaEventCreateWithFlags(event, flags); });
 }
 
-SPECTRAD_WRAP(cufftCreate, cufftHandle* plan) {
+SPECTRAD_WRAP(cufftResult, cufftCreate, cufftHandle* plan) {
   return resource_fails() ? CUFFT_ALLOC_FAILED : __real_cufftCreate(plan);
 }
 

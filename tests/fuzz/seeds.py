@@ -2,6 +2,7 @@
 
 import io
 import pathlib
+import struct
 import sys
 
 import numpy as np
@@ -23,7 +24,12 @@ def timed(pieces):
 
 
 SEEDS = {
-    "stream": [b"\x10" + native(FRAME) * 2, b"\xff" + native(FRAME, header_bytes=500, type=2)],
+    "stream": [
+        b"\x11" + native(FRAME) * 2,
+        b"\xfc" + native(FRAME, header_bytes=500, type=2),
+        b"\x12" + (struct.pack(">IIHHB", 299792458, 32, 4, 2, 12) + bytes(32)) * 2,
+        b"\x13" + (struct.pack(">IIHHBQ", 299792458, 16, 4, 2, 16, 5) + bytes(16)) * 2,
+    ],
     "datagrams": [
         timed(piece for number in numbers for piece in datagrams(FRAME, number, 6, number))
         for numbers in ([0, 1, 2], [5, 6, 90, 91, 3])
@@ -43,6 +49,7 @@ SEEDS = {
         *(path.read_bytes() for path in ROOT.glob("config/*.yaml")),
         (ROOT / "docs/settings.md").read_bytes().split(b"```")[1][len("yaml") :],
         b"allow: [10.0.0.0/8, '::1']\npipeline: {window: [kaiser, 8]}\noutput: {bins: [1, 9]}",
+        b"publish: [{url: 'zmq+tcp://*:1', socket: push}, {framing: octproz, timestamp: on}]",
         b'{"command": "reload", "set": ["publish[0].queue=2", "output.range=[1, 2]"]}',
     ],
 }

@@ -1,4 +1,4 @@
-// Frames on a stream, in reads of any size. The first byte picks that size and what is expected.
+// Frames on a stream, in reads of any size. The first byte picks that size and the framing.
 #include <cstring>
 #include <vector>
 
@@ -9,9 +9,11 @@ void spectrad::fuzz::try_input(std::string_view bytes) {
   if (bytes.empty()) return;
   const auto choice = static_cast<std::uint8_t>(bytes[0]);
   bytes.remove_prefix(1);
-  const std::size_t most = 1 + choice / 2;
-  const auto expected = choice % 2 == 0 ? std::optional(Extents{2, 4, 16}) : std::nullopt;
-  FrameParser parser(Framing::native, expected);
+  constexpr std::array kFramings{Framing::native, Framing::native, Framing::octproz,
+                                 Framing::octproz_stamped};
+  const std::size_t most = 1 + choice / 4;
+  const auto expected = choice % 4 == 0 ? std::nullopt : std::optional(Extents{2, 4, 16});
+  FrameParser parser(kFramings[choice % 4], expected);
   std::vector<std::byte> payload;
   while (!bytes.empty()) {
     if (parser.in_payload()) {

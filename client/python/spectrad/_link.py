@@ -70,8 +70,9 @@ class Link:
                 break
             except OSError as error:
                 if time.monotonic() >= deadline:
+                    why = error.strerror or error
                     raise ConnectError(
-                        f"cannot connect to {self.url}: {error.strerror or error}. Is spectrad running?"
+                        f"cannot connect to {self.url}: {why}. Is spectrad running?"
                     ) from error
                 time.sleep(_BETWEEN_TRIES)
         self.socket.setblocking(False)

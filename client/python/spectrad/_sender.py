@@ -62,10 +62,10 @@ class _ShmOutflow:
 class Sender:
     """Feeds a daemon's source at tcp://HOST:PORT, unix:PATH or shm:PATH, from one thread at a time.
 
-    `framing` must be the daemon's `source.framing`; shm: has its own. Times are in seconds, and None
-    is for ever. `timeout` bounds each `send`, and `wait` the wait for a daemon that is not up yet.
-    With `reconnect`, a frame that meets a lost connection is sent again on a new one. `samples` is
-    for packed formats, whose lines are given as bytes.
+    `framing` must be the daemon's `source.framing`; shm: has its own. Times are in seconds, and
+    None is for ever. `timeout` bounds each `send`, and `wait` the wait for a daemon that is not up
+    yet. With `reconnect`, a frame that meets a lost connection is sent again on a new one.
+    `samples` is for packed formats, whose lines are given as bytes.
     """
 
     def __init__(
@@ -119,7 +119,7 @@ class Sender:
         self._last = header
 
     def close(self) -> None:
-        """Returns when the daemon has read everything. Raises Disconnected if it left any unread."""
+        """Returns when the daemon has read everything, or raises Disconnected."""
         self._closed = True
         outflow, self._outflow = self._outflow, None
         if outflow is not None:

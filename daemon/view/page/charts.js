@@ -22,7 +22,10 @@ export function drawProfile(canvas, frame, [low, high], cursor) {
   const bins = [frame.firstBin, frame.firstBin + frame.bins];
   const plot = new Plot(canvas, bins, [low - margin, high + margin]);
   plot.axes("bin", "dB");
-  plot.curve(Array.from(counts, (count, row) => [binOf(row), decibels(frame, count)]), colour("accent"));
+  plot.curve(
+    Array.from(counts, (count, row) => [binOf(row), decibels(frame, count)]),
+    colour("accent"),
+  );
   if (cursor.row !== null) plot.vertical(binOf(cursor.row), colour("text"));
 }
 
@@ -46,10 +49,14 @@ export function drawHistory(canvas, history) {
   const curves = Object.keys(STAGES).map((stage) =>
     history.map(({ time, stages }) => [time - now, Math.log10(stages[stage]?.[0] * 1e3)]),
   );
-  const powers = curves.flat().map(([, power]) => power).filter(Number.isFinite);
+  const powers = curves
+    .flat()
+    .map(([, power]) => power)
+    .filter(Number.isFinite);
   const range = [Math.floor(Math.min(-1, ...powers)), Math.ceil(Math.max(0, ...powers))];
   const plot = new Plot(canvas, [-HISTORY_SECONDS, 0], range, { left: 54 });
   const yLabel = (power) => Number(`1e${power}`);
   plot.axes("seconds", "ms", { yTicks: ticks(range, plot.height / 18, 1), yLabel });
-  for (const [i, stroke] of Object.values(STAGES).entries()) plot.curve(curves[i], stroke, { width: 1.5 });
+  for (const [i, stroke] of Object.values(STAGES).entries())
+    plot.curve(curves[i], stroke, { width: 1.5 });
 }

@@ -30,7 +30,9 @@ export function showFigures({ rate, stages, dropped, publishers, isDropping }) {
     say(`dropped-${way}`, sum(counts).toLocaleString("en"));
     byId(`dropped-${way}`).classList.toggle("bad", isDropping && sum(counts) > 0);
   }
-  byId("dropped-in").title = Object.entries(dropped).map((entry) => entry.join(" ")).join(", ");
+  byId("dropped-in").title = Object.entries(dropped)
+    .map((entry) => entry.join(" "))
+    .join(", ");
 
   const entries = Object.entries(STAGES).map(([name, colour]) => {
     const entry = element("li", name, element("span", milliseconds(stages[name]?.[0])));
@@ -61,7 +63,8 @@ export function showFrameFacts(frame, cursor, level) {
   const bin = `bin ${frame.firstBin + cursor.row * frame.binStep}`;
   say("readout", cursor.row === null ? line : `${line} · ${bin} · ${level.toFixed(1)} dB`);
   say("raw-line", `line ${raw.line}`);
-  const samples = raw.clipped === 1 ? "1 sample clips" : `${raw.clipped.toLocaleString("en")} samples clip`;
+  const samples =
+    raw.clipped === 1 ? "1 sample clips" : `${raw.clipped.toLocaleString("en")} samples clip`;
   say("clipping", `${samples} at ${raw.limit}`);
   byId("clipping").hidden = raw.clipped === 0;
 }

@@ -77,13 +77,19 @@ function togglePause() {
 function save() {
   drawBarePicture();
   const download = `spectrad-${view.frame.sequence}.png`;
-  Object.assign(document.createElement("a"), { download, href: byId("picture").toDataURL() }).click();
+  Object.assign(document.createElement("a"), {
+    download,
+    href: byId("picture").toDataURL(),
+  }).click();
   draw();
 }
 
 function record(stages) {
   const time = performance.now() / 1000;
-  view.history = [...view.history.filter((entry) => time - entry.time <= HISTORY_SECONDS), { time, stages }];
+  view.history = [
+    ...view.history.filter((entry) => time - entry.time <= HISTORY_SECONDS),
+    { time, stages },
+  ];
   if (!view.isPaused) drawHistory(byId("history"), view.history);
 }
 

@@ -68,7 +68,7 @@ function drawColourBar(plot, levels, ramp) {
     const down = top + ((levels[1] - level) / (levels[1] - levels[0])) * height;
     plot.text(level, left + 18, down, "left");
   }
-  plot.text("dB", left + 6, top + height + 13);
+  plot.text("dB", left + 6, top + height + 27);
 }
 
 export function drawPicture(canvas, frame, levels, rampName) {

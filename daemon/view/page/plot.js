@@ -55,7 +55,11 @@ export class Plot {
     this.pen.fillText(words, across, down);
   }
 
-  axes(xName, yName, { grid = true, yTicks = ticks(this.y, this.height / 36), yLabel = String } = {}) {
+  axes(
+    xName,
+    yName,
+    { grid = true, yTicks = ticks(this.y, this.height / 26), yLabel = String } = {},
+  ) {
     const { pen, left, top, width, height } = this;
     const rule = (...box) => {
       pen.fillStyle = colour(grid ? "line" : "faint");
@@ -97,10 +101,18 @@ export class Plot {
   }
 
   vertical(x, stroke) {
-    this.curve(this.y.map((y) => [x, y]), stroke, { width: 1, dash: [4, 4] });
+    this.curve(
+      this.y.map((y) => [x, y]),
+      stroke,
+      { width: 1, dash: [4, 4] },
+    );
   }
 
   horizontal(y, stroke) {
-    this.curve(this.x.map((x) => [x, y]), stroke, { width: 1, dash: [4, 4] });
+    this.curve(
+      this.x.map((x) => [x, y]),
+      stroke,
+      { width: 1, dash: [4, 4] },
+    );
   }
 }
