@@ -6,8 +6,6 @@ if(SPECTRAD_WERROR)
 endif()
 # The two math flags change no result. They let square roots and comparisons vectorise.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings};-fno-math-errno;-fno-trapping-math>")
-# The libraries export little, so their code need not pay for being position-independent.
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 if(SPECTRAD_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${SPECTRAD_SANITIZE} -fno-sanitize-recover=all")

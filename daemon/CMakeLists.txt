@@ -14,7 +14,8 @@ spectrad_layer(daemon
        nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_HAS_ZMQ)
-  target_sources(spectrad_daemon PRIVATE zmq/port.cpp zmq/publisher.cpp zmq/source.cpp)
+  target_sources(spectrad_daemon PRIVATE zmq/port.cpp zmq/publisher.cpp zmq/raw_assembler.cpp
+    zmq/source.cpp)
   target_link_libraries(spectrad_daemon PUBLIC zeromq)
 endif()
 

@@ -50,7 +50,12 @@ class Service {
         reloader_(settings, origin, processor_, metrics_) {
     // Files last, so that a busy port leaves nothing behind on the disk.
     open_source(std::move(file));
-    if (settings.http) tap_.emplace(io_, settings.layout.frame);
+    if (settings.http) {
+      // A file that plays once must not be spent on a page, which sees only some of its frames.
+      tap_.emplace(io_, settings.layout.frame, [this] {
+        if (settings_.source.loop) note_consumer();
+      });
+    }
     monitor_.emplace(io_, gate_, settings, metrics_, *resources_.engine, tap_ ? &*tap_ : nullptr,
                      [this] { return diagnose(); });
     if (settings.control) control_.emplace(io_, gate_, *settings.control, reloader_);
@@ -116,10 +121,7 @@ class Service {
   }
 
   void open_socket_publishers() {
-    const auto on_client = [this] {
-      has_had_client_ = true;
-      if (may_start_) start_source();
-    };
+    const auto on_client = [this] { note_consumer(); };
     for (const PublisherSettings& publisher : settings_.publishers) {
       if (publisher.url.has_connections()) {
         publishers_.push_back(make_socket_publisher(io_, gate_, context_for(publisher), on_client));
@@ -153,6 +155,11 @@ class Service {
         spdlog::error("{}: {}; only this publisher is closed", key, why);
       });
     };
+  }
+
+  void note_consumer() {
+    has_had_client_ = true;
+    if (may_start_) start_source();
   }
 
   void start_source() {

@@ -16,7 +16,7 @@ namespace {
 
 /// Raw framing cannot notice a header, and every line after it would be shifted.
 void refuse_header_in_raw(std::string_view start) {
-  if (start.substr(0, 6) == std::string_view("SPCT\1\0", 6)) {
+  if (starts_as_native(start)) {
     throw bad_settings("it starts with a native header, but its framing is given as raw");
   }
   if (starts_as_npy(start)) {

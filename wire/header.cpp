@@ -28,6 +28,10 @@ void check_extents(const FrameHeader& header, const std::optional<Extents>& expe
 
 }  // namespace
 
+void check_is_raw(std::string_view start) {
+  if (starts_as_native(start)) throw fault("it sends native headers, but source.framing is raw");
+}
+
 void check_header(const FrameHeader& header, std::size_t bytes,
                   const std::optional<Extents>& expected) {
   constexpr FrameHeader kGood;

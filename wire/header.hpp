@@ -49,6 +49,14 @@ inline void set_extents(FrameHeader& header, const Extents& extents) {
   header.payload_bytes = extents.bytes;
 }
 
+/// Raw framing would take a header for samples, and shift every line after it.
+inline bool starts_as_native(std::string_view bytes) {
+  return bytes.substr(0, 6) == std::string_view("SPCT\1\0", 6);
+}
+
+/// Throws an Error if a raw source's sender begins with these bytes.
+void check_is_raw(std::string_view start);
+
 /// Throws an Error, with what was expected and what came, unless the first `bytes` of `header`
 /// can begin a frame. With no `expected` size, any size within the limits will do.
 void check_header(const FrameHeader& header, std::size_t bytes,

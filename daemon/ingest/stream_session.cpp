@@ -10,6 +10,7 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
   StreamSession(Socket socket, Framing framing, const Extents& extents, Intake& intake, Done done)
       : socket_(std::move(socket)),
         has_numbers_(framing == Framing::native),
+        may_hide_header_(framing == Framing::raw),
         frame_bytes_(extents.bytes),
         intake_(intake),
         done_(std::move(done)),
@@ -43,6 +44,9 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
     if (parser_.partial_bytes() == 0) first_byte_ns_ = last_byte_ns_;
     try {
       if (!parser_.advance(bytes)) return read();
+      if (std::exchange(may_hide_header_, false)) {
+        check_is_raw({reinterpret_cast<const char*>(slot_->data()), frame_bytes_});
+      }
     } catch (const Error& error) {
       return done_({std::string("is closed: ") + error.what(), Drop::malformed});
     }
@@ -68,6 +72,7 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
 
   Socket socket_;
   const bool has_numbers_;
+  bool may_hide_header_;
   const std::uint64_t frame_bytes_;
   Intake& intake_;
   const Done done_;

@@ -59,10 +59,9 @@ void LiveView::send_picture(const HttpServer::Request& request,
   tap_.watch_until(after(kWatchedFor), [this](const std::string& message) {
     picture_id_ = std::to_string(wall_ns());
     picture_ = {200, "application/octet-stream", picture_id_ + '\n' + message};
-    picture_stale_ = after(kWatchedFor);
     answer_waiting(picture_);
   });
-  if (request.query != picture_id_ && Clock::now() < picture_stale_) return respond(picture_);
+  if (!picture_id_.empty() && request.query != picture_id_) return respond(picture_);
 
   waiting_.push_back(respond);
   if (waiting_.size() > 1) return;
@@ -82,13 +81,15 @@ HttpServer::Reply LiveView::status() {
     period_ = summary_.next();
     period_stale_ = after(Seconds(0.5));
   }
-  nlohmann::json status{{"version", SPECTRAD_VERSION},
-                        {"engine", engine_},
-                        {"source", settings_.source.url.text},
-                        {"publishers", nlohmann::json::array()},
-                        {"rate", period_.rate()},
-                        {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
-                        {"stages", nlohmann::json::object()}};
+  nlohmann::json status{
+      {"version", SPECTRAD_VERSION},
+      {"engine", engine_},
+      {"source", settings_.source.url.text},
+      {"publishers", nlohmann::json::array()},
+      {"waitsForClient", settings_.source.url.scheme == Scheme::file && metrics_.received == 0},
+      {"rate", period_.rate()},
+      {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
+      {"stages", nlohmann::json::object()}};
   for (const auto& [word, reason] : kDrops)
     status["dropped"][word] = metrics_.dropped(reason).load();
   for (const PublisherMetrics& publisher : metrics_.publishers) {

@@ -32,7 +32,6 @@ class LiveView {
 
   std::string picture_id_;
   HttpServer::Reply picture_{};
-  Deadline picture_stale_;
   std::vector<HttpServer::Respond> waiting_;
   asio::steady_timer patience_;
 

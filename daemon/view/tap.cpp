@@ -53,8 +53,11 @@ std::string to_message(Frame frame, const FrameShape& shape) {
 
 }  // namespace
 
-Tap::Tap(boost::asio::io_context& io, const FrameShape& shape)
-    : io_(io), shape_(shape), thread_(start_thread("the live view", &Tap::run, this)) {}
+Tap::Tap(boost::asio::io_context& io, const FrameShape& shape, std::function<void()> on_watch)
+    : io_(io),
+      shape_(shape),
+      on_watch_(std::move(on_watch)),
+      thread_(start_thread("the live view", &Tap::run, this)) {}
 
 Tap::~Tap() {
   {
@@ -66,6 +69,7 @@ Tap::~Tap() {
 }
 
 void Tap::watch_until(Deadline deadline, Made made) {
+  on_watch_();
   const std::lock_guard lock(mutex_);
   watched_until_ = deadline;
   made_ = std::move(made);

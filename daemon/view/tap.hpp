@@ -21,7 +21,8 @@ class Tap {
   /// Called on the thread of `io`.
   using Made = std::function<void(std::string message)>;
 
-  Tap(boost::asio::io_context& io, const FrameShape& shape);
+  /// `on_watch` is called with each watch_until().
+  Tap(boost::asio::io_context& io, const FrameShape& shape, std::function<void()> on_watch);
   ~Tap();
 
   /// For the lanes. Unless a frame is wanted, it only reads a flag.
@@ -38,6 +39,7 @@ class Tap {
 
   boost::asio::io_context& io_;
   const FrameShape shape_;
+  const std::function<void()> on_watch_;
   std::atomic<bool> wanted_{false};
 
   std::mutex mutex_;

@@ -1,6 +1,8 @@
 #include "daemon/zmq/port.hpp"
 
+#include <linux/sockios.h>
 #include <spdlog/spdlog.h>
+#include <sys/ioctl.h>
 
 #include <cstring>
 
@@ -29,10 +31,12 @@ Port::Port(Gate& gate, Options options)
   if (options_.type == ZMQ_XPUB) socket_.set(ZMQ_XPUB_VERBOSE, 1);
 
   check(zmq_bind(requests_.get(), "inproc://zeromq.zap.01"), "zmq_bind");
-  check(zmq_socket_monitor(socket_.get(), kEventsAddress,
-                           ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
-                               ZMQ_EVENT_HANDSHAKE_SUCCEEDED),
-        "zmq_socket_monitor");
+  check(
+      zmq_socket_monitor(socket_.get(), kEventsAddress,
+                         ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
+                             ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
+                             ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL),
+      "zmq_socket_monitor");
   check(zmq_connect(events_.get(), kEventsAddress), "zmq_connect");
   attach();
   thread_ = start_thread("ZeroMQ", &Port::keep_the_door, this);
@@ -99,14 +103,36 @@ void Port::answer(const std::vector<Part>& request) {
   requests_.send("");
 }
 
+/// An event begins with its kind, and for most kinds the connection's descriptor.
 void Port::note(const std::vector<Part>& event) {
   std::uint16_t kind = 0;
+  int descriptor = 0;
   std::memcpy(&kind, event.at(0).bytes().data(), sizeof kind);
-  if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
-    spdlog::info("{}: a ZeroMQ peer connected", options_.key);
-  } else if (options_.peers != nullptr) {
-    kind == ZMQ_EVENT_DISCONNECTED ? --*options_.peers : ++*options_.peers;
+  std::memcpy(&descriptor, event.at(0).bytes().data() + sizeof kind, sizeof descriptor);
+  const std::lock_guard lock(mutex_);
+  switch (kind) {
+    case ZMQ_EVENT_ACCEPTED:
+    case ZMQ_EVENT_CONNECTED: descriptors_.insert(descriptor); break;
+    case ZMQ_EVENT_DISCONNECTED: descriptors_.erase(descriptor); break;
+    case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+      spdlog::info("{}: a ZeroMQ peer connected", options_.key);
+      break;
+    default:
+      if (!complaints_.is_due()) break;
+      spdlog::warn(
+          "{0}: a peer's handshake failed. Is it ZeroMQ, with the socket that suits {0}.socket?",
+          options_.key);
   }
+  if (options_.peers != nullptr) *options_.peers = descriptors_.size();
+}
+
+std::uint64_t Port::undelivered_bytes() const {
+  const std::lock_guard lock(mutex_);
+  std::uint64_t total = 0;
+  for (const int descriptor : descriptors_) {
+    if (int bytes = 0; ::ioctl(descriptor, SIOCOUTQ, &bytes) == 0) total += bytes;
+  }
+  return total;
 }
 
 }  // namespace spectrad::zmq

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 
 #include "base/wait.hpp"
@@ -27,6 +29,9 @@ class Port {
 
   const Socket& socket() const { return socket_; }
 
+  /// What Linux still holds for all peers.
+  std::uint64_t undelivered_bytes() const;
+
   /// Differs for each connection.
   static std::string_view connection_of(const Part& part);
 
@@ -46,6 +51,10 @@ class Port {
   Socket requests_{context_, ZMQ_REP};
   Socket events_{context_, ZMQ_PAIR};
   std::uint64_t connections_ = 0;
+  Seldom complaints_;
+
+  mutable std::mutex mutex_;
+  std::set<int> descriptors_;  // of the open connections, which ZeroMQ owns
 
   Wakeup stop_;
   std::thread thread_;

@@ -104,13 +104,15 @@ class ZmqPublisher final : public Publisher {
     return part;
   }
 
-  // ZMQ_LINGER would wait too, but nothing could end that wait.
+  // Nothing could end a wait in ZMQ_LINGER. And it stops short: a peer on a Unix socket throws away
+  // what it has not read when we hang up.
   void flush() {
     constexpr long kBetweenChecksMs = 5;
     Deadline last_progress;
-    for (long before = 0; copies_.use_count() > 1;) {
-      const long unwritten = copies_.use_count();
-      if (std::exchange(before, unwritten) != unwritten) last_progress = Clock::now();
+    for (std::uint64_t before = 1;;) {
+      const std::uint64_t left = copies_.use_count() - 1 + port_.undelivered_bytes();
+      if (left == 0 && before == 0) return;  // twice, since bytes may be between the two
+      if (std::exchange(before, left) != left) last_progress = Clock::now();
       const bool stalled = !pushes_ && Clock::now() - last_progress > settings().stall_timeout;
       if (stalled || wait(context().give_up, 0, kBetweenChecksMs)) return;
     }

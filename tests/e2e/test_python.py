@@ -240,6 +240,24 @@ def test_both_ends_reconnect(start, folder, scheme):
         assert_exact(received.result().array, spectra)
 
 
+def test_reconnecting_does_not_hide_a_wrong_shape(start):
+    url = start(source={"framing": "native"}).url("source.url")
+    sender = spectrad.Sender(url, framing="native", reconnect=True)
+    with pytest.raises(spectrad.Disconnected, match="shape and framing"):
+        until(lambda: sender.send(random_frames(1, lines=5)[0]))
+
+
+def test_latest_passes_over_what_has_waited(connected):
+    daemon, sender, frames = connected("unix")
+    for each in random_frames(6):
+        sender.send(each)
+    daemon.wait_for_metric("client_frames_sent_total", 6)
+    taken = [frames.latest()]
+    while taken[-1].sequence < 5:  # a busy machine may cut one catching up short
+        taken.append(frames.latest())
+    assert len(taken) < 6 == sum(1 + frame.skipped for frame in taken)
+
+
 def test_closing_leaves_no_descriptor(connected, transport):
     before = len(os.listdir("/proc/self/fd"))
     _, sender, frames = connected(transport)

@@ -109,3 +109,10 @@ def test_the_daemon_dials_out_again_and_again(start, folder, family):
             with camera.accept()[0] as connection:
                 connection.sendall(frame.tobytes())
             assert_exact(client.receive()[1], frame)
+
+
+def test_native_headers_to_a_raw_source_are_noticed(start):
+    daemon = start()
+    daemon.sender().send_frame(random_frames(1)[0])
+    daemon.wait_for_log("source.framing is raw")
+    assert daemon.metric("frames_received_total") == 0

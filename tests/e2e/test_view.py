@@ -72,6 +72,16 @@ def test_values_that_are_no_numbers_do_no_harm(start):
     assert facts["low"] < facts["high"]
 
 
+@pytest.mark.parametrize("loop", [True, False])
+def test_a_page_starts_only_a_file_that_loops(start, folder, loop):
+    random_frames(2).tofile(folder / "in.raw")
+    daemon = start(source={"url": "file:in.raw", "loop": loop, "rate": 100})
+    assert (
+        until(lambda: daemon.fetch("/view/frame")) if loop else daemon.fetch("/view/frame") == b""
+    )
+    assert json.loads(daemon.fetch("/view/status"))["waitsForClient"] != loop
+
+
 def test_nothing_is_made_while_nobody_looks(start):
     daemon = start()
     daemon.sender().send(random_frames(3))

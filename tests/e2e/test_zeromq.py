@@ -4,6 +4,7 @@ import pathlib
 import re
 import signal
 import stat
+import subprocess
 
 import numpy as np
 import pytest
@@ -88,22 +89,57 @@ def test_raw_messages_need_not_be_frames(start, peer):
         assert_exact(np.frombuffer(payload, "<f4").reshape(4, 64), frame)
 
 
-def test_raw_senders_never_share_a_frame(start, peer):
-    daemon = start(source={"url": FREE})
-    client, frames = daemon.client(), random_frames(4)
+@pytest.mark.parametrize("stall_timeout", [0, 1e-6])
+def test_raw_senders_never_share_a_frame(start, peer, stall_timeout):
+    daemon = start(source={"url": FREE, "stall_timeout": stall_timeout})
+    client, frames = daemon.client(), random_frames(5)
     first, second = (peer(zmq.PUSH, daemon, "source.url") for _ in range(2))
-    first.send(frames[:2].tobytes()[:600])
+    first.send(frames.tobytes()[:600])
     one, values = client.receive()
     assert_exact(values, frames[0])
-    second.send(frames[3])
-    other, values = client.receive()
-    assert_exact(values, frames[3])
+    for frame in frames[3:]:
+        second.send(frame)
+        other, values = client.receive()
+        assert_exact(values, frame)
     first.send(frames[:3].tobytes()[600:])
-    assert_exact(client.receive()[1], frames[2])
-    assert (
-        one.stream_id != other.stream_id
-        and daemon.metric("frames_dropped_total", "incomplete") == 1
+    for frame in frames[2:3] if stall_timeout else frames[1:3]:
+        assert_exact(client.receive()[1], frame)
+    assert one.stream_id != other.stream_id
+    assert daemon.metric("frames_dropped_total") == bool(stall_timeout)
+
+
+def test_unfinished_raw_frames_cannot_take_every_slot(start, peer):
+    daemon = start(source={"url": FREE, "stall_timeout": 0}, pipeline={"slots": 2})
+    client, frames = daemon.client(), random_frames(2)
+    for _ in range(4):
+        peer(zmq.PUSH, daemon, "source.url").send(frames.tobytes()[:600])
+        assert_exact(client.receive()[1], frames[0])
+    assert daemon.metric("frames_dropped_total", "incomplete") == 2
+
+
+def test_the_wrong_framing_and_the_wrong_socket_are_named(start, peer):
+    daemon = start(source={"url": FREE})
+    peer(zmq.PUSH, daemon, "source.url").send_multipart(parts_of(random_frames(1)[0]))
+    daemon.wait_for_log("source.framing is raw")
+    peer(zmq.PUB, daemon, "source.url")
+    daemon.wait_for_log("suits source.socket")
+    assert daemon.metric("frames_received_total") == 0
+
+
+def test_a_puller_that_starts_reading_late_gets_a_files_last_frames(start, peer, folder):
+    frames = random_frames(20, 16, 256)
+    frames.tofile(folder / "in.raw")
+    publish = [{"url": "zmq+ipc://out", "socket": "push"}]
+    daemon = start(
+        frame={"lines": 16, "samples": 256}, source={"url": "file:in.raw"}, publish=publish
     )
+    pull = peer(zmq.PULL, daemon, "publish[0].url", rcvhwm=1)
+    for number in range(len(frames)):
+        if number == 15:  # the rest fits the socket's buffer, so the daemon could go now
+            with pytest.raises(subprocess.TimeoutExpired):
+                daemon.process.wait(0.5)
+        assert spectrad.unpack(pull.recv_multipart()).sequence == number
+    daemon.wait()
 
 
 def test_bad_messages_are_counted_and_harm_nothing(start, peer):

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import contextlib
 import time
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
 _BEFORE_RECONNECTING = 0.1  # a full publisher accepts and closes at once
+_LONGEST_CATCH_UP = 0.25  # frames may come faster than they can be read
 
 
 class Receiver:
@@ -44,6 +46,16 @@ class Receiver:
         frame = self._next(self._timeout if timeout is None else timeout)
         if frame is None:
             raise Disconnected(f"the stream from {self._address.url} has ended")
+        return frame
+
+    def latest(self, timeout: float | None = None) -> Frame:
+        """Like `receive`, but it passes over frames that have waited. They count as skipped."""
+        frame = self.receive(timeout)
+        deadline = deadline_after(_LONGEST_CATCH_UP)
+        with contextlib.suppress(Timeout):
+            while time.monotonic() < deadline and (newer := self._next(0)) is not None:
+                newer.skipped += 1 + frame.skipped + frame.dropped
+                frame = newer
         return frame
 
     def close(self) -> None:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _BEFORE_RESENDING = 0.1  # a daemon that refuses the frame accepts and closes at once
+_MOST_REFUSALS = 5
 
 
 def _size_of(header: Header) -> str:
@@ -87,6 +88,7 @@ class Sender:
         self._samples = samples
         self._last: Header | None = None
         self._closed = False
+        self._refusals = 0
         deadline_after(timeout)  # refuses a bad one now
         self._outflow: _StreamOutflow | _ShmOutflow | None = self._connect(deadline_after(wait))
 
@@ -137,6 +139,7 @@ class Sender:
 
     def _connect(self, deadline: float) -> _StreamOutflow | _ShmOutflow:
         link = Link(self._address, deadline)
+        self._connected_at, self._sent_on_connection = time.monotonic(), 0
         if self._address.is_shm:
             return _ShmOutflow(link)
         return _StreamOutflow(link, has_headers=self._framing == "native")
@@ -152,7 +155,16 @@ class Sender:
             self._outflow.send(header, payload, deadline)
         except BaseException as error:
             self._hang_up()  # only a new connection lines the stream up after half a frame
-            if self._reconnect and isinstance(error, (ConnectError, Disconnected)):
-                return False
-            raise
+            if not (self._reconnect and isinstance(error, (ConnectError, Disconnected))):
+                raise
+            was_brief = self._sent_on_connection < 2 or time.monotonic() < self._connected_at + 1
+            is_refusal = was_brief and isinstance(error, Disconnected)
+            self._refusals = self._refusals + 1 if is_refusal else 0
+            if self._refusals >= _MOST_REFUSALS:
+                raise Disconnected(
+                    f"{self._address.url} keeps closing new connections: do the frames' shape and "
+                    "framing match its settings? Its log says why"
+                ) from error
+            return False
+        self._sent_on_connection += 1
         return True

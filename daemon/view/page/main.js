@@ -11,6 +11,7 @@ const view = {
   levels: null,
   pointer: null, // [line, bin]; the bin is null once it has left the picture
   history: [],
+  statuses: [],
   isPaused: false,
   state: ["Connecting", ""],
 };
@@ -84,6 +85,14 @@ function save() {
   draw();
 }
 
+/** A slow source has seconds with no frame, so its figures are those of the last five. */
+function steadied(status) {
+  view.statuses = [...view.statuses.slice(-4), status];
+  if (view.statuses.some(({ rate }) => rate > 4)) return status;
+  const rate = view.statuses.reduce((sum, each) => sum + each.rate, 0) / view.statuses.length;
+  return { ...status, rate, stages: view.statuses.findLast((each) => each.rate > 0)?.stages ?? {} };
+}
+
 function record(stages) {
   const time = performance.now() / 1000;
   view.history = [
@@ -113,6 +122,10 @@ byId("automatic").addEventListener("change", () => {
 byId("colours").addEventListener("change", draw);
 byId("pause").addEventListener("click", togglePause);
 byId("save").addEventListener("click", save);
+addEventListener("click", (event) => {
+  // After a click of the mouse, the space bar still pauses.
+  if (event.detail > 0 && event.target.matches("button, [type=checkbox]")) event.target.blur();
+});
 addEventListener("keydown", (event) => {
   if (event.key !== " " || event.target !== document.body) return;
   event.preventDefault();
@@ -137,13 +150,18 @@ followFrames(
 
 followStatus(
   (status) => {
-    showState(status.rate > 0 ? ["Live", "good"] : ["Waiting for frames", ""]);
-    showFigures(status);
+    const figures = steadied(status);
+    const idle = status.waitsForClient
+      ? "The file waits for its first client"
+      : "Waiting for frames";
+    showState(figures.rate > 0 ? ["Live", "good"] : [idle, ""]);
+    showFigures(figures);
     showSettings(status);
-    record(status.stages);
+    record(figures.stages);
   },
   (refusal) => {
     showState([refusal ?? "Reconnecting", "bad"]);
+    view.statuses = [];
     record({});
   },
 );

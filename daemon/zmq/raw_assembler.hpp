@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "daemon/ingest/intake.hpp"
+
+namespace spectrad::zmq {
+
+/// Cuts raw bytes into frames, for each connection apart: ZeroMQ takes turns between a sender that
+/// has left a backlog and its successor.
+class RawAssembler {
+ public:
+  using Deliver = std::function<void(Lease slot, std::uint64_t first_byte_ns)>;
+
+  /// A connection that is silent in the middle of a frame for `stall_timeout` while another speaks
+  /// loses that frame. It waits for slots until `stop` is raised.
+  RawAssembler(Intake& intake, std::size_t frame_bytes, Seconds stall_timeout, const Wakeup& stop,
+               Deliver deliver)
+      : intake_(intake),
+        frame_bytes_(frame_bytes),
+        stall_timeout_(stall_timeout),
+        stop_(stop),
+        deliver_(std::move(deliver)) {}
+
+  void add(const std::string& connection, std::string_view bytes);
+
+ private:
+  struct Partial {
+    Lease slot;  ///< Null once the frame is given up. Its rest is then skipped.
+    std::size_t filled = 0;
+    std::uint64_t first_byte_ns = 0;
+    Deadline last_heard;
+  };
+
+  bool begin(Partial& partial);
+  void give_up(Partial& partial);
+  void give_up_the_silent();
+
+  Intake& intake_;
+  const std::size_t frame_bytes_;
+  const Seconds stall_timeout_;
+  const Wakeup& stop_;
+  const Deliver deliver_;
+  std::map<std::string, Partial> partials_;
+  std::string last_connection_;
+};
+
+}  // namespace spectrad::zmq
