@@ -33,6 +33,9 @@ class Converter {
     if (yaml.IsScalar()) {
       node.kind = Node::Kind::scalar;
       node.text = yaml.Scalar();
+      if (node.text.find('\0') != std::string::npos) {  // a path would end there
+        throw bad_settings("{}: {} holds a NUL character", node.origin, in_quotes(key));
+      }
     } else if (yaml.IsSequence()) {
       node.kind = Node::Kind::list;
       for (const auto& item : yaml) {

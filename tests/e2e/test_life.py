@@ -27,6 +27,7 @@ BIG = {"lines": 256, "samples": 512}
         (["stray"], 64, "--help"),
         (["--set", "frame.lines"], 64, "KEY=VALUE"),
         (["--set", "frame.line=3"], 78, "frame.line"),
+        (["--set", r'control="a\0b"'], 78, "NUL"),
         (["--config", "absent.yaml"], 78, "absent.yaml"),
     ],
 )

@@ -8,7 +8,8 @@ namespace spectrad::fuzz {
 void try_input(std::string_view bytes) {
   constexpr std::size_t kFrameBytes = 16;
   constexpr std::size_t kSlots = 3;
-  SlotPool pool(*make_engine({{1, 2}, 2, 0, 2}, {Backend::cpu}), kSlots, kFrameBytes);
+  static const auto allocator = make_engine({{1, 2}, 2, 0, 2}, {Backend::cpu});
+  SlotPool pool(*allocator, kSlots, kFrameBytes);
   Metrics metrics;
   Intake intake(
       pool, [](const Frame& frame) { require(frame.spectra != nullptr); }, metrics);

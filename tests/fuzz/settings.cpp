@@ -1,5 +1,7 @@
 // A settings file, or a request on the control socket. What is accepted must print as YAML that
 // means the same.
+#include <algorithm>
+
 #include "config/changes.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "wire/control.hpp"
@@ -11,6 +13,9 @@ void spectrad::fuzz::try_input(std::string_view bytes) {
     return;
   }
   const Settings settings = parse_settings(text);
+  // yaml-cpp prints bytes that are not UTF-8 as U+FFFD, and an escape can make such bytes.
+  if (std::any_of(text.begin(), text.end(), [](unsigned char c) { return c > 127 || c == '\\'; }))
+    return;
   try {
     config::check_live_change(settings, parse_settings(config::to_yaml(settings.document)));
   } catch (const Error& error) {
