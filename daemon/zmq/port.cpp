@@ -31,12 +31,10 @@ Port::Port(Gate& gate, Options options)
   if (options_.type == ZMQ_XPUB) socket_.set(ZMQ_XPUB_VERBOSE, 1);
 
   check(zmq_bind(requests_.get(), "inproc://zeromq.zap.01"), "zmq_bind");
-  check(
-      zmq_socket_monitor(socket_.get(), kEventsAddress,
-                         ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
-                             ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL |
-                             ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL),
-      "zmq_socket_monitor");
+  check(zmq_socket_monitor(socket_.get(), kEventsAddress,
+                           ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
+                               ZMQ_EVENT_HANDSHAKE_SUCCEEDED),
+        "zmq_socket_monitor");
   check(zmq_connect(events_.get(), kEventsAddress), "zmq_connect");
   attach();
   thread_ = start_thread("ZeroMQ", &Port::keep_the_door, this);
@@ -110,18 +108,21 @@ void Port::note(const std::vector<Part>& event) {
   std::memcpy(&kind, event.at(0).bytes().data(), sizeof kind);
   std::memcpy(&descriptor, event.at(0).bytes().data() + sizeof kind, sizeof descriptor);
   const std::lock_guard lock(mutex_);
-  switch (kind) {
-    case ZMQ_EVENT_ACCEPTED:
-    case ZMQ_EVENT_CONNECTED: descriptors_.insert(descriptor); break;
-    case ZMQ_EVENT_DISCONNECTED: descriptors_.erase(descriptor); break;
-    case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
-      spdlog::info("{}: a ZeroMQ peer connected", options_.key);
-      break;
-    default:
-      if (!complaints_.is_due()) break;
+  if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
+    ++greeted_;
+    spdlog::info("{}: a ZeroMQ peer connected", options_.key);
+  } else if (kind != ZMQ_EVENT_DISCONNECTED) {
+    descriptors_.insert(descriptor);
+  } else {
+    // ZeroMQ has no event for a peer of the wrong type. It just leaves before it is greeted.
+    if (descriptors_.size() > greeted_ && complaints_.is_due()) {
       spdlog::warn(
-          "{0}: a peer's handshake failed. Is it ZeroMQ, with the socket that suits {0}.socket?",
+          "{0}: a peer's handshake failed. Is it allowed, and is its socket the one that suits "
+          "{0}.socket?",
           options_.key);
+    }
+    descriptors_.erase(descriptor);
+    greeted_ = std::min(greeted_, descriptors_.size());
   }
   if (options_.peers != nullptr) *options_.peers = descriptors_.size();
 }

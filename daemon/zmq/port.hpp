@@ -51,6 +51,7 @@ class Port {
   Socket requests_{context_, ZMQ_REP};
   Socket events_{context_, ZMQ_PAIR};
   std::uint64_t connections_ = 0;
+  std::size_t greeted_ = 0;  // of the open connections
   Seldom complaints_;
 
   mutable std::mutex mutex_;

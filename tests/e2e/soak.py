@@ -206,7 +206,8 @@ class Soak:
             assert offered == sum(fates) > 0, publisher
 
 
-def soak(source, frames, seed):
+@contextlib.contextmanager
+def daemon_on(source):
     with tempfile.TemporaryDirectory(prefix="spectrad") as folder:
         settings = write_settings(
             pathlib.Path(folder),
@@ -219,15 +220,25 @@ def soak(source, frames, seed):
         )
         with contextlib.closing(Daemon(settings)) as daemon:
             daemon.wait_for_log("info: ready")
-            trial = Soak(daemon, seed)
-            capacity = trial.capacity()
-            rests = []
-            for _ in range(4):
-                goal = trial.witnessed.value + frames / 4
-                while trial.witnessed.value < goal:
-                    trial.run_turn(2 * capacity)
-                rests.append(trial.at_rest())
-            trial.check_books()
+            yield daemon
+
+
+def measure_capacity():
+    """Over TCP: a flood on UDP would be dropped, and leave the engine idle."""
+    with daemon_on("tcp") as daemon:
+        return Soak(daemon, 0).capacity()
+
+
+def soak(source, frames, seed):
+    capacity = measure_capacity()
+    with daemon_on(source) as daemon:
+        trial, rests = Soak(daemon, seed), []
+        for _ in range(4):
+            goal = trial.witnessed.value + frames / 4
+            while trial.witnessed.value < goal:
+                trial.run_turn(2 * capacity)
+            rests.append(trial.at_rest())
+        trial.check_books()
     descriptors, threads, memory = zip(*rests)
     print(
         f"{source}: {trial.witnessed.value} frames right, of {trial.sent} due at twice "
