@@ -30,6 +30,9 @@ if(CMAKE_VERSION VERSION_LESS 3.18) # It knows no 17, and would put its own -std
   set(CMAKE_CUDA14_EXTENSION_COMPILE_OPTION -std=c++17)
 endif()
 string(APPEND CMAKE_CUDA_FLAGS " -lineinfo")
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 11.5) # It sees no return behind an `if constexpr`.
+  string(APPEND CMAKE_CUDA_FLAGS " -Xcudafe=--diag_suppress=implicit_return_from_non_void_function")
+endif()
 foreach(architecture ${architectures})
   string(APPEND CMAKE_CUDA_FLAGS " -gencode=arch=compute_${architecture},code=sm_${architecture}")
 endforeach()

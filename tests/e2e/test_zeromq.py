@@ -1,5 +1,7 @@
 """ZeroMQ, against pyzmq and GNU Radio."""
 
+import contextlib
+import itertools
 import pathlib
 import re
 import signal
@@ -195,7 +197,8 @@ def test_allow_holds(start, peer):
     daemon = start(allow=["127.0.0.1"], source={"url": FREE}, publish=[{"url": FREE}])
     refused, admitted = random_frames(2)
     stranger = {"source": "127.0.0.2:0;", "reconnect_ivl": -1}
-    peer(zmq.PUSH, daemon, "source.url", **stranger).send(refused)
+    with contextlib.suppress(zmq.Again):  # if it has been turned away already
+        peer(zmq.PUSH, daemon, "source.url", **stranger).send(refused, zmq.DONTWAIT)
     spy = peer(zmq.SUB, daemon, "publish[0].url", subscribe=b"", **stranger)
     daemon.wait_for_metric("peers_refused_total", 2)
     sub = peer(zmq.SUB, daemon, "publish[0].url", subscribe=b"")
@@ -215,17 +218,28 @@ def test_three_daemons_share_a_stream_and_one_is_killed(start, peer):
         for _ in range(3)
     ]
     frames, seen = random_frames(90), []
+    rounds = itertools.count(1)
     for daemon in daemons:
         daemon.wait_for_log("a ZeroMQ peer connected", 2)
-    gone = push.get_monitor_socket(zmq.EVENT_DISCONNECTED)
 
     def deal(numbers, expected):
         for number in numbers:
             push.send_multipart(spectrad.pack(frames[number], number))
-        for _ in range(expected):
+        goal = len(seen) + expected
+        while len(seen) < goal:
             frame = spectrad.unpack(pull.recv_multipart())
-            assert_exact(frame.array, frames[frame.sequence])
-            seen.append(frame.sequence)
+            if frame.tag == 0:
+                assert_exact(frame.array, frames[frame.sequence])
+                seen.append(frame.sequence)
+
+    def reaches_only_the_living():
+        """The sender deals to a dead daemon until it has noticed, which no event marks."""
+        tag, back = next(rounds), 0
+        for _ in range(3):
+            push.send_multipart(spectrad.pack(frames[0], 0, tag=tag))
+        while back < 3 and pull.poll(500):
+            back += spectrad.unpack(pull.recv_multipart()).tag == tag
+        return back == 3
 
     deal(range(30), 30)
     assert all(daemon.metric("frames_processed_total") > 0 for daemon in daemons)
@@ -240,7 +254,7 @@ def test_three_daemons_share_a_stream_and_one_is_killed(start, peer):
     )
     deal(range(30, 60), 20)
     victim.kill()
-    gone.recv_multipart()
+    until(reaches_only_the_living)
     deal(range(60, 90), 30)
 
     lost = sorted(set(range(90)) - set(seen))
