@@ -37,7 +37,7 @@ export function drawRaw(canvas, raw) {
   const plot = new Plot(canvas, [0, raw.samples], range, { left: 54 });
   plot.axes("sample", "counts");
   const points = raw.least.flatMap((low, i) => [low, raw.most[i]].map((y) => [i * raw.step, y]));
-  plot.curve(points, STAGES.receive, { width: 0.8 });
+  plot.curve(points, STAGES.receive, { width: 1.1 });
   if (raw.clipped > 0) {
     for (const limit of [raw.limit, -raw.limit - 1]) plot.horizontal(limit, colour("bad"));
   }
