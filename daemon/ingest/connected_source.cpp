@@ -9,6 +9,7 @@
 #include "daemon/ingest/session.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/listener.hpp"
+#include "daemon/monitor/pulse.hpp"
 
 namespace spectrad {
 namespace {

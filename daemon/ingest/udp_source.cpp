@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "daemon/ingest/reassembler.hpp"
 #include "daemon/ingest/source_thread.hpp"
+#include "daemon/monitor/pulse.hpp"
 #include "io/datagram_socket.hpp"
 
 namespace spectrad {
