@@ -1,12 +1,11 @@
 #include "bench/witness.hpp"
 
 #include <algorithm>
-#include <complex>
 #include <cstring>
 #include <random>
 
 #include "base/errors.hpp"
-#include "pipeline/curves.hpp"
+#include "pipeline/accuracy.hpp"
 
 namespace spectrad::bench {
 namespace {
@@ -28,17 +27,13 @@ bool is_near(const Value* values, const std::vector<float>& expected, std::size_
 
 Witness::Witness(int samples) : lines_(kLines) {
   const Curve window = make_window(WindowKind::hann, samples);
-  std::vector<std::complex<double>> roots(samples);
-  for (int k = 0; k < samples; ++k) roots[k] = std::polar(1.0, -2 * kPi * k / samples);
   std::minstd_rand random;
   for (Line& line : lines_) {
     std::generate_n(std::back_inserter(line.samples), samples, std::ref(random));
-    for (int k = 0; k < samples; ++k) {
-      std::complex<double> bin;
-      for (int m = 0; m < samples; ++m) bin += line.samples[m] * window[m] * roots[k * m % samples];
-      line.magnitudes.push_back(static_cast<float>(std::abs(bin)));
-      line.counts.push_back(static_cast<float>(
-          std::clamp((20 * std::log10(std::abs(bin)) - 60) / 90, 0.0, 1.0) * 255));
+    for (const double magnitude : dft_magnitudes(line.samples.data(), window)) {
+      line.magnitudes.push_back(static_cast<float>(magnitude));
+      line.counts.push_back(
+          static_cast<float>(std::clamp((20 * std::log10(magnitude) - 60) / 90, 0.0, 1.0) * 255));
     }
   }
 }

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/errors.hpp"
-#include "pipeline/difference.hpp"
+#include "pipeline/accuracy.hpp"
 
 namespace spectrad::bench {
 

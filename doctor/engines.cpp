@@ -1,4 +1,4 @@
-#include <complex>
+#include <algorithm>
 #include <cstring>
 #include <random>
 
@@ -6,8 +6,8 @@
 #include "base/errors.hpp"
 #include "doctor/checks.hpp"
 #include "io/shared_memory.hpp"
+#include "pipeline/accuracy.hpp"
 #include "pipeline/cuda/device.hpp"
-#include "pipeline/difference.hpp"
 
 namespace spectrad::doctor {
 namespace {
@@ -22,16 +22,9 @@ class SelfTest {
     tuning.window = make_window(WindowKind::hann, samples);
     tables_ = std::make_shared<const Tables>(layout_, tuning);
 
-    std::vector<std::complex<double>> turns(samples);
-    for (int i = 0; i < samples; ++i) turns[i] = std::polar(1.0, -2 * kPi * i / samples);
     for (int line = 0; line < kLines; ++line) {
-      for (int bin = 0; bin < samples; ++bin) {
-        std::complex<double> sum;
-        for (int m = 0; m < samples; ++m) {
-          sum += spectra_[line * samples + m] * tuning.window[m] * turns[bin * m % samples];
-        }
-        expected_.push_back(static_cast<float>(std::abs(sum)));
-      }
+      const Curve magnitudes = dft_magnitudes(&spectra_[line * samples], tuning.window);
+      expected_.insert(expected_.end(), magnitudes.begin(), magnitudes.end());
     }
   }
 
