@@ -10,6 +10,18 @@
 #include "bench/workload.hpp"
 
 namespace spectrad::bench {
+namespace {
+
+/// The next frame, or nothing after a tenth of a second.
+std::optional<ReceivedFrame> next_arrival(Receiver& receiver, bool spins) {
+  constexpr std::chrono::milliseconds kTurn{100};
+  for (const Deadline end = Clock::now() + kTurn;;) {
+    auto frame = receiver.receive(spins ? std::chrono::milliseconds::zero() : kTurn);
+    if (frame || Clock::now() >= end) return frame;
+  }
+}
+
+}  // namespace
 
 void send_traffic(const std::string& url, const Traffic& traffic, const Witness& witness) {
   const Extents extents = traffic.frame.extents();
@@ -36,31 +48,32 @@ void send_traffic(const std::string& url, const Traffic& traffic, const Witness&
 
 Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
                      const Witness& witness, bool checked) {
-  constexpr Seconds kQuiet{0.5};
+  // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
+  // only there is a short silence taken for a loss.
+  const bool lossy = url.rfind("udp:", 0) == 0;
+  const Seconds patience{lossy ? 0.5 : 30};
   Arrivals arrivals;
   arrivals.headers.resize(traffic.total());
   arrivals.times_ns.resize(traffic.total());
   Child sender([&] { send_traffic(url, traffic, witness); });
 
   int count = 0;
-  for (Deadline give_up = after(kQuiet); count < traffic.total() && !receiver.ended();) {
-    const auto frame = receiver.receive(std::chrono::milliseconds(traffic.client_spins ? 0 : 100));
+  Deadline give_up = kNever;
+  while (count < traffic.total() && !receiver.ended() && Clock::now() < give_up) {
+    const auto frame = next_arrival(receiver, traffic.client_spins);
     const std::uint64_t now_ns = monotonic_ns();
     if (frame && frame->header().sequence >= traffic.first_sequence) {
       arrivals.headers[count] = frame->header();
       arrivals.times_ns[count++] = now_ns;
       if (checked) witness.check(*frame);
-    } else if (Clock::now() < give_up) {
-      continue;
-    } else if (sender.ended()) {
-      break;
+      give_up = kNever;
+    } else if (give_up == kNever && sender.ended()) {
+      give_up = after(patience);
     }
-    give_up = after(kQuiet);
   }
 
   arrivals.lost = traffic.total() - count;
-  if (arrivals.lost > 0 && url.rfind("udp:", 0) != 0)
-    throw fault("{} frames to {} were lost", arrivals.lost, url);
+  if (arrivals.lost > 0 && !lossy) throw fault("{} frames to {} were lost", arrivals.lost, url);
   arrivals.headers.erase(arrivals.headers.begin(), arrivals.headers.begin() + traffic.warm_up());
   arrivals.times_ns.erase(arrivals.times_ns.begin(), arrivals.times_ns.begin() + traffic.warm_up());
   return arrivals;

@@ -31,15 +31,16 @@ std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness)
   DatagramReceiver socket = on_free_port();
   Child sender([&] { send_traffic(url_of(socket), traffic, witness); });
   const std::uint64_t frame_bytes = traffic.frame.bytes();
+  const auto is_silent = [&] {
+    return wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out();
+  };
   Deadline warm = kNever;
   for (std::uint64_t bytes = 0; bytes < frame_bytes * traffic.total();) {
     const std::size_t count = socket.receive();
     for (std::size_t i = 0; i < count; ++i) bytes += socket.bytes(i) - sizeof(DatagramHeader);
     if (warm == kNever && bytes >= frame_bytes * traffic.warm_up()) warm = Clock::now();
-    if (count == 0 && wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out() &&
-        sender.ended()) {
-      return std::nullopt;
-    }
+    // The sender may have sent its last pieces between the silence and its end.
+    if (count == 0 && is_silent() && sender.ended() && is_silent()) return std::nullopt;
   }
   return Seconds(Clock::now() - warm).count() * 1e6 / traffic.frames;
 }

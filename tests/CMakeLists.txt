@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 
 add_executable(unit_tests
   base/base_test.cpp
+  bench/traffic_test.cpp
   client/client_test.cpp
   config/changes_test.cpp
   config/curve_text_test.cpp
@@ -15,7 +16,7 @@ add_executable(unit_tests
   wire/network_test.cpp
   wire/wire_test.cpp)
 target_link_libraries(unit_tests PRIVATE
-  spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
+  spectrad_bench spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
 if(SPECTRAD_HAS_CUDA)
   target_sources(unit_tests PRIVATE pipeline/device_test.cpp)
 endif()
