@@ -8,6 +8,7 @@ add_executable(unit_tests
   config/curve_text_test.cpp
   config/settings_test.cpp
   daemon/processor_test.cpp
+  daemon/summary_test.cpp
   host/memory_at_hand_test.cpp
   host/sensors_test.cpp
   library/pipeline_test.cpp

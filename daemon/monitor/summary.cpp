@@ -2,11 +2,19 @@
 
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace spectrad {
 
 constexpr const char* kIdle = "idle: no frames are coming";
+
+// A frame's stages need not end in the period that counts it.
+bool Period::idle() const {
+  return processed == 0 && dropped == 0 && paused.count() == 0 &&
+         std::all_of(latencies.stages.begin(), latencies.stages.end(),
+                     [](const Distribution& stage) { return stage.count() == 0; });
+}
 
 std::string Period::in_full() const {
   if (idle()) return kIdle;

@@ -8,7 +8,7 @@ namespace spectrad {
 
 /// What happened over a stretch of time.
 struct Period {
-  bool idle() const { return processed == 0 && dropped == 0 && paused.count() == 0; }
+  bool idle() const;
   double rate() const { return static_cast<double>(processed) / length.count(); }
 
   /// For the log: where the time went.
