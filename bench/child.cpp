@@ -19,6 +19,7 @@ Child::Child(const std::function<void()>& work) : id_(::fork()) {
     work();
   } catch (const std::exception& error) {
     std::cerr << "a benchmark's process failed: " << error.what() << '\n';
+    ::_exit(1);
   }
   ::_exit(0);
 }
@@ -30,7 +31,7 @@ Child::~Child() {
 }
 
 bool Child::ended() {
-  ended_ = ended_ || ::waitpid(id_, nullptr, WNOHANG) != 0;
+  ended_ = ended_ || ::waitpid(id_, &status_, WNOHANG) != 0;
   return ended_;
 }
 

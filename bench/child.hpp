@@ -17,10 +17,13 @@ class Child {
 
   pid_t id() const { return id_; }
   bool ended();
+  /// True once it has ended by an exception or a signal.
+  bool failed() { return ended() && status_ != 0; }
 
  private:
   pid_t id_;
   bool ended_ = false;
+  int status_ = 0;
 };
 
 }  // namespace spectrad::bench

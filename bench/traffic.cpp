@@ -59,7 +59,7 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
 
   int count = 0;
   Deadline give_up = kNever;
-  while (count < traffic.total() && !receiver.ended() && Clock::now() < give_up) {
+  while (count < traffic.total() && Clock::now() < give_up) {
     const auto frame = next_arrival(receiver, traffic.client_spins);
     const std::uint64_t now_ns = monotonic_ns();
     if (frame && frame->header().sequence >= traffic.first_sequence) {
@@ -67,7 +67,10 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
       arrivals.times_ns[count++] = now_ns;
       if (checked) witness.check(*frame);
       give_up = kNever;
+    } else if (receiver.ended()) {
+      throw fault("the daemon went, and {} frames to {} were lost", traffic.total() - count, url);
     } else if (give_up == kNever && sender.ended()) {
+      if (sender.failed()) throw fault("the sender to {} failed", url);
       give_up = after(patience);
     }
   }

@@ -34,15 +34,23 @@ std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness)
   const auto is_silent = [&] {
     return wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out();
   };
-  Deadline warm = kNever;
-  for (std::uint64_t bytes = 0; bytes < frame_bytes * traffic.total();) {
+  // One batch may hold many small frames, so the clock starts before the batch that ends the
+  // warm-up, and all of that batch counts.
+  Deadline warm;
+  std::uint64_t timed_bytes = 0;
+  const std::uint64_t all_bytes = frame_bytes * traffic.total();
+  for (std::uint64_t bytes = 0; bytes < all_bytes;) {
+    if (bytes < frame_bytes * traffic.warm_up()) {
+      warm = Clock::now();
+      timed_bytes = all_bytes - bytes;
+    }
     const std::size_t count = socket.receive();
     for (std::size_t i = 0; i < count; ++i) bytes += socket.bytes(i) - sizeof(DatagramHeader);
-    if (warm == kNever && bytes >= frame_bytes * traffic.warm_up()) warm = Clock::now();
     // The sender may have sent its last pieces between the silence and its end.
     if (count == 0 && is_silent() && sender.ended() && is_silent()) return std::nullopt;
   }
-  return Seconds(Clock::now() - warm).count() * 1e6 / traffic.frames;
+  const double timed_frames = static_cast<double>(timed_bytes) / static_cast<double>(frame_bytes);
+  return Seconds(Clock::now() - warm).count() * 1e6 / timed_frames;
 }
 
 /// From flat out downward, the first rate that loses nothing twice running.

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <thread>
 
+#include "io/datagram_socket.hpp"
 #include "io/endpoint.hpp"
 #include "tests/support/support.hpp"
 
@@ -22,9 +23,14 @@ class TrafficTest : public testing::Test {
   Arrivals relay_all_but(int withheld) {
     const Child daemon([&] { relay(traffic.total() - withheld); });
     Receiver receiver("unix:" + out.local_endpoint().path());
-    return run_traffic("unix:" + in.local_endpoint().path(), receiver, traffic,
-                       Witness(traffic.frame.samples), false);
+    return run("unix:" + in.local_endpoint().path(), receiver);
   }
+
+  Arrivals run(const std::string& url, Receiver& receiver) const {
+    return run_traffic(url, receiver, traffic, Witness(traffic.frame.samples), false);
+  }
+
+  std::string deaf_udp_url() const { return "udp://" + describe(local_endpoint(deaf)); }
 
   void relay(int frames) {
     Unix::socket client = out.accept();
@@ -46,6 +52,7 @@ class TrafficTest : public testing::Test {
   asio::io_context io;
   Unix::acceptor in{io, Unix::endpoint(folder.path() / "in")};
   Unix::acceptor out{io, Unix::endpoint(folder.path() / "out")};
+  const Descriptor deaf = bind_datagrams(parse_url("udp://127.0.0.1:0"));
 };
 
 TEST_F(TrafficTest, FramesThatOutlastTheirSenderAreNotLost) {
@@ -57,6 +64,25 @@ TEST_F(TrafficTest, FramesThatOutlastTheirSenderAreNotLost) {
 
 TEST_F(TrafficTest, AFrameThatNeverComesFailsTheRun) {
   EXPECT_TRUE(test::mentions(test::error_of([&] { relay_all_but(1); }), {"1 frames", "were lost"}));
+}
+
+TEST_F(TrafficTest, OnUdpALossIsCounted) {
+  Receiver receiver("unix:" + out.local_endpoint().path());
+  EXPECT_EQ(run(deaf_udp_url(), receiver).lost, traffic.total());
+}
+
+TEST_F(TrafficTest, ADaemonThatWentIsNoMereLossOnUdp) {
+  Receiver receiver("unix:" + out.local_endpoint().path());
+  out.accept().close();
+  EXPECT_TRUE(
+      test::mentions(test::error_of([&] { run(deaf_udp_url(), receiver); }), {"daemon went"}));
+}
+
+TEST_F(TrafficTest, ASenderThatFailsIsNamed) {
+  Receiver receiver("unix:" + out.local_endpoint().path());
+  const std::string nowhere = "unix:" + (folder.path() / "nowhere").string();
+  EXPECT_TRUE(
+      test::mentions(test::error_of([&] { run(nowhere, receiver); }), {"sender", "failed"}));
 }
 
 }  // namespace
