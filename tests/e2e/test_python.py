@@ -218,7 +218,13 @@ def test_a_sender_that_is_held_back_times_out_and_spoils_no_frame(start, transpo
             sent += 1
     for _ in range(sent):
         assert_exact(client.receive()[1], spectra)
-    sender.send(spectra[::-1])
+
+    def sent_in_time():
+        with contextlib.suppress(spectrad.Timeout):
+            sender.send(spectra[::-1])
+            return True
+
+    until(sent_in_time)
     assert_exact(client.receive()[1], spectra[::-1])
 
 

@@ -86,6 +86,7 @@ def test_nothing_is_made_while_nobody_looks(start):
     daemon = start()
     daemon.sender().send(random_frames(3))
     daemon.wait_for_metric("frames_processed_total", 3)
+    until(daemon.is_asleep)  # a frame is counted before it is handed on
     assert daemon.fetch("/view/frame") == b""
 
 

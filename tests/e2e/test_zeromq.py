@@ -116,7 +116,7 @@ def test_unfinished_raw_frames_cannot_take_every_slot(start, peer):
     for _ in range(4):
         peer(zmq.PUSH, daemon, "source.url").send(frames.tobytes()[:600])
         assert_exact(client.receive()[1], frames[0])
-    assert daemon.metric("frames_dropped_total", "incomplete") == 2
+    daemon.wait_for_metric("frames_dropped_total", 2, "incomplete")
 
 
 def test_the_wrong_framing_and_the_wrong_socket_are_named(start, peer):
