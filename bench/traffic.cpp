@@ -46,6 +46,12 @@ void send_traffic(const std::string& url, const Traffic& traffic, const Witness&
   sender.finish();
 }
 
+bool has_sent_all(Child& sender, const std::string& url) {
+  if (!sender.ended()) return false;
+  if (sender.failed()) throw fault("the sender to {} failed", url);
+  return true;
+}
+
 Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
                      const Witness& witness, bool checked) {
   // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
@@ -69,8 +75,7 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
       give_up = kNever;
     } else if (receiver.ended()) {
       throw fault("the daemon went, and {} frames to {} were lost", traffic.total() - count, url);
-    } else if (give_up == kNever && sender.ended()) {
-      if (sender.failed()) throw fault("the sender to {} failed", url);
+    } else if (give_up == kNever && has_sent_all(sender, url)) {
       give_up = after(patience);
     }
   }

@@ -23,6 +23,9 @@ struct Traffic {
 /// Like a camera, it leaves most of a buffer as it finds it: writing 4 MB would time the sender.
 void send_traffic(const std::string& url, const Traffic& traffic, const Witness& witness);
 
+/// True once the process that sends to `url` has ended. Throws if it failed, which is no loss.
+bool has_sent_all(Child& sender, const std::string& url);
+
 struct Arrivals {
   std::vector<FrameHeader> headers;
   std::vector<std::uint64_t> times_ns;

@@ -29,7 +29,8 @@ using Trial = std::function<std::optional<double>(const Traffic&)>;
 
 std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness) {
   DatagramReceiver socket = on_free_port();
-  Child sender([&] { send_traffic(url_of(socket), traffic, witness); });
+  const std::string url = url_of(socket);
+  Child sender([&] { send_traffic(url, traffic, witness); });
   const std::uint64_t frame_bytes = traffic.frame.bytes();
   const auto is_silent = [&] {
     return wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out();
@@ -47,7 +48,7 @@ std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness)
     const std::size_t count = socket.receive();
     for (std::size_t i = 0; i < count; ++i) bytes += socket.bytes(i) - sizeof(DatagramHeader);
     // The sender may have sent its last pieces between the silence and its end.
-    if (count == 0 && is_silent() && sender.ended() && is_silent()) return std::nullopt;
+    if (count == 0 && is_silent() && has_sent_all(sender, url) && is_silent()) return std::nullopt;
   }
   const double timed_frames = static_cast<double>(timed_bytes) / static_cast<double>(frame_bytes);
   return Seconds(Clock::now() - warm).count() * 1e6 / timed_frames;
@@ -74,12 +75,18 @@ double time_sender(const Traffic& traffic, const Witness& witness) {
   return Seconds(Clock::now() - started).count() * 1e6 / traffic.total();
 }
 
+/// Nothing if a larger buffer cannot help: it is as large as asked for, or holds the whole trial.
+std::string buffer_advice(const Traffic& traffic, std::uint64_t granted) {
+  if (granted >= kBufferBytes || granted >= traffic.frame.bytes() * traffic.total()) return "";
+  return fmt::format("; try sysctl -w net.core.rmem_max={}", kBufferBytes);
+}
+
 }  // namespace
 
 void time_udp(const Plan& plan, Report& report) {
   const Witness witness(plan.frame.samples);
-  const std::string buffer = format_bytes(on_free_port().buffer_bytes());
-  report.facts.emplace_back("udp", "a receive buffer of " + buffer);
+  const std::uint64_t granted = on_free_port().buffer_bytes();
+  report.facts.emplace_back("udp", "a receive buffer of " + format_bytes(granted));
   DaemonProcess daemon(
       plan.frame, {fmt::format("source={{url: '{}', receive_buffer: {}}}", kFreePort, kBufferBytes),
                    Witness::kHalfU8});
@@ -106,9 +113,8 @@ void time_udp(const Plan& plan, Report& report) {
       } else {
         group.has_baseline = false;
         report.left_out.push_back(
-            fmt::format("{} on UDP at {} bytes, since it lost frames at every rate tried; "
-                        "try sysctl -w net.core.rmem_max={}",
-                        name, bytes, kBufferBytes));
+            fmt::format("{} on UDP at {} bytes, since it lost frames at every rate tried{}", name,
+                        bytes, buffer_advice(traffic, granted)));
       }
     }
     if (!group.timings.empty()) report.groups.push_back(group);
