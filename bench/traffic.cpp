@@ -8,6 +8,7 @@
 #include "base/clock.hpp"
 #include "base/errors.hpp"
 #include "bench/workload.hpp"
+#include "wire/url.hpp"
 
 namespace spectrad::bench {
 namespace {
@@ -56,7 +57,7 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
                      const Witness& witness, bool checked) {
   // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
   // only there is a short silence taken for a loss.
-  const bool lossy = url.rfind("udp:", 0) == 0;
+  const bool lossy = parse_url(url).scheme == Scheme::udp;
   const Seconds patience{lossy ? 0.5 : 30};
   Arrivals arrivals;
   arrivals.headers.resize(traffic.total());
