@@ -29,8 +29,8 @@ include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(layer base wire io host pipeline files simulator imaging config daemon bench doctor client
-              library)
+foreach(layer common/base common/host common/wire common/io pipeline pipeline/imaging offline/files
+              offline/simulator config daemon client tools/bench tools/doctor tools/spectractl)
   add_subdirectory(${layer})
 endforeach()
 

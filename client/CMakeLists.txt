@@ -1,11 +1,20 @@
-spectrad_layer(client
-  SOURCES connection.cpp receiver.cpp sender.cpp shm_flows.cpp stream_flows.cpp udp_outflow.cpp
-  USES spectrad_io)
+# What other projects link: spectrad::client and spectrad::pipeline. They are shared, so that those
+# projects need none of this one's dependencies to build.
+function(spectrad_library name layer)
+  set(target spectrad_shared_${name})
+  add_library(${target} SHARED $<TARGET_OBJECTS:${layer}>)
+  add_library(spectrad::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME spectrad-${name} EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION 0
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_libraries(${target} PRIVATE ${layer})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_compile_features(${target} INTERFACE cxx_std_17)
+  target_include_directories(${target} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+endfunction()
 
-add_executable(spectractl
-  spectractl/bench.cpp spectractl/calibrate.cpp spectractl/control.cpp spectractl/doctor.cpp
-  spectractl/flags.cpp spectractl/main.cpp spectractl/record.cpp spectractl/send.cpp
-  spectractl/snapshot.cpp spectractl/watch.cpp)
-target_link_libraries(spectractl PRIVATE
-  spectrad_bench spectrad_client spectrad_config spectrad_doctor spectrad_files spectrad_imaging
-  spectrad_simulator)
+add_subdirectory(cpp)
+add_subdirectory(pipeline)
+spectrad_library(client spectrad_client)
+spectrad_library(pipeline spectrad_pipeline_library)

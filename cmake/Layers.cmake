@@ -27,7 +27,7 @@ if(SPECTRAD_HAS_ZMQ)
   list(APPEND features ZeroMQ)
 endif()
 list(JOIN features " + " SPECTRAD_FEATURES)
-configure_file(cmake/build.hpp.in generated/base/build.hpp)
+configure_file(cmake/build.hpp.in generated/common/base/build.hpp)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
 

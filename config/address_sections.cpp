@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "base/build.hpp"
+#include "common/base/build.hpp"
+#include "common/wire/octproz.hpp"
 #include "config/sections.hpp"
 #include "config/steps.hpp"
-#include "wire/octproz.hpp"
 
 namespace spectrad::config {
 namespace {

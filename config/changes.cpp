@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 
 namespace spectrad::config {
 namespace {

@@ -8,8 +8,8 @@
 #include <csignal>
 #include <iostream>
 
-#include "base/errors.hpp"
-#include "base/journal.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/journal.hpp"
 
 namespace spectrad {
 

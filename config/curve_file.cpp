@@ -4,12 +4,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "base/errors.hpp"
-#include "base/names.hpp"
-#include "base/small_file.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/names.hpp"
+#include "common/base/small_file.hpp"
+#include "common/base/text.hpp"
+#include "common/wire/npy.hpp"
 #include "config/curve_text.hpp"
-#include "wire/npy.hpp"
 
 namespace spectrad::config {
 namespace {

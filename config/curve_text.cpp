@@ -6,8 +6,8 @@
 #include <boost/tokenizer.hpp>
 #include <cmath>
 
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace spectrad::config {
 namespace {

@@ -9,8 +9,8 @@
 #include <sstream>
 #include <utility>
 
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace spectrad::config {
 namespace {

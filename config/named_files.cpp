@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "base/errors.hpp"
-#include "files/file_feed.hpp"
+#include "common/base/errors.hpp"
+#include "offline/files/file_feed.hpp"
 
 namespace spectrad {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
+#include "common/io/frame_feed.hpp"
 #include "config/settings.hpp"
-#include "files/new_file.hpp"
-#include "io/frame_feed.hpp"
+#include "offline/files/new_file.hpp"
 
 namespace spectrad {
 

@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "base/text.hpp"
-#include "wire/shm_message.hpp"
+#include "common/base/text.hpp"
+#include "common/wire/shm_message.hpp"
 
 namespace spectrad {
 namespace {

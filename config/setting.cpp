@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
-#include "base/text.hpp"
+#include "common/base/text.hpp"
 
 namespace spectrad::config {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/errors.hpp"
-#include "base/names.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/names.hpp"
 #include "config/document.hpp"
 
 namespace spectrad::config {

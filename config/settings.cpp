@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "base/small_file.hpp"
+#include "common/base/small_file.hpp"
 #include "config/sections.hpp"
 
 namespace spectrad {

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "base/clock.hpp"
+#include "common/base/clock.hpp"
+#include "common/wire/network.hpp"
+#include "common/wire/url.hpp"
 #include "config/document.hpp"
+#include "offline/simulator/optics.hpp"
 #include "pipeline/engine.hpp"
-#include "simulator/optics.hpp"
-#include "wire/network.hpp"
-#include "wire/url.hpp"
 
 namespace spectrad {
 

@@ -1,5 +1,7 @@
 spectrad_layer(daemon
   SOURCES control/control_server.cpp control/reloader.cpp
+          core/gate.cpp core/listener.cpp core/processor.cpp core/resources.cpp core/scheduling.cpp
+          core/slot_pool.cpp
           ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/numbering.cpp
           ingest/paced_source.cpp ingest/reassembler.cpp ingest/shm_session.cpp
           ingest/stream_session.cpp ingest/udp_source.cpp
@@ -8,8 +10,7 @@ spectrad_layer(daemon
           publish/socket_publisher.cpp publish/stream_outlet.cpp
           systemd/inherited_sockets.cpp systemd/notify.cpp
           view/live_view.cpp view/origin.cpp view/tap.cpp
-          gate.cpp listener.cpp processor.cpp program.cpp resources.cpp scheduling.cpp service.cpp
-          slot_pool.cpp
+          program.cpp service.cpp
   USES spectrad_config spectrad_host spectrad_imaging spectrad_simulator systemd
        nlohmann_json::nlohmann_json)
 

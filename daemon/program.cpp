@@ -4,7 +4,7 @@
 
 #include <iostream>
 
-#include "base/build.hpp"
+#include "common/base/build.hpp"
 #include "config/command_line.hpp"
 #include "config/named_files.hpp"
 #include "daemon/service.hpp"

@@ -8,19 +8,19 @@
 #include <boost/asio/post.hpp>
 #include <csignal>
 
-#include "base/build.hpp"
-#include "base/errors.hpp"
-#include "base/progress.hpp"
-#include "base/signals.hpp"
+#include "common/base/build.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/progress.hpp"
+#include "common/base/signals.hpp"
 #include "config/named_files.hpp"
 #include "daemon/control/control_server.hpp"
+#include "daemon/core/scheduling.hpp"
+#include "daemon/core/ticker.hpp"
 #include "daemon/ingest/source.hpp"
 #include "daemon/monitor/monitor.hpp"
 #include "daemon/publish/publisher.hpp"
-#include "daemon/scheduling.hpp"
 #include "daemon/systemd/notify.hpp"
-#include "daemon/ticker.hpp"
-#include "simulator/simulator.hpp"
+#include "offline/simulator/simulator.hpp"
 
 namespace spectrad {
 namespace {

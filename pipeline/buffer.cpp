@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace spectrad {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/build.hpp"
-#include "base/errors.hpp"
+#include "common/base/build.hpp"
+#include "common/base/errors.hpp"
 #include "pipeline/cpu/cpu_engine.hpp"
 #include "pipeline/cuda/cuda_engine.hpp"
 

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "base/names.hpp"
-#include "base/spin.hpp"
+#include "common/base/names.hpp"
+#include "common/base/spin.hpp"
 #include "pipeline/buffer.hpp"
 #include "pipeline/tables.hpp"
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/names.hpp"
+#include "common/base/names.hpp"
+#include "common/wire/header.hpp"
 #include "pipeline/samples.hpp"
-#include "wire/header.hpp"
 
 namespace spectrad {
 

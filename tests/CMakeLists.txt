@@ -1,21 +1,21 @@
 find_package(GTest REQUIRED)
 
 add_executable(unit_tests
-  base/base_test.cpp
-  bench/traffic_test.cpp
   client/client_test.cpp
+  client/pipeline_test.cpp
+  common/base_test.cpp
+  common/memory_at_hand_test.cpp
+  common/network_test.cpp
+  common/sensors_test.cpp
+  common/wire_test.cpp
   config/changes_test.cpp
   config/curve_text_test.cpp
   config/settings_test.cpp
   daemon/processor_test.cpp
   daemon/summary_test.cpp
-  host/memory_at_hand_test.cpp
-  host/sensors_test.cpp
-  library/pipeline_test.cpp
   pipeline/engine_test.cpp
   pipeline/reference.cpp
-  wire/network_test.cpp
-  wire/wire_test.cpp)
+  tools/traffic_test.cpp)
 target_link_libraries(unit_tests PRIVATE
   spectrad_bench spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
 if(SPECTRAD_HAS_CUDA)

@@ -3,7 +3,7 @@
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/write.hpp>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 
 namespace spectrad {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/control/reloader.hpp"
-#include "daemon/listener.hpp"
+#include "daemon/core/listener.hpp"
 
 namespace spectrad {
 

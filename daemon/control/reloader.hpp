@@ -1,8 +1,8 @@
 #pragma once
 
+#include "common/wire/control.hpp"
 #include "config/settings.hpp"
-#include "daemon/processor.hpp"
-#include "wire/control.hpp"
+#include "daemon/core/processor.hpp"
 
 namespace spectrad {
 

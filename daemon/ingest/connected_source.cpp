@@ -5,10 +5,10 @@
 #include <boost/asio/post.hpp>
 #include <deque>
 
+#include "daemon/core/listener.hpp"
 #include "daemon/ingest/dialer.hpp"
 #include "daemon/ingest/session.hpp"
 #include "daemon/ingest/source_thread.hpp"
-#include "daemon/listener.hpp"
 #include "daemon/monitor/pulse.hpp"
 
 namespace spectrad {

@@ -2,7 +2,7 @@
 
 #include <boost/asio/steady_timer.hpp>
 
-#include "daemon/connector.hpp"
+#include "daemon/core/connector.hpp"
 
 namespace spectrad {
 

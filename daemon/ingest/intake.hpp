@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "daemon/frame.hpp"
+#include "daemon/core/frame.hpp"
 #include "daemon/monitor/metrics.hpp"
 
 namespace spectrad {

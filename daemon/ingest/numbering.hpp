@@ -3,9 +3,9 @@
 #include <array>
 #include <cstdint>
 
+#include "common/wire/datagram.hpp"
 #include "daemon/ingest/coverage.hpp"
 #include "daemon/ingest/intake.hpp"
-#include "wire/datagram.hpp"
 
 namespace spectrad {
 

@@ -1,6 +1,6 @@
 #include <spdlog/spdlog.h>
 
-#include "base/pacer.hpp"
+#include "common/base/pacer.hpp"
 #include "daemon/ingest/source_thread.hpp"
 
 namespace spectrad {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "common/io/endpoint.hpp"
 #include "daemon/ingest/intake.hpp"
-#include "io/endpoint.hpp"
 
 namespace spectrad {
 

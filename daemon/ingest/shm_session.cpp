@@ -1,6 +1,6 @@
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
+#include "daemon/core/shm_ledger.hpp"
 #include "daemon/ingest/session.hpp"
-#include "daemon/shm_ledger.hpp"
 
 namespace spectrad {
 namespace {

@@ -5,10 +5,10 @@
 #include <memory>
 #include <optional>
 
+#include "common/io/frame_feed.hpp"
 #include "config/settings.hpp"
-#include "daemon/gate.hpp"
+#include "daemon/core/gate.hpp"
 #include "daemon/ingest/intake.hpp"
-#include "io/frame_feed.hpp"
 
 namespace spectrad {
 

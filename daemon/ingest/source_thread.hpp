@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/thread.hpp"
+#include "common/base/thread.hpp"
 #include "daemon/ingest/source.hpp"
 
 namespace spectrad {

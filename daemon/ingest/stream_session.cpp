@@ -1,6 +1,6 @@
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
+#include "common/wire/frame_parser.hpp"
 #include "daemon/ingest/session.hpp"
-#include "wire/frame_parser.hpp"
 
 namespace spectrad {
 namespace {

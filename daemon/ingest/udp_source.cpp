@@ -1,12 +1,12 @@
 #include <spdlog/spdlog.h>
 
-#include "base/errors.hpp"
-#include "base/seldom.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/seldom.hpp"
+#include "common/base/text.hpp"
+#include "common/io/datagram_socket.hpp"
 #include "daemon/ingest/reassembler.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/monitor/pulse.hpp"
-#include "io/datagram_socket.hpp"
 
 namespace spectrad {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "daemon/listener.hpp"
+#include "daemon/core/listener.hpp"
 
 namespace spectrad {
 

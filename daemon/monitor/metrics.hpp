@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "base/clock.hpp"
-#include "wire/latencies.hpp"
+#include "common/base/clock.hpp"
+#include "common/wire/latencies.hpp"
 
 namespace spectrad {
 

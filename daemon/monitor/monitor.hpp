@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "config/settings.hpp"
+#include "daemon/core/ticker.hpp"
 #include "daemon/monitor/http_server.hpp"
 #include "daemon/monitor/summary.hpp"
-#include "daemon/ticker.hpp"
 #include "daemon/view/live_view.hpp"
 
 namespace spectrad {

@@ -2,8 +2,8 @@
 
 #include <spdlog/fmt/fmt.h>
 
-#include "base/build.hpp"
-#include "wire/header.hpp"
+#include "common/base/build.hpp"
+#include "common/wire/header.hpp"
 
 namespace spectrad {
 namespace {

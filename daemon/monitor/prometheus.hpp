@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "common/host/sensors.hpp"
 #include "daemon/monitor/metrics.hpp"
-#include "host/sensors.hpp"
 
 namespace spectrad {
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "base/clock.hpp"
+#include "common/base/clock.hpp"
 
 namespace spectrad {
 

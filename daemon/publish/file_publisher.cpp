@@ -2,8 +2,8 @@
 
 #include "config/named_files.hpp"
 #include "daemon/publish/publisher.hpp"
-#include "files/arrays.hpp"
-#include "files/recording.hpp"
+#include "offline/files/arrays.hpp"
+#include "offline/files/recording.hpp"
 
 namespace spectrad {
 namespace {

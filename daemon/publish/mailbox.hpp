@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "config/settings.hpp"
+#include "daemon/core/slot_pool.hpp"
 #include "daemon/monitor/metrics.hpp"
-#include "daemon/slot_pool.hpp"
 
 namespace spectrad {
 

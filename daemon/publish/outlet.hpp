@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "common/io/frame_writer.hpp"
 #include "daemon/publish/mailbox.hpp"
-#include "io/frame_writer.hpp"
 
 namespace spectrad {
 

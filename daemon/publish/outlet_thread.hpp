@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "base/thread.hpp"
+#include "common/base/thread.hpp"
 #include "daemon/publish/outlet.hpp"
 
 namespace spectrad {

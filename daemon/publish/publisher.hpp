@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "daemon/frame.hpp"
+#include "daemon/core/frame.hpp"
 #include "daemon/publish/outlet.hpp"
 
 namespace spectrad {

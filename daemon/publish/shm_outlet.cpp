@@ -1,8 +1,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 
+#include "daemon/core/shm_ledger.hpp"
 #include "daemon/publish/outlet_thread.hpp"
-#include "daemon/shm_ledger.hpp"
 
 namespace spectrad {
 namespace {

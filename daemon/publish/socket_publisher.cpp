@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/asio/post.hpp>
 
-#include "daemon/listener.hpp"
+#include "daemon/core/listener.hpp"
 #include "daemon/publish/publisher.hpp"
 
 namespace spectrad {

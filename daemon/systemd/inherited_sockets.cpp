@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "wire/network.hpp"
+#include "common/wire/network.hpp"
 
 namespace spectrad::systemd {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "io/endpoint.hpp"
+#include "common/io/endpoint.hpp"
 
 namespace spectrad::systemd {
 

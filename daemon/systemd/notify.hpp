@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "base/clock.hpp"
+#include "common/base/clock.hpp"
 
 namespace spectrad::systemd {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "base/build.hpp"
+#include "common/base/build.hpp"
 #include "daemon/view/page.hpp"
 
 namespace spectrad {

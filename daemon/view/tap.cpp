@@ -7,8 +7,8 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
-#include "base/thread.hpp"
-#include "imaging/preview.hpp"
+#include "common/base/thread.hpp"
+#include "pipeline/imaging/preview.hpp"
 
 namespace spectrad {
 namespace {

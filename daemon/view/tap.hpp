@@ -8,8 +8,8 @@
 #include <string>
 #include <thread>
 
-#include "base/clock.hpp"
-#include "daemon/frame.hpp"
+#include "common/base/clock.hpp"
+#include "daemon/core/frame.hpp"
 #include "pipeline/layout.hpp"
 
 namespace spectrad {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 
 namespace spectrad::zmq {
 

@@ -6,8 +6,8 @@
 
 #include <cstring>
 
-#include "base/thread.hpp"
-#include "wire/header.hpp"
+#include "common/base/thread.hpp"
+#include "common/wire/header.hpp"
 
 namespace spectrad::zmq {
 

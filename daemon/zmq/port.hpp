@@ -5,8 +5,8 @@
 #include <set>
 #include <thread>
 
-#include "base/wait.hpp"
-#include "daemon/listener.hpp"
+#include "common/base/wait.hpp"
+#include "daemon/core/listener.hpp"
 #include "daemon/zmq/library.hpp"
 
 namespace spectrad::zmq {

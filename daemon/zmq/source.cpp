@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "base/seldom.hpp"
+#include "common/base/seldom.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/zmq/port.hpp"
 #include "daemon/zmq/raw_assembler.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "base/clock.hpp"
-#include "base/thread.hpp"
+#include "common/base/clock.hpp"
+#include "common/base/thread.hpp"
 #include "pipeline/cpu/line_worker.hpp"
 #include "pipeline/cpu/team.hpp"
 

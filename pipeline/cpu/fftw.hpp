@@ -7,7 +7,7 @@
 #include <new>
 #include <type_traits>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 #include "pipeline/steps.hpp"
 
 namespace spectrad::cpu {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/thread.hpp"
+#include "common/base/thread.hpp"
 
 namespace spectrad::cpu {
 

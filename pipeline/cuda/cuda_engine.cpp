@@ -1,6 +1,6 @@
 #include "pipeline/cuda/cuda_engine.hpp"
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 #include "pipeline/cuda/lane.hpp"
 
 namespace spectrad::cuda {

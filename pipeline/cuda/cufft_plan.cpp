@@ -1,6 +1,6 @@
 #include "pipeline/cuda/cufft_plan.hpp"
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 
 namespace spectrad::cuda {
 namespace {

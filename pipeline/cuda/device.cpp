@@ -1,7 +1,7 @@
 #include "pipeline/cuda/device.hpp"
 
-#include "base/build.hpp"
-#include "base/errors.hpp"
+#include "common/base/build.hpp"
+#include "common/base/errors.hpp"
 #include "pipeline/cuda/cuda_engine.hpp"
 #include "pipeline/cuda/kernels.hpp"
 #include "pipeline/cuda/runtime.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/errors.hpp"
-#include "base/text.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 
 namespace spectrad::cuda {
 namespace {

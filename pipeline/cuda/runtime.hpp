@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/spin.hpp"
+#include "common/base/spin.hpp"
 #include "pipeline/buffer.hpp"
 
 namespace spectrad::cuda {

@@ -4,11 +4,11 @@
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 
-#include "io/endpoint.hpp"
-#include "io/shared_memory.hpp"
-#include "io/shm_channel.hpp"
+#include "common/io/endpoint.hpp"
+#include "common/io/shared_memory.hpp"
+#include "common/io/shm_channel.hpp"
+#include "common/wire/header.hpp"
 #include "tests/support/support.hpp"
-#include "wire/header.hpp"
 
 namespace spectrad {
 namespace {

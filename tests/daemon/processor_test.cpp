@@ -1,8 +1,8 @@
-#include "daemon/processor.hpp"
+#include "daemon/core/processor.hpp"
 
 #include <future>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 #include "tests/support/support.hpp"
 
 namespace spectrad {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 #include "tests/faults/faults.hpp"
 #include "tests/faults/wrap.hpp"
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "base/build.hpp"
+#include "common/base/build.hpp"
 #include "daemon/program.hpp"
 #include "tests/faults/faults.hpp"
 

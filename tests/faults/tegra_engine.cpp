@@ -5,8 +5,8 @@
 #include <map>
 #include <thread>
 
-#include "base/errors.hpp"
-#include "io/shared_memory.hpp"
+#include "common/base/errors.hpp"
+#include "common/io/shared_memory.hpp"
 #include "tests/faults/faults.hpp"
 
 namespace spectrad::test {

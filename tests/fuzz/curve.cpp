@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/descriptor.hpp"
+#include "common/base/descriptor.hpp"
 #include "config/curve_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 

@@ -2,9 +2,9 @@
 // means the same.
 #include <algorithm>
 
+#include "common/wire/control.hpp"
 #include "config/changes.hpp"
 #include "tests/fuzz/fuzz.hpp"
-#include "wire/control.hpp"
 
 void spectrad::fuzz::try_input(std::string_view bytes) {
   const std::string text(bytes);

@@ -1,9 +1,9 @@
 // What a peer says on an shm: socket. The first byte picks the kind that is expected.
 #include <sys/socket.h>
 
-#include "io/shm_channel.hpp"
+#include "common/io/shm_channel.hpp"
+#include "common/wire/header.hpp"
 #include "tests/fuzz/fuzz.hpp"
-#include "wire/header.hpp"
 
 void spectrad::fuzz::try_input(std::string_view bytes) {
   if (bytes.empty()) return;

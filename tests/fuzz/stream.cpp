@@ -2,8 +2,8 @@
 #include <cstring>
 #include <vector>
 
+#include "common/wire/frame_parser.hpp"
 #include "tests/fuzz/fuzz.hpp"
-#include "wire/frame_parser.hpp"
 
 void spectrad::fuzz::try_input(std::string_view bytes) {
   if (bytes.empty()) return;

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <future>
 
-#include "base/build.hpp"
-#include "io/shared_memory.hpp"
+#include "common/base/build.hpp"
+#include "common/io/shared_memory.hpp"
 #include "tests/pipeline/reference.hpp"
 
 namespace spectrad::test {

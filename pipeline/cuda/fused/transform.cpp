@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/errors.hpp"
+#include "common/base/errors.hpp"
 #include "pipeline/cuda/fused/kernel.hpp"
 #include "pipeline/cuda/runtime.hpp"
 #include "pipeline/engine.hpp"

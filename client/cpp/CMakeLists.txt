@@ -1,0 +1,3 @@
+spectrad_layer(client
+  SOURCES connection.cpp receiver.cpp sender.cpp shm_flows.cpp stream_flows.cpp udp_outflow.cpp
+  USES spectrad_io)

@@ -1,0 +1,82 @@
+#include "client/cpp/connection.hpp"
+#include "client/cpp/flows.hpp"
+#include "common/base/errors.hpp"
+#include "common/wire/octproz.hpp"
+
+namespace spectrad {
+namespace {
+
+FrameHeader first_header(const Sender::Options& options) {
+  const std::uint64_t line_bits = std::uint64_t{options.samples} * options.bits_per_sample;
+  if (options.lines == 0 || line_bits == 0 || line_bits % 8 != 0 ||
+      line_bits / 8 > kMaxFrameBytes / options.lines) {
+    throw bad_call("{} x {} samples of {} bits is not 1 byte to 1 GiB, in lines of whole bytes",
+                   options.lines, options.samples, options.bits_per_sample);
+  }
+  FrameHeader header;
+  set_extents(header, {options.lines, options.samples, line_bits / 8 * options.lines});
+  if (is_octproz(options.framing)) check_octproz_fits(extents_of(header));
+  return header;
+}
+
+template <class Action>
+auto explaining(const std::string& url, Action action) try {
+  return action();
+} catch (const Error& error) {
+  if (error.cause() != Cause::fault) throw;
+  throw fault("{} stopped taking frames ({}); the daemon's log says why", url, error.what());
+}
+
+}  // namespace
+
+Sender::Sender(const std::string& url, const Options& options)
+    : url_(url), next_(first_header(options)) {
+  const Url address = parse_url(url);
+  if (address.scheme == Scheme::udp) {
+    outflow_ = detail::udp_outflow(address, options.datagram_bytes);
+    return;
+  }
+  Descriptor socket = connect_to(address, deadline_after(options.wait));
+  outflow_ = address.scheme == Scheme::shm
+                 ? detail::shm_outflow(std::move(socket))
+                 : detail::stream_outflow(std::move(socket), options.framing);
+}
+
+Sender::Sender(Sender&& other) noexcept = default;
+Sender& Sender::operator=(Sender&& other) noexcept = default;
+Sender::~Sender() = default;
+
+std::size_t Sender::frame_bytes() const {
+  return next_.payload_bytes;
+}
+
+void Sender::send(const void* data, std::size_t bytes) {
+  send(data, bytes, {});
+}
+
+void Sender::send(const void* data, std::size_t bytes, const Stamp& stamp) {
+  if (bytes != frame_bytes()) throw bad_call("a frame has {} bytes, not {}", frame_bytes(), bytes);
+  next_.sequence = stamp.sequence.value_or(next_.sequence);
+  next_.source_ns = stamp.source_ns.value_or(monotonic_ns());
+  next_.tag = stamp.tag;
+  explaining(url_, [&] { outflow_->send(next_, static_cast<const std::byte*>(data)); });
+  ++next_.sequence;
+}
+
+std::byte* Sender::buffer() {
+  return explaining(url_, [&] { return outflow_->buffer(next_); });
+}
+
+void Sender::commit() {
+  commit({});
+}
+
+void Sender::commit(const Stamp& stamp) {
+  send(buffer(), frame_bytes(), stamp);
+}
+
+void Sender::finish() {
+  explaining(url_, [&] { outflow_->finish(); });
+}
+
+}  // namespace spectrad

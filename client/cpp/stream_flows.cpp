@@ -1,0 +1,107 @@
+// TCP and Unix sockets.
+#include <sys/socket.h>
+
+#include <mutex>
+#include <vector>
+
+#include "client/cpp/flows.hpp"
+#include "common/base/errors.hpp"
+#include "common/io/frame_writer.hpp"
+#include "common/wire/frame_parser.hpp"
+
+namespace spectrad::detail {
+namespace {
+
+/// Keeps the memory of the frame released last, since fresh pages cost more than the socket does.
+class Recycler : public std::enable_shared_from_this<Recycler> {
+ public:
+  std::shared_ptr<std::byte> lend(std::size_t bytes) {
+    auto memory = std::make_shared<std::vector<std::byte>>();
+    exchange(*memory);
+    memory->resize(bytes);
+    return {memory->data(),
+            [memory, self = shared_from_this()](std::byte*) { self->exchange(*memory); }};
+  }
+
+ private:
+  void exchange(std::vector<std::byte>& memory) {
+    const std::lock_guard lock(mutex_);
+    spare_.swap(memory);
+  }
+
+  std::mutex mutex_;
+  std::vector<std::byte> spare_;
+};
+
+class StreamInflow final : public Inflow {
+ public:
+  explicit StreamInflow(Descriptor socket) : socket_(std::move(socket)) {}
+
+  bool ended() const override { return !socket_; }
+
+  std::optional<ReceivedFrame> receive(Deadline deadline) override {
+    if (!read_frame(deadline)) return std::nullopt;
+    return ReceivedFrame(parser_.header(), std::move(payload_));
+  }
+
+ private:
+  bool read_frame(Deadline deadline) {
+    for (;;) {
+      if (parser_.in_payload() && !payload_)
+        payload_ = recycler_->lend(parser_.header().payload_bytes);
+      const FrameParser::Space space = parser_.space(payload_.get());
+      const ssize_t count = ::recv(socket_.get(), space.data, space.size, 0);
+      if (count > 0) {
+        if (parser_.advance(count)) return true;
+      } else if (count == 0) {
+        if (parser_.partial_bytes() > 0) throw fault("closed in the middle of a frame");
+        socket_ = {};
+        return false;
+      } else if (errno != EAGAIN) {
+        throw fault("{}", errno_text());
+      } else if (wait_for(socket_.get(), POLLIN, nullptr, deadline).timed_out()) {
+        return false;
+      }
+    }
+  }
+
+  Descriptor socket_;
+  FrameParser parser_{Framing::native, std::nullopt};
+  std::shared_ptr<Recycler> recycler_ = std::make_shared<Recycler>();
+  std::shared_ptr<std::byte> payload_;  // of the frame being read
+};
+
+class StreamOutflow final : public Outflow {
+ public:
+  StreamOutflow(Descriptor socket, Framing framing)
+      : writer_(std::move(socket), FrameWriter::Medium::socket, framing) {}
+
+  void send(const FrameHeader& header, const std::byte* data) override {
+    writer_.write(header, data, {});
+  }
+
+  // The daemon closes its side in turn. If it left anything unread, that comes as a reset.
+  void finish() override {
+    ::shutdown(writer_.fd(), SHUT_WR);
+    wait_for(writer_.fd(), POLLIN, nullptr);
+    char byte = 0;
+    const ssize_t count = ::recv(writer_.fd(), &byte, 1, 0);
+    if (count < 0) throw fault("{}", errno_text());
+    if (count > 0) throw fault("it sends data, so it is no source of this kind");
+  }
+
+ private:
+  FrameWriter writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Inflow> stream_inflow(Descriptor socket) {
+  return std::make_unique<StreamInflow>(std::move(socket));
+}
+
+std::unique_ptr<Outflow> stream_outflow(Descriptor socket, Framing framing) {
+  return std::make_unique<StreamOutflow>(std::move(socket), framing);
+}
+
+}  // namespace spectrad::detail

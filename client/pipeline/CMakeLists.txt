@@ -1,0 +1,1 @@
+spectrad_layer(pipeline_library SOURCES pipeline.cpp USES spectrad_config)

@@ -1,0 +1,32 @@
+#include "common/base/progress.hpp"
+
+#include <spdlog/fmt/fmt.h>
+#include <unistd.h>
+
+#include <iostream>
+
+namespace spectrad {
+
+constexpr const char* kEraseLine = "\x1b[K";
+
+ProgressLine::ProgressLine(std::string unit)
+    : unit_(std::move(unit)), on_terminal_(::isatty(STDERR_FILENO) != 0) {}
+
+ProgressLine::~ProgressLine() {
+  if (on_terminal_) std::cerr << kEraseLine;
+}
+
+void ProgressLine::show(std::uint64_t done, std::optional<std::uint64_t> total) {
+  const Deadline now = Clock::now();
+  if (!on_terminal_ || now < next_) return;
+  next_ = after(Seconds(0.1), now);
+
+  const double rate = static_cast<double>(done) / Seconds(now - started_).count();
+  const std::string count = total && *total > 0 ? fmt::format("{} of {} {} ({}%)", done, *total,
+                                                              unit_, 100 * done / *total)
+                                                : fmt::format("{} {}", done, unit_);
+  // The cursor goes back to the margin, so that a log line covers this one.
+  std::cerr << fmt::format("{}{}, {:.0f} a second\r", kEraseLine, count, rate);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,38 @@
+#include "common/base/wait.hpp"
+
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/base/errors.hpp"
+
+namespace spectrad {
+
+Wakeup::Wakeup() : fd_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
+  if (!fd_) throw unavailable("cannot make an event descriptor: {}", errno_text());
+}
+
+void Wakeup::raise() const noexcept {
+  ::eventfd_write(fd(), 1);
+}
+
+void Wakeup::clear() const noexcept {
+  eventfd_t count = 0;
+  ::eventfd_read(fd(), &count);
+}
+
+Woken wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline) {
+  std::array<pollfd, 2> watched{{{fd, events, 0}, {wakeup ? wakeup->fd() : -1, POLLIN, 0}}};
+  for (;;) {
+    const std::chrono::nanoseconds left = std::max(deadline - Clock::now(), Clock::duration(0));
+    const timespec timeout{left.count() / std::nano::den, left.count() % std::nano::den};
+    if (::ppoll(watched.data(), watched.size(), deadline == kNever ? nullptr : &timeout, nullptr) >=
+        0) {
+      return {watched[0].revents, watched[1].revents != 0};
+    }
+    if (errno != EINTR) throw fault("poll: {}", errno_text());
+  }
+}
+
+}  // namespace spectrad

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "common/base/descriptor.hpp"
+#include "common/wire/url.hpp"
+
+namespace spectrad {
+
+/// A blocking UDP socket that sends to `url`.
+Descriptor connect_datagrams(const Url& url);
+
+/// Throws an Error if the address cannot be had.
+Descriptor bind_datagrams(const Url& url);
+
+/// A UDP socket that takes many datagrams with one call.
+class DatagramReceiver {
+ public:
+  /// Asks for a receive buffer of so many bytes.
+  DatagramReceiver(Descriptor socket, int buffer_bytes);
+
+  const Descriptor& socket() const { return socket_; }
+  int fd() const { return socket_.get(); }
+  /// What Linux granted.
+  int buffer_bytes() const;
+
+  /// Takes what is waiting, up to a batch, and says how many. It does not block.
+  std::size_t receive();
+  const std::byte* data(std::size_t index) const {
+    return static_cast<std::byte*>(places_[index].iov_base);
+  }
+  std::size_t bytes(std::size_t index) const { return messages_[index].msg_len; }
+  const sockaddr& sender(std::size_t index) const {
+    return reinterpret_cast<const sockaddr&>(senders_[index]);
+  }
+
+ private:
+  Descriptor socket_;
+  std::vector<std::byte> memory_;
+  std::vector<sockaddr_storage> senders_;
+  std::vector<iovec> places_;
+  std::vector<mmsghdr> messages_;
+};
+
+}  // namespace spectrad

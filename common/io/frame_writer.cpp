@@ -1,0 +1,54 @@
+#include "common/io/frame_writer.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+
+#include "common/base/errors.hpp"
+#include "common/wire/octproz.hpp"
+
+namespace spectrad {
+
+void FrameWriter::write(const FrameHeader& header, const std::byte* payload,
+                        const Patience& patience) {
+  OctprozHeader octproz;
+  void* start = const_cast<FrameHeader*>(&header);
+  if (is_octproz(framing_)) start = &(octproz = to_octproz(header));
+  write_pieces({{{start, header_bytes_of(framing_)},
+                 {const_cast<std::byte*>(payload), header.payload_bytes}}},
+               patience);
+}
+
+void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const {
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  // poll() reports room only when there is plenty, so after a time-out one more try decides
+  // whether a slow reader has moved at all.
+  bool last_try = false;
+  while (pieces[0].iov_len + pieces[1].iov_len > 0) {
+    const ssize_t written = medium_ == Medium::socket
+                                ? ::sendmsg(fd(), &message, MSG_NOSIGNAL)
+                                : ::writev(fd(), pieces.data(), static_cast<int>(pieces.size()));
+    if (written >= 0) {
+      auto left = static_cast<std::size_t>(written);
+      for (iovec& piece : pieces) {
+        const std::size_t taken = std::min(left, piece.iov_len);
+        piece = {static_cast<char*>(piece.iov_base) + taken, piece.iov_len - taken};
+        left -= taken;
+      }
+      last_try = false;
+    } else if (errno == EAGAIN) {
+      const Seconds timeout = patience.stall_timeout;
+      if (last_try) throw fault("nothing was read for {} s", timeout.count());
+      const Woken woken =
+          wait_for(fd(), POLLOUT, patience.give_up, timeout.count() > 0 ? after(timeout) : kNever);
+      if (woken.raised) throw fault("stopped before the frame was written");
+      last_try = woken.timed_out();
+    } else if (errno != EINTR) {
+      throw fault("{}", errno_text());
+    }
+  }
+}
+
+}  // namespace spectrad

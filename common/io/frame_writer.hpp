@@ -1,0 +1,48 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "common/base/wait.hpp"
+#include "spectrad/frame_header.hpp"
+
+namespace spectrad {
+
+/// How long a write waits for a reader that takes nothing.
+struct Patience {
+  Seconds stall_timeout{0};  ///< 0 is for ever.
+  const Wakeup* give_up = nullptr;
+};
+
+/// Writes whole frames to a non-blocking socket, pipe or file, straight from the caller's memory.
+class FrameWriter {
+ public:
+  enum class Medium { socket, file };
+
+  FrameWriter(Descriptor fd, Medium medium, Framing framing)
+      : fd_(std::move(fd)), medium_(medium), framing_(framing) {}
+  virtual ~FrameWriter() = default;
+
+  /// Throws an Error if the frame could not be written whole.
+  virtual void write(const FrameHeader& header, const std::byte* payload, const Patience& patience);
+
+  /// Bytes that are no frame. It waits for as long as that takes.
+  void write_bytes(std::string_view bytes) const {
+    write_pieces({{{const_cast<char*>(bytes.data()), bytes.size()}, {nullptr, 0}}}, {});
+  }
+
+  int fd() const { return fd_.get(); }
+  Medium medium() const { return medium_; }
+
+ private:
+  void write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const;
+
+  Descriptor fd_;
+  Medium medium_;
+  Framing framing_;
+};
+
+}  // namespace spectrad

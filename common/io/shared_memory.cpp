@@ -1,0 +1,43 @@
+#include "common/io/shared_memory.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+
+namespace spectrad {
+
+Mapping map_memory(const Descriptor& file, std::size_t bytes, Access access) {
+  struct stat status {};
+  if (::fstat(file.get(), &status) != 0 || static_cast<std::size_t>(status.st_size) < bytes) {
+    throw fault("{} of shared memory were promised, and did not come", format_bytes(bytes));
+  }
+  void* const start = ::mmap(nullptr, bytes, PROT_READ | (access == Access::write ? PROT_WRITE : 0),
+                             MAP_SHARED | MAP_POPULATE, file.get(), 0);
+  if (start == MAP_FAILED) {
+    throw OutOfMemory(
+        fmt::format("cannot map {} of shared memory: {}", format_bytes(bytes), errno_text()));
+  }
+  return {static_cast<std::byte*>(start), [bytes](std::byte* memory) { ::munmap(memory, bytes); }};
+}
+
+SharedMemory::SharedMemory(std::size_t bytes)
+    : writable_(::memfd_create("spectrad", MFD_CLOEXEC | MFD_ALLOW_SEALING)) {
+  const int fd = writable_.get();
+  if (!writable_ || ::ftruncate(fd, static_cast<off_t>(bytes)) != 0) {
+    throw OutOfMemory(
+        fmt::format("cannot make {} of shared memory: {}", format_bytes(bytes), errno_text()));
+  }
+  read_only_ =
+      Descriptor(::open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
+  // The mode keeps a client from opening its descriptor again, for writing.
+  if (!read_only_ || ::fchmod(fd, S_IRUSR) != 0 ||
+      ::fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
+    throw unavailable("cannot seal shared memory: {}", errno_text());
+  }
+  mapping_ = map_memory(writable_, bytes, Access::write);
+}
+
+}  // namespace spectrad

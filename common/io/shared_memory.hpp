@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "common/base/descriptor.hpp"
+
+namespace spectrad {
+
+/// Unmapped when its last share goes.
+using Mapping = std::shared_ptr<std::byte>;
+
+enum class Access { read, write };
+
+/// Throws an Error unless `file` has so many bytes.
+Mapping map_memory(const Descriptor& file, std::size_t bytes, Access access);
+
+/// Memory that can be handed to another process. Its size is sealed, so that no peer can pull pages
+/// from under the daemon or the GPU.
+class SharedMemory {
+ public:
+  explicit SharedMemory(std::size_t bytes);
+
+  std::byte* data() const { return mapping_.get(); }
+  const Descriptor& descriptor(Access access) const {
+    return access == Access::write ? writable_ : read_only_;
+  }
+
+ private:
+  Descriptor writable_;
+  Descriptor read_only_;
+  Mapping mapping_;
+};
+
+}  // namespace spectrad

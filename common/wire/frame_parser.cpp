@@ -1,0 +1,50 @@
+#include "common/wire/frame_parser.hpp"
+
+#include <algorithm>
+
+namespace spectrad {
+
+FrameParser::FrameParser(Framing framing, std::optional<Extents> expected)
+    : framing_(framing), expected_(expected), has_header_(framing != Framing::raw) {
+  if (framing != Framing::native) set_extents(header_, expected.value());
+}
+
+std::size_t FrameParser::payload_start() const {
+  if (!has_header_) return 0;
+  const bool tells_its_size = framing_ == Framing::native && position_ >= sizeof header_;
+  return tells_its_size ? header_.header_bytes : header_bytes_of(framing_);
+}
+
+FrameParser::Space FrameParser::space(std::byte* payload) {
+  if (in_payload()) {
+    const std::size_t filled = position_ - payload_start();
+    return {payload + filled, header_.payload_bytes - filled};
+  }
+  if (position_ < header_bytes_of(framing_)) {
+    void* const known = framing_ == Framing::native ? static_cast<void*>(&header_) : &octproz_;
+    return {static_cast<std::byte*>(known) + position_, header_bytes_of(framing_) - position_};
+  }
+  return {skipped_.data(), std::min(skipped_.size(), payload_start() - position_)};
+}
+
+bool FrameParser::advance(std::size_t bytes) {
+  const bool was_in_payload = in_payload();
+  position_ += bytes;
+  if (!was_in_payload) {
+    if (framing_ == Framing::native) {
+      check_header(header_, position_, expected_);
+    } else if (in_payload()) {
+      frames_left_ = frames_after(octproz_, *expected_, framing_, is_first_) - 1;
+      header_.source_ns = octproz_.timestamp;
+    }
+    return false;
+  }
+  if (position_ < payload_start() + header_.payload_bytes) return false;
+  position_ = 0;
+  is_first_ = false;
+  has_header_ = framing_ != Framing::raw && frames_left_ == 0;
+  if (frames_left_ > 0) --frames_left_;
+  return true;
+}
+
+}  // namespace spectrad

@@ -1,0 +1,53 @@
+#include "common/wire/header.hpp"
+
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+
+namespace spectrad {
+namespace {
+
+std::string describe(const Extents& extents) {
+  return fmt::format("{} x {} in {} bytes", extents.rows, extents.columns, extents.bytes);
+}
+
+void check_extents(const FrameHeader& header, const std::optional<Extents>& expected) {
+  const Extents came = extents_of(header);
+  if (expected) {
+    if (came == *expected) return;
+    throw fault("expected a frame of {}, got {}", describe(*expected), describe(came));
+  }
+  if (came.bytes == 0 || came.bytes > kMaxFrameBytes) {
+    throw fault("expected a frame of 1 byte to 1 GiB, got {}", describe(came));
+  }
+  const std::size_t size = value_bytes(header.type);
+  const std::uint64_t values = std::uint64_t{came.rows} * came.columns;
+  if (size != 0 && (values > kMaxFrameBytes || values * size != came.bytes)) {
+    throw fault("expected {} bytes a value, got {}", size, describe(came));
+  }
+}
+
+}  // namespace
+
+void check_is_raw(std::string_view start) {
+  if (starts_as_native(start)) throw fault("it sends native headers, but source.framing is raw");
+}
+
+void check_header(const FrameHeader& header, std::size_t bytes,
+                  const std::optional<Extents>& expected) {
+  constexpr FrameHeader kGood;
+  if (bytes >= sizeof header.magic && header.magic != kGood.magic) {
+    throw fault("expected the magic 'SPCT', got {}: is the other side using raw framing, or shm:?",
+                in_quotes({header.magic.data(), header.magic.size()}));
+  }
+  if (bytes < offsetof(FrameHeader, first_bin)) return;
+  if (header.version != kGood.version) {
+    throw fault("expected header version {}, got {}", kGood.version, header.version);
+  }
+  if (header.header_bytes < kGood.header_bytes) {
+    throw fault("expected a header of {} bytes or more, got {}", kGood.header_bytes,
+                header.header_bytes);
+  }
+  check_extents(header, expected);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "common/base/names.hpp"
+#include "spectrad/frame_header.hpp"
+
+namespace spectrad {
+
+inline constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
+
+inline constexpr Names<EngineKind, 3> kEngineKinds{
+    {{"cpu", EngineKind::cpu}, {"cufft", EngineKind::cufft}, {"fused", EngineKind::fused}}};
+inline constexpr Names<Scale, 2> kScales{{{"linear", Scale::linear}, {"db", Scale::db}}};
+inline constexpr Names<ValueType, 3> kOutputTypes{
+    {{"f32", ValueType::f32}, {"u16", ValueType::u16}, {"u8", ValueType::u8}}};
+
+/// Bytes a value, or 0 where the header does not say.
+constexpr std::size_t value_bytes(ValueType type) {
+  switch (type) {
+    case ValueType::u8: return 1;
+    case ValueType::u16: return 2;
+    case ValueType::f32: return 4;
+    default: return 0;
+  }
+}
+
+/// The size of the frames on a stream.
+struct Extents {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint64_t bytes = 0;
+
+  bool operator==(const Extents& other) const {
+    return rows == other.rows && columns == other.columns && bytes == other.bytes;
+  }
+  bool operator!=(const Extents& other) const { return !(*this == other); }
+};
+
+inline Extents extents_of(const FrameHeader& header) {
+  return {header.rows, header.columns, header.payload_bytes};
+}
+
+inline void set_extents(FrameHeader& header, const Extents& extents) {
+  header.rows = extents.rows;
+  header.columns = extents.columns;
+  header.payload_bytes = extents.bytes;
+}
+
+/// Raw framing would take a header for samples, and shift every line after it.
+inline bool starts_as_native(std::string_view bytes) {
+  return bytes.substr(0, 6) == std::string_view("SPCT\1\0", 6);
+}
+
+/// Throws an Error if a raw source's sender begins with these bytes.
+void check_is_raw(std::string_view start);
+
+/// Throws an Error, with what was expected and what came, unless the first `bytes` of `header`
+/// can begin a frame. With no `expected` size, any size within the limits will do.
+void check_header(const FrameHeader& header, std::size_t bytes,
+                  const std::optional<Extents>& expected);
+
+}  // namespace spectrad

@@ -1,0 +1,92 @@
+#include "common/wire/npy.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <charconv>
+#include <cstring>
+
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+
+namespace spectrad {
+namespace {
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::size_t kLengthAt = 8;  // after the magic and two bytes of version
+constexpr std::size_t kLongestHeader = 1 << 16;
+
+/// What follows `'key':` in the header's dictionary.
+std::string_view value_of(std::string_view header, const std::string& key) {
+  const std::size_t colon = header.find(':', header.find("'" + key + "'"));
+  const std::size_t start =
+      colon == std::string_view::npos ? colon : header.find_first_not_of(' ', colon + 1);
+  if (start == std::string_view::npos) throw bad_settings("its .npy header has no '{}'", key);
+  return header.substr(start);
+}
+
+std::string_view between(std::string_view text, char open, char close) {
+  const std::size_t end = text.find(close, 1);
+  if (text.front() != open || end == std::string_view::npos) {
+    throw bad_settings("its .npy header is not that of a plain array, at {}", in_quotes(text));
+  }
+  return text.substr(1, end - 1);
+}
+
+std::vector<std::uint64_t> parse_shape(std::string_view text) {
+  std::vector<std::uint64_t> shape;
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data(); at != end;) {
+    if (*at == ',' || *at == ' ') {
+      ++at;
+      continue;
+    }
+    const auto parsed = std::from_chars(at, end, shape.emplace_back());
+    if (parsed.ec != std::errc()) throw bad_settings("its .npy shape reads {}", in_quotes(text));
+    at = parsed.ptr;
+  }
+  return shape;
+}
+
+}  // namespace
+
+bool has_npy_suffix(const std::string& path) {
+  return boost::iends_with(path, ".npy");
+}
+
+bool starts_as_npy(std::string_view bytes) {
+  return bytes.substr(0, kMagic.size()) == kMagic;
+}
+
+std::string format_shape(const std::vector<std::uint64_t>& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+}
+
+std::string encode_npy_header(const NpyArray& array) {
+  constexpr std::size_t kBytes = 128;
+  std::string header(kMagic);
+  header += {1, 0, kBytes - kLengthAt - 2, 0};
+  header += fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': {}}}", array.dtype,
+                        array.fortran_order ? "True" : "False", format_shape(array.shape));
+  header.resize(kBytes - 1, ' ');
+  return header + '\n';
+}
+
+std::size_t npy_header_bytes(std::string_view preamble) {
+  if (preamble.size() < kNpyPreambleBytes || !starts_as_npy(preamble)) {
+    throw bad_settings("it is not a .npy file: it starts with {}", in_quotes(preamble));
+  }
+  const std::size_t length_bytes = preamble[kMagic.size()] == 1 ? 2 : 4;
+  std::uint32_t length = 0;
+  std::memcpy(&length, preamble.data() + kLengthAt, length_bytes);
+  if (length < kNpyPreambleBytes || length > kLongestHeader) {
+    throw bad_settings("its .npy header claims {} bytes", length);
+  }
+  return kLengthAt + length_bytes + length;
+}
+
+NpyArray parse_npy_header(std::string_view header) {
+  return {std::string(between(value_of(header, "descr"), '\'', '\'')),
+          parse_shape(between(value_of(header, "shape"), '(', ')')),
+          value_of(header, "fortran_order").front() == 'T'};
+}
+
+}  // namespace spectrad

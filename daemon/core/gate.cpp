@@ -1,0 +1,49 @@
+#include "daemon/core/gate.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+
+namespace spectrad {
+
+Descriptor Gate::inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type) {
+  Descriptor socket = inherited_.take(addresses, type);
+  const Endpoint bound = local_endpoint(socket);
+  const auto host = IpAddress::of(*bound.data());
+  if (host && host->is_wildcard() != IpAddress::of(*addresses.front().data())->is_wildcard()) {
+    spdlog::warn("{}: the settings say {}, but systemd's socket is on {}, and that holds", key,
+                 describe(addresses.front()), describe(bound));
+  }
+  return socket;
+}
+
+void Gate::report_unclaimed() const {
+  for (const std::string& address : inherited_.addresses()) {
+    spdlog::warn("systemd passed a socket on {}, which no setting names; it is not served",
+                 address);
+  }
+}
+
+void Gate::check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const {
+  if (!bound || bound->is_loopback() || !allow_.empty()) return;
+  spdlog::warn(
+      "{}: {} is open to other hosts and allow is empty, so anyone who reaches it may use it. "
+      "List the networks that may, as in allow: [192.168.1.0/24]",
+      key, bound->text());
+}
+
+bool Gate::admits(std::string_view key, const std::optional<IpAddress>& peer) {
+  if (!peer || allow_.empty() ||
+      std::any_of(allow_.begin(), allow_.end(),
+                  [&](const Network& network) { return network.contains(*peer); })) {
+    return true;
+  }
+  ++metrics_.peers_refused;
+  if (complaints_.is_due()) {
+    spdlog::warn("{}: {} is not in allow, and is refused; for 5 s others are, without a word", key,
+                 peer->text());
+  }
+  return false;
+}
+
+}  // namespace spectrad

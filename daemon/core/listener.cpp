@@ -1,0 +1,100 @@
+#include "daemon/core/listener.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <filesystem>
+
+#include "common/base/errors.hpp"
+
+namespace spectrad {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A socket file that refuses connections was left by a process that is gone.
+void remove_if_stale(const std::string& path, const Endpoint& endpoint) {
+  std::error_code missing;
+  const fs::file_status status = fs::symlink_status(path, missing);
+  if (!fs::exists(status)) return;
+  if (!fs::is_socket(status)) throw unavailable("something that is not a socket has that name");
+
+  // A live listener turns a datagram socket away with another error, and never hears of it.
+  const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  if (::connect(probe.get(), endpoint.data(), endpoint.size()) != 0 && errno == ECONNREFUSED) {
+    fs::remove(path);
+    spdlog::info("removed the stale socket file {}", path);
+  }
+}
+
+}  // namespace
+
+Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key)
+    : gate_(gate), key_(std::move(key)), acceptor_(io), retry_(io) {
+  try {
+    const std::vector<Endpoint> addresses = resolve(io, url);
+    if (Descriptor socket = gate.inherit(key_, addresses, SOCK_STREAM)) {
+      const auto protocol = local_endpoint(socket).protocol();
+      acceptor_.assign(protocol, socket.release());
+    } else {
+      bind(addresses.front(), url);
+    }
+    const Endpoint bound = acceptor_.local_endpoint();
+    // With port 0, this line is how the user learns which it became.
+    spdlog::info("{}: listening on {}{}", key_, prefix_of(url),
+                 url.has_socket_file() ? url.path : "//" + describe(bound));
+    gate.check_exposure(key_, IpAddress::of(*bound.data()));
+  } catch (const std::exception& error) {
+    close();
+    throw unavailable("{}: cannot listen on {}: {}", key_, url.text, error.what());
+  }
+}
+
+void Listener::bind(const Endpoint& endpoint, const Url& url) {
+  const bool is_unix = url.has_socket_file();
+  if (is_unix) remove_if_stale(url.path, endpoint);
+  acceptor_.open(endpoint.protocol());
+  acceptor_.set_option(asio::socket_base::reuse_address(true));
+  socket_file_.reserve(url.path.size());  // nothing may fail between making the file and owning it
+  ErrorCode error;
+  acceptor_.bind(endpoint, error);
+  if (error == asio::error::address_in_use) {
+    throw unavailable("the address is in use; is another spectrad running?");
+  }
+  if (error) throw unavailable("{}", error.message());
+  if (is_unix) {
+    socket_file_ = url.path;
+    fs::permissions(url.path, static_cast<fs::perms>(0660));
+  }
+  acceptor_.listen();
+}
+
+void Listener::next(Handler handler) {
+  if (!acceptor_.is_open()) return;
+  acceptor_.async_accept(
+      peer_, [this, handler = std::move(handler)](ErrorCode error, Socket socket) {
+        if (!acceptor_.is_open()) return;
+        if (!error) {
+          failing_ = false;
+          return gate_.admits(key_, IpAddress::of(*peer_.data())) ? handler(std::move(socket))
+                                                                  : next(handler);
+        }
+        // Out of descriptors, most likely. The connection stays pending, so trying at once would
+        // spin.
+        if (!std::exchange(failing_, true)) {
+          spdlog::warn("{}: cannot accept a connection, and will keep trying: {}", key_,
+                       error.message());
+        }
+        retry_.expires_after(std::chrono::milliseconds(100));
+        retry_.async_wait([this, handler](ErrorCode) { next(handler); });
+      });
+}
+
+void Listener::close() noexcept {
+  // The file goes first: once we stop listening, a successor may put its own there.
+  if (!socket_file_.empty()) ::unlink(socket_file_.c_str());
+  socket_file_.clear();
+  ErrorCode ignored;
+  acceptor_.close(ignored);
+}
+
+}  // namespace spectrad

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include <boost/asio/basic_socket_acceptor.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <string>
+
+#include "daemon/core/connector.hpp"
+#include "daemon/core/gate.hpp"
+
+namespace spectrad {
+
+/// A listening TCP or Unix socket. It removes its socket file when it goes, unless that is
+/// systemd's.
+class Listener final : public Connector {
+ public:
+  /// `key` is the setting that gave the URL. Throws an Error if the address cannot be had.
+  Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key);
+  ~Listener() override { close(); }
+
+  void next(Handler handler) override;
+  void close() noexcept;
+
+  /// For a library that accepts by itself.
+  Descriptor duplicate() {
+    return Descriptor(::fcntl(acceptor_.native_handle(), F_DUPFD_CLOEXEC, 0));
+  }
+
+ private:
+  void bind(const Endpoint& endpoint, const Url& url);
+
+  Gate& gate_;
+  std::string key_;
+  asio::basic_socket_acceptor<asio::generic::stream_protocol> acceptor_;
+  Endpoint peer_;
+  asio::steady_timer retry_;
+  std::string socket_file_;
+  bool failing_ = false;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "common/base/errors.hpp"
+#include "common/io/shm_channel.hpp"
+#include "common/wire/header.hpp"
+#include "daemon/core/slot_pool.hpp"
+
+namespace spectrad {
+
+/// The slots that one other process holds. They go back to their pool with the ledger, however that
+/// process ends.
+class ShmLedger {
+ public:
+  explicit ShmLedger(std::size_t wanted) : quota_(lease_quota(wanted)) { held_.reserve(quota_); }
+
+  /// Hands the pool's memory over: to a sender for writing, to a client for reading only.
+  void greet(const ShmChannel& channel, ShmKind kind, const SlotPool& pool,
+             const Extents& extents) const {
+    ShmMessage greeting = shm_message(kind, pool.size());
+    greeting.leases = quota_;
+    greeting.slot_bytes = pool.stride();
+    set_extents(greeting.header, extents);
+    channel.send(greeting, &pool.shared().descriptor(kind == ShmKind::to_sender ? Access::write
+                                                                                : Access::read));
+  }
+
+  bool empty() const { return held_.empty(); }
+  bool full() const { return held_.size() == quota_; }
+  void add(Lease slot) { held_.push_back(std::move(slot)); }
+  void clear() { held_.clear(); }
+
+  /// Throws an Error if the peer does not hold that slot.
+  Lease take(std::uint32_t index) {
+    const auto found = std::find_if(held_.begin(), held_.end(),
+                                    [&](const Lease& slot) { return slot->index() == index; });
+    if (found == held_.end()) throw fault("it gave back slot {}, which it does not hold", index);
+    Lease slot = std::move(*found);
+    held_.erase(found);
+    return slot;
+  }
+
+ private:
+  std::size_t quota_;
+  std::vector<Lease> held_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <atomic>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "common/base/wait.hpp"
+#include "common/io/shared_memory.hpp"
+#include "pipeline/engine.hpp"
+
+namespace spectrad {
+
+class SlotPool;
+
+/// The memory for one frame.
+class Slot {
+ public:
+  Slot(SlotPool& pool, std::uint32_t index, Buffer buffer)
+      : pool_(pool), index_(index), buffer_(std::move(buffer)) {}
+
+  std::uint32_t index() const { return index_; }
+  std::byte* data() const { return buffer_.get(); }
+
+  friend void intrusive_ptr_add_ref(Slot* slot) { ++slot->leases_; }
+  friend void intrusive_ptr_release(Slot* slot);
+
+ private:
+  SlotPool& pool_;
+  std::uint32_t index_;
+  Buffer buffer_;
+  std::atomic<int> leases_{0};
+};
+
+/// A share in a slot. Its first holder fills it; once shared it is read-only. The last lease to go
+/// returns it to the pool.
+using Lease = boost::intrusive_ptr<Slot>;
+
+/// Slots that are allocated and touched once, at the start. It must outlive their leases.
+class SlotPool {
+ public:
+  /// With `shared`, the slots lie end to end in memory that other processes can map.
+  SlotPool(const Engine& engine, std::size_t count, std::size_t bytes, bool shared = false);
+
+  /// Of a shared pool.
+  const SharedMemory& shared() const { return shared_.value(); }
+  std::size_t stride() const { return stride_; }
+
+  std::size_t size() const { return slots_.size(); }
+
+  /// Null if all are leased; freed() is then raised when one comes back.
+  Lease try_acquire();
+  const Wakeup& freed() const { return freed_; }
+
+  friend void intrusive_ptr_release(Slot* slot);
+
+ private:
+  std::size_t stride_;
+  std::optional<SharedMemory> shared_;
+  std::shared_ptr<void> adoption_;
+  std::deque<Slot> slots_;
+  Wakeup freed_;
+
+  std::mutex mutex_;
+  std::vector<Slot*> free_;  // a stack: the slot used last is the likeliest to be in cache
+  bool wanted_ = false;
+};
+
+}  // namespace spectrad

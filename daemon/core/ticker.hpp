@@ -1,0 +1,29 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+#include <functional>
+
+#include "common/base/clock.hpp"
+
+namespace spectrad {
+
+/// Calls a function again and again on the thread of `io`, from start() on.
+class Ticker {
+ public:
+  explicit Ticker(boost::asio::io_context& io) : timer_(io) {}
+
+  void start(Seconds period, std::function<void()> action) {
+    timer_.expires_at(after(period));
+    timer_.async_wait(
+        [this, period, action = std::move(action)](boost::system::error_code cancelled) {
+          if (cancelled) return;
+          action();
+          start(period, action);
+        });
+  }
+
+ private:
+  boost::asio::steady_timer timer_;
+};
+
+}  // namespace spectrad

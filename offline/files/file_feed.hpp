@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "common/io/frame_feed.hpp"
+#include "common/wire/frame_parser.hpp"
+#include "pipeline/layout.hpp"
+
+namespace spectrad {
+
+/// Spectra from a file in any framing or .npy, or from a pipe.
+class FileFeed final : public FrameFeed {
+ public:
+  struct Options {
+    Framing framing = Framing::raw;  ///< Unless the name ends in .npy.
+    std::uint64_t offset = 0;
+    bool loop = false;
+  };
+
+  /// Throws an Error if the file cannot be read, or plainly does not hold such frames.
+  FileFeed(std::string path, const FrameShape& frame, const Options& options);
+
+  std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) override;
+  std::optional<std::uint64_t> total_frames() const override;
+  std::uint64_t leftover_bytes() const override { return leftover_; }
+
+ private:
+  void inspect(const FrameShape& frame);
+  void inspect_npy(const FrameShape& frame);
+  std::string peek(std::size_t bytes) const;
+  std::size_t read_some(FrameParser::Space space);
+
+  std::string path_;
+  Options options_;
+  Extents extents_;
+  FrameParser parser_;
+  Descriptor file_;
+  std::optional<std::uint64_t> size_;  // a pipe has none
+  std::uint64_t start_ = 0;            // of the first frame
+  std::uint64_t end_ = UINT64_MAX;     // of a .npy file's array
+  std::uint64_t position_ = 0;
+  std::uint64_t frames_read_ = 0;
+  std::uint64_t leftover_ = 0;
+};
+
+}  // namespace spectrad

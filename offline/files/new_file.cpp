@@ -1,0 +1,64 @@
+#include "offline/files/new_file.hpp"
+
+#include <fcntl.h>
+
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+#include <ctime>
+#include <filesystem>
+
+#include "common/base/clock.hpp"
+#include "common/base/errors.hpp"
+#include "common/io/frame_writer.hpp"
+
+namespace spectrad {
+
+namespace fs = std::filesystem;
+
+void check_can_create(const std::string& path, const Overwrite& overwrite) {
+  std::error_code missing;
+  const fs::file_status status = fs::status(path, missing);
+  if (fs::is_directory(status)) throw bad_settings("{} is a folder", path);
+  if (fs::is_regular_file(status) && !overwrite.allowed) {
+    throw bad_settings("{} exists; to replace it, {}", path, overwrite.how);
+  }
+  const fs::path written =
+      fs::exists(status) ? fs::path(path) : fs::absolute(path).parent_path() / ".";
+  if (::access(written.c_str(), W_OK) != 0) {
+    throw bad_settings("cannot write {}: {}", path, errno_text());
+  }
+}
+
+Descriptor create_file(const std::string& path, const Overwrite& overwrite) {
+  check_can_create(path, overwrite);
+  std::error_code missing;
+  const int creation =
+      fs::is_other(path, missing) ? 0 : O_CREAT | (overwrite.allowed ? O_TRUNC : O_EXCL);
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC | creation, 0666));
+  if (!file) {
+    throw bad_settings("cannot write {}: {}", path,
+                       errno == ENXIO ? "nothing is reading that pipe" : errno_text());
+  }
+  return file;
+}
+
+void write_file(const std::string& path, const Overwrite& overwrite, std::string_view bytes) {
+  const FrameWriter file(create_file(path, overwrite), FrameWriter::Medium::file, Framing::raw);
+  try {
+    file.write_bytes(bytes);
+  } catch (const Error& error) {
+    throw fault("cannot write {}: {}", path, error.what());
+  }
+}
+
+std::string expand_time(const std::string& path) {
+  const std::uint64_t milliseconds = wall_ns() / 1'000'000;
+  const auto seconds = static_cast<std::time_t>(milliseconds / 1000);
+  std::tm utc{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%Y%m%dT%H%M%S", ::gmtime_r(&seconds, &utc));
+  return boost::replace_all_copy(path, "{time}",
+                                 fmt::format("{}.{:03}Z", text.data(), milliseconds % 1000));
+}
+
+}  // namespace spectrad

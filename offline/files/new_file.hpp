@@ -1,0 +1,29 @@
+// Making a file without harming one that is there.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/descriptor.hpp"
+
+namespace spectrad {
+
+/// Whether a file that exists may be replaced, and how the user would allow it.
+struct Overwrite {
+  bool allowed;
+  std::string how;
+};
+
+/// Throws the Error that create_file() would, as far as can be told without touching anything.
+void check_can_create(const std::string& path, const Overwrite& overwrite);
+
+/// Opens a file for writing, empty and non-blocking. A pipe or a device is opened as it is.
+Descriptor create_file(const std::string& path, const Overwrite& overwrite);
+
+/// A whole file at once.
+void write_file(const std::string& path, const Overwrite& overwrite, std::string_view bytes);
+
+/// Replaces {time} with the time in UTC, such as 20260131T235959.123Z.
+std::string expand_time(const std::string& path);
+
+}  // namespace spectrad

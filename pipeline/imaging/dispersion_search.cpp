@@ -1,0 +1,99 @@
+#include "pipeline/imaging/dispersion_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/imaging/sharpness.hpp"
+
+namespace spectrad {
+namespace {
+
+/// A dispersion, as the bins over which each order sweeps a peak from one end of the line to the
+/// other. In these units sharpness falls off alike in both, at any line length.
+struct Trial {
+  double second = 0;
+  double third = 0;
+  double sharpness = 0;
+
+  Dispersion dispersion(double samples) const {
+    return {second * kPi / std::pow(samples, 2), third * 8 * kPi / 3 / std::pow(samples, 3)};
+  }
+};
+
+bool is_sharper(const Trial& a, const Trial& b) {
+  return a.sharpness > b.sharpness;
+}
+
+class Judge {
+ public:
+  Judge(const LineSet& lines, int most_values, Tuning tuning)
+      : samples_(lines.samples()),
+        meter_(lines.spread(std::max(8, most_values / samples_))),
+        tuning_(std::move(tuning)) {}
+
+  Trial operator()(double second, double third) {
+    Trial trial{second, third};
+    const Dispersion dispersion = trial.dispersion(samples_);
+    tuning_.phase = dispersion_phase(dispersion.a2, dispersion.a3, samples_);
+    trial.sharpness = meter_.sharpness(tuning_);
+    return trial;
+  }
+
+  /// Moves to the sharpest neighbour while there is one, then halves the step.
+  Trial climb(const Trial& from, double step, double last_step) {
+    Trial best = (*this)(from.second, from.third);
+    for (int moves = 0; step >= last_step && moves < 100; ++moves) {
+      const Trial centre = best;
+      for (const auto& [across, up] : {std::pair{1, 0}, {-1, 0}, {0, 1}, {0, -1}}) {
+        best = std::min(best, (*this)(centre.second + across * step, centre.third + up * step),
+                        is_sharper);
+      }
+      if (!is_sharper(best, centre)) step /= 2;
+    }
+    return best;
+  }
+
+ private:
+  int samples_;
+  SharpnessMeter meter_;
+  Tuning tuning_;
+};
+
+/// Dense near zero, where most instruments are, and growing by an eighth a step beyond.
+std::vector<double> grid_to(double reach) {
+  std::vector<double> grid{0};
+  for (double at = 3; at < reach; at += std::max(3.0, at / 8)) grid.insert(grid.end(), {at, -at});
+  return grid;
+}
+
+}  // namespace
+
+// A grid on a few lines finds the hills, more lines climb the best of them, and many find the top.
+Dispersion find_dispersion(const LineSet& lines, const Tuning& tuning,
+                           const OnProgress& on_progress) {
+  constexpr int kHills = 6;
+  constexpr int kClimbCost = 4;  // in rows of the grid
+  const std::vector<double> seconds = grid_to(lines.samples() / 5.0);
+  const std::vector<double> thirds = grid_to(lines.samples() / 10.0);
+  const int total = static_cast<int>(seconds.size()) + (kHills + 2) * kClimbCost;
+  int done = 0;
+
+  Judge rough(lines, 1 << 16, tuning);
+  std::vector<Trial> trials;
+  for (const double second : seconds) {
+    for (const double third : thirds) trials.push_back(rough(second, third));
+    on_progress(++done, total);
+  }
+  std::stable_sort(trials.begin(), trials.end(), is_sharper);
+  trials.resize(std::min<std::size_t>(trials.size(), kHills));
+
+  Judge closer(lines, 1 << 18, tuning);
+  for (Trial& trial : trials) {
+    trial = closer.climb(trial, std::max(2.0, std::hypot(trial.second, trial.third) / 16), 0.25);
+    on_progress(done += kClimbCost, total);
+  }
+  const Trial hill = *std::min_element(trials.begin(), trials.end(), is_sharper);
+  return Judge(lines, 1 << 21, tuning).climb(hill, 0.25, 0.01).dispersion(lines.samples());
+}
+
+}  // namespace spectrad

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/imaging/line_set.hpp"
+#include "pipeline/tables.hpp"
+
+namespace spectrad {
+
+struct Dispersion {
+  double a2 = 0;
+  double a3 = 0;
+};
+
+using OnProgress = std::function<void(int done, int total)>;
+
+/// The dispersion that makes these lines sharpest under the rest of `tuning`. It needs no guess: it
+/// covers all that smears a peak over up to a fifth as many bins as a line has samples.
+Dispersion find_dispersion(const LineSet& lines, const Tuning& tuning,
+                           const OnProgress& on_progress);
+
+}  // namespace spectrad

@@ -1,0 +1,69 @@
+#include "pipeline/imaging/sharpness.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "common/base/build.hpp"
+
+namespace spectrad {
+namespace {
+
+EngineOptions engine_options() {
+  EngineOptions options;
+  options.backend = SPECTRAD_FFTW != 0 ? Backend::cpu : Backend::cuda;  // too little work for a GPU
+  options.streams = 1;
+  return options;
+}
+
+}  // namespace
+
+SharpnessMeter::SharpnessMeter(const LineSet& lines)
+    : layout_{{lines.size(), lines.samples(), SampleFormat::f32le},
+              lines.samples(),
+              kFirstBin,
+              lines.samples() / 2 - kFirstBin},
+      engine_(make_engine(layout_, engine_options())),
+      input_(engine_->allocate(layout_.frame.bytes())),
+      output_(engine_->allocate(layout_.output_bytes())) {
+  std::memcpy(input_.get(), lines.values().data(), layout_.frame.bytes());
+}
+
+const float* SharpnessMeter::run(const Tuning& tuning) {
+  engine_->process(0, std::make_shared<const Tables>(layout_, tuning), input_.get(), output_.get());
+  return reinterpret_cast<const float*>(output_.get());
+}
+
+double SharpnessMeter::sharpness(Tuning tuning) {
+  tuning.scale = Scale::linear;
+  const float* bin = run(tuning);
+  double sum = 0;
+  for (int line = 0; line < layout_.frame.lines; ++line) {
+    double energy = 0;
+    double squares = 0;
+    for (const float* const end = bin + layout_.columns; bin != end; ++bin) {
+      const double power = double{*bin} * *bin;
+      energy += power;
+      squares += power * power;
+    }
+    if (std::isnormal(squares)) sum += squares / energy / energy;
+  }
+  return sum / layout_.frame.lines;
+}
+
+std::vector<double> SharpnessMeter::profile(Tuning tuning) {
+  tuning.scale = Scale::linear;
+  const float* bin = run(tuning);
+  std::vector<double> power(layout_.columns);
+  for (int line = 0; line < layout_.frame.lines; ++line) {
+    for (double& sum : power) sum += std::pow(*bin++, 2);
+  }
+  return power;
+}
+
+std::vector<float> SharpnessMeter::decibels(Tuning tuning) {
+  tuning.scale = Scale::db;
+  const float* const bins = run(tuning);
+  return {bins, bins + layout_.output_bytes() / sizeof(float)};
+}
+
+}  // namespace spectrad

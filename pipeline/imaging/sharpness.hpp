@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "pipeline/engine.hpp"
+#include "pipeline/imaging/line_set.hpp"
+
+namespace spectrad {
+
+/// Runs some lines through an engine, to judge one Tuning against another.
+class SharpnessMeter {
+ public:
+  /// So many bins hold what is left of the background, and are not judged.
+  static constexpr int kFirstBin = 10;
+
+  explicit SharpnessMeter(const LineSet& lines);
+
+  /// How few bins of its half spectrum hold a line's energy, averaged over the lines: the sum of
+  /// the squares of each bin's share. 1 is a single bin. Every line counts alike, however bright.
+  double sharpness(Tuning tuning);
+
+  /// The sharpness of noise.
+  double floor() const { return 2.0 / layout_.columns; }
+
+  /// The power in each bin that is judged, summed over the lines.
+  std::vector<double> profile(Tuning tuning);
+
+  /// The bins that are judged, in dB.
+  std::vector<float> decibels(Tuning tuning);
+
+ private:
+  const float* run(const Tuning& tuning);
+
+  Layout layout_;
+  std::unique_ptr<Engine> engine_;
+  Buffer input_;
+  Buffer output_;
+};
+
+}  // namespace spectrad

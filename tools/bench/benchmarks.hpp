@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "pipeline/engine.hpp"
+#include "tools/bench/report.hpp"
+#include "tools/bench/workload.hpp"
+
+namespace spectrad::bench {
+
+enum class Part { kernels, cpu, shm, tcp, udp, view };
+
+inline constexpr Names<Part, 6> kParts{{{"kernels", Part::kernels},
+                                        {"cpu", Part::cpu},
+                                        {"shm", Part::shm},
+                                        {"tcp", Part::tcp},
+                                        {"udp", Part::udp},
+                                        {"view", Part::view}}};
+
+struct Plan {
+  FrameShape frame;
+  std::vector<Part> parts;  ///< Empty for all.
+  bool quick = false;       ///< A handful of frames: enough to see that it works, not to time it.
+  std::function<void()> on_step;
+
+  int count(int frames) const { return quick ? 4 : frames; }
+};
+
+/// As much of the plan as this build can run on this machine.
+Report run(const Plan& plan);
+
+using Frames = std::vector<std::uint16_t>;
+
+/// The kernels alone, with frames already on the GPU: on all of it, then on 8 multiprocessors.
+void time_kernels(const FrameShape& frame, const Frames& frames, Report& report);
+
+/// Microseconds for bare copies of a frame and of its results, from and to pinned memory.
+struct Bus {
+  double upload = 0;
+  double download_f32 = 0;
+  double download_half_u8 = 0;
+  double both_f32 = 0;  ///< Uploads and downloads at the same time.
+  double both_half_u8 = 0;
+};
+
+Bus time_bus(const FrameShape& frame);
+
+/// These drive the real daemon from other processes.
+void time_shm(const Plan& plan, Report& report);
+void time_tcp(const Plan& plan, Report& report);
+void time_udp(const Plan& plan, Report& report);
+void time_view(const Plan& plan, Report& report);
+
+/// The CPU engine beside three whole-frame passes.
+void time_cpu(const FrameShape& frame, const Frames& frames, Report& report);
+
+}  // namespace spectrad::bench

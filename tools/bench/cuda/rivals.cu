@@ -1,0 +1,134 @@
+#include "pipeline/cuda/cufft_plan.hpp"
+#include "pipeline/cuda/runtime.hpp"
+#include "tools/bench/cuda/rivals.hpp"
+
+namespace spectrad::bench {
+namespace {
+
+constexpr int kBlock = 256;
+
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(int, Parameters...), int count, cudaStream_t stream,
+            Arguments... arguments) {
+  kernel<<<(count + kBlock - 1) / kBlock, kBlock, 0, stream>>>(count, arguments...);
+  SPECTRAD_CHECK(cudaGetLastError());
+}
+
+__device__ int item() {
+  return blockIdx.x * kBlock + threadIdx.x;
+}
+
+__device__ float length(Complex z) {
+  return sqrtf(z.re * z.re + z.im * z.im);
+}
+
+// Lines are a power of two long, so a mask finds the place in a line.
+__global__ void window_each(int count, int samples, const std::uint16_t* input, const float* window,
+                            Complex* lines) {
+  const int i = item();
+  if (i < count) lines[i] = {input[i] * window[i & (samples - 1)], 0};
+}
+
+__global__ void magnitude_each(int count, const Complex* spectra, float* output) {
+  const int i = item();
+  if (i < count) output[i] = length(spectra[i]);
+}
+
+__global__ void window_fours(int count, int fours_a_line, const ushort4* input,
+                             const float4* window, float4* lines) {
+  const int i = item();
+  if (i >= count) return;
+  const ushort4 x = input[i];
+  const float4 w = window[i & (fours_a_line - 1)];
+  lines[i] = {x.x * w.x, x.y * w.y, x.z * w.z, x.w * w.w};
+}
+
+/// One block a line.
+__global__ void magnitude_mirrored(int samples, const Complex* spectra, float* output) {
+  const Complex* const half = spectra + blockIdx.x * (samples / 2 + 1);
+  float* const row = output + blockIdx.x * samples;
+#pragma unroll 4
+  for (int k = threadIdx.x; k < samples / 2; k += kBlock) {
+    row[k] = row[k == 0 ? 0 : samples - k] = length(half[k]);
+  }
+  if (threadIdx.x == 0) row[samples / 2] = length(half[samples / 2]);
+}
+
+/// Each thread converts four vectors, a quarter of the frame apart, so that its loads overlap.
+__global__ void convert(int count, const ushort4* __restrict__ input, float4* __restrict__ output) {
+  const int i = item();
+  if (i >= count) return;
+  ushort4 x[4];
+  for (int j = 0; j < 4; ++j) x[j] = input[i + j * count];
+  for (int j = 0; j < 4; ++j) output[i + j * count] = make_float4(x[j].x, x[j].y, x[j].z, x[j].w);
+}
+
+struct Rival : cuda::Transform {
+  bool rereads(const Steps& /*steps*/) const override { return false; }
+};
+
+class Baseline final : public Rival {
+ public:
+  explicit Baseline(const FrameShape& frame)
+      : lines_(cuda::allocate_device(sizeof(Complex) * frame.samples * frame.lines)),
+        plan_(CUFFT_C2C, frame.samples, frame.lines) {}
+
+  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+    auto* const lines = cuda::as<Complex>(lines_);
+    const int count = steps.lines * steps.samples;
+    launch(window_each, count, stream, steps.samples, static_cast<const std::uint16_t*>(input),
+           steps.window, lines);
+    plan_.forward(lines, stream);
+    launch(magnitude_each, count, stream, lines, static_cast<float*>(output));
+  }
+
+ private:
+  Buffer lines_;
+  cuda::CufftPlan plan_;
+};
+
+class BestCufft final : public Rival {
+ public:
+  explicit BestCufft(const FrameShape& frame)
+      : lines_(cuda::allocate_device(sizeof(float) * frame.samples * frame.lines)),
+        spectra_(cuda::allocate_device(sizeof(Complex) * (frame.samples / 2 + 1) * frame.lines)),
+        plan_(CUFFT_R2C, frame.samples, frame.lines) {}
+
+  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+    launch(window_fours, steps.lines * steps.samples / 4, stream, steps.samples / 4,
+           static_cast<const ushort4*>(input), reinterpret_cast<const float4*>(steps.window),
+           cuda::as<float4>(lines_));
+    plan_.forward(cuda::as<float>(lines_), cuda::as<Complex>(spectra_), stream);
+    magnitude_mirrored<<<steps.lines, kBlock, 0, stream>>>(
+        steps.samples, cuda::as<Complex>(spectra_), static_cast<float*>(output));
+    SPECTRAD_CHECK(cudaGetLastError());
+  }
+
+ private:
+  Buffer lines_;
+  Buffer spectra_;
+  cuda::CufftPlan plan_;
+};
+
+struct Floor final : Rival {
+  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+    launch(convert, steps.lines * steps.samples / 16, stream, static_cast<const ushort4*>(input),
+           static_cast<float4*>(output));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<cuda::Transform> make_baseline(const Layout& layout) {
+  return std::make_unique<Baseline>(layout.frame);
+}
+
+std::unique_ptr<cuda::Transform> make_best_cufft(const Layout& layout) {
+  return std::make_unique<BestCufft>(layout.frame);
+}
+
+std::unique_ptr<cuda::Transform> make_floor() {
+  return std::make_unique<Floor>();
+}
+
+}  // namespace spectrad::bench

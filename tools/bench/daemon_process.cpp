@@ -1,0 +1,83 @@
+#include "tools/bench/daemon_process.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+#include "common/base/clock.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/small_file.hpp"
+
+namespace spectrad::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+void become_daemon(const fs::path& folder, const FrameShape& frame, const Overrides& overrides) {
+  Overrides arguments{fs::read_symlink("/proc/self/exe").replace_filename("spectrad")};
+  for (const std::string& setting :
+       Overrides{fmt::format("frame={{lines: {}, samples: {}}}", frame.lines, frame.samples),
+                 "http=none", "summary_interval=0", "source={url: 'shm:in', framing: native}",
+                 "publish=[{url: 'shm:out', on_full: block, max_clients: 1}]"} +
+           overrides) {
+    arguments.push_back("--set=" + setting);
+  }
+  std::vector<char*> argv(arguments.size() + 1);
+  for (std::size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+
+  fs::current_path(folder);
+  ::dup2(::open("log", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  ::execv(argv[0], argv.data());
+  throw unavailable("cannot run {}: {}", arguments[0], errno_text());
+}
+
+}  // namespace
+
+DaemonProcess::Folder::Folder() {
+  std::string pattern = fs::temp_directory_path() / "spectrad-bench-XXXXXX";
+  if (::mkdtemp(pattern.data()) == nullptr)
+    throw unavailable("cannot make {}: {}", pattern, errno_text());
+  path = pattern;
+  std::ofstream(path / "log").flush();
+}
+
+DaemonProcess::Folder::~Folder() {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+DaemonProcess::DaemonProcess(const FrameShape& frame, const Overrides& overrides)
+    : child_([&] { become_daemon(folder_.path, frame, overrides); }) {
+  await("info: ready");
+}
+
+Receiver DaemonProcess::connect() {
+  Receiver receiver(await("publish[0].url: listening on "));
+  await(" connected");
+  return receiver;
+}
+
+double DaemonProcess::resident_mebibytes() const {
+  double size = 0;
+  double resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", child_.id())) >> size >> resident;
+  return resident * static_cast<double>(::sysconf(_SC_PAGESIZE)) / (1 << 20);
+}
+
+std::string DaemonProcess::await(const std::string& text) {
+  for (const Deadline deadline = after(Seconds(60));;
+       std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
+    const bool given_up = child_.ended() || Clock::now() > deadline;
+    const std::string log = read_small_file(folder_.path / "log", 1 << 20);
+    const std::size_t found = log.find(text);
+    if (log.find('\n', found) != std::string::npos) {
+      const std::size_t start = found + text.size();
+      return log.substr(start, log.find_first_of(" \n", start) - start);
+    }
+    if (given_up) throw unavailable("the daemon did not come up:\n{}", log);
+  }
+}
+
+}  // namespace spectrad::bench

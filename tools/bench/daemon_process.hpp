@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "pipeline/layout.hpp"
+#include "spectrad/client.hpp"
+#include "tools/bench/child.hpp"
+
+namespace spectrad::bench {
+
+using Overrides = std::vector<std::string>;
+
+inline Overrides operator+(Overrides some, const Overrides& more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
+}
+
+/// The real daemon, from beside this program, with one blocking publisher. Its sockets are in a
+/// folder of its own.
+class DaemonProcess {
+ public:
+  /// Returns when it is ready. Throws its log if it will not start.
+  DaemonProcess(const FrameShape& frame, const Overrides& overrides);
+
+  std::string source_url() { return await("source.url: listening on "); }
+  std::string http_url() { return await("http: listening on "); }
+  /// Returns once the daemon has let the client in.
+  Receiver connect();
+  double resident_mebibytes() const;
+
+ private:
+  struct Folder {
+    Folder();
+    ~Folder();
+    std::filesystem::path path;
+  };
+
+  /// The word that follows `text` in the log, once it is there.
+  std::string await(const std::string& text);
+
+  Folder folder_;
+  Child child_;
+};
+
+}  // namespace spectrad::bench

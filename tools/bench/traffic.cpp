@@ -1,0 +1,126 @@
+#include "tools/bench/traffic.hpp"
+
+#include <algorithm>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "common/base/clock.hpp"
+#include "common/base/errors.hpp"
+#include "common/wire/url.hpp"
+#include "tools/bench/workload.hpp"
+
+namespace spectrad::bench {
+namespace {
+
+/// The next frame, or nothing after a tenth of a second.
+std::optional<ReceivedFrame> next_arrival(Receiver& receiver, bool spins) {
+  constexpr std::chrono::milliseconds kTurn{100};
+  for (const Deadline end = Clock::now() + kTurn;;) {
+    auto frame = receiver.receive(spins ? std::chrono::milliseconds::zero() : kTurn);
+    if (frame || Clock::now() >= end) return frame;
+  }
+}
+
+}  // namespace
+
+void send_traffic(const std::string& url, const Traffic& traffic, const Witness& witness) {
+  const Extents extents = traffic.frame.extents();
+  Sender sender(url,
+                {extents.rows, extents.columns, 16, Framing::native, {}, traffic.datagram_bytes});
+  std::vector<std::uint16_t> noise(extents.bytes / sizeof(std::uint16_t));
+  std::generate(noise.begin(), noise.end(), std::minstd_rand());
+  std::set<std::byte*> filled;
+
+  Deadline start = Clock::now();
+  for (int i = 0; i < traffic.total(); ++i) {
+    std::byte* const frame = sender.buffer();
+    const Deadline before = Clock::now();
+    if (filled.insert(frame).second) {
+      std::copy(noise.begin(), noise.end(), reinterpret_cast<std::uint16_t*>(frame));
+      start += Clock::now() - before;
+    }
+    witness.sign(frame, traffic.frame.lines, traffic.first_sequence + i);
+    if (traffic.rate > 0) std::this_thread::sleep_until(after(Seconds(i / traffic.rate), start));
+    sender.commit({traffic.first_sequence + i, std::nullopt, 0});
+  }
+  sender.finish();
+}
+
+bool has_sent_all(Child& sender, const std::string& url) {
+  if (!sender.ended()) return false;
+  if (sender.failed()) throw fault("the sender to {} failed", url);
+  return true;
+}
+
+Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
+                     const Witness& witness, bool checked) {
+  // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
+  // only there is a short silence taken for a loss.
+  const bool lossy = parse_url(url).scheme == Scheme::udp;
+  const Seconds patience{lossy ? 0.5 : 30};
+  Arrivals arrivals;
+  arrivals.headers.resize(traffic.total());
+  arrivals.times_ns.resize(traffic.total());
+  Child sender([&] { send_traffic(url, traffic, witness); });
+
+  int count = 0;
+  Deadline give_up = kNever;
+  while (count < traffic.total() && Clock::now() < give_up) {
+    const auto frame = next_arrival(receiver, traffic.client_spins);
+    const std::uint64_t now_ns = monotonic_ns();
+    if (frame && frame->header().sequence >= traffic.first_sequence) {
+      arrivals.headers[count] = frame->header();
+      arrivals.times_ns[count++] = now_ns;
+      if (checked) witness.check(*frame);
+      give_up = kNever;
+    } else if (receiver.ended()) {
+      throw fault("the daemon went, and {} frames to {} were lost", traffic.total() - count, url);
+    } else if (give_up == kNever && has_sent_all(sender, url)) {
+      give_up = after(patience);
+    }
+  }
+
+  arrivals.lost = traffic.total() - count;
+  if (arrivals.lost > 0 && !lossy) throw fault("{} frames to {} were lost", arrivals.lost, url);
+  arrivals.headers.erase(arrivals.headers.begin(), arrivals.headers.begin() + traffic.warm_up());
+  arrivals.times_ns.erase(arrivals.times_ns.begin(), arrivals.times_ns.begin() + traffic.warm_up());
+  return arrivals;
+}
+
+Timing Arrivals::throughput(std::string name) const {
+  const auto intervals = static_cast<double>(times_ns.size() - 1);
+  Timing timing = latency(std::move(name));
+  timing.details.emplace(timing.details.begin(), "p50", timing.microseconds);
+  timing.microseconds = to_seconds(times_ns.back() - times_ns.front()) * 1e6 / intervals;
+  return timing;
+}
+
+Timing Arrivals::latency(std::string name) const {
+  const auto microseconds = [&](auto span_ns) {
+    std::vector<double> spans;
+    for (std::size_t i = 0; i < headers.size(); ++i)
+      spans.push_back(to_seconds(span_ns(headers[i], times_ns[i])) * 1e6);
+    return spans;
+  };
+  const auto totals =
+      microseconds([](const FrameHeader& h, std::uint64_t woke) { return woke - h.source_ns; });
+  Timing timing{std::move(name), median(totals), 0, {}};
+  timing.details = {{"p99", quantile(totals, 0.99)},
+                    {"p99.9", quantile(totals, 0.999)},
+                    {"max", quantile(totals, 1)}};
+
+  const auto stage = [&](const char* word, auto span_ns) {
+    timing.details.emplace_back(word, median(microseconds(span_ns)));
+  };
+  stage("in", [](const auto& h, auto) { return h.received_ns - h.source_ns; });
+  stage("queue", [](const auto& h, auto) { return h.started_ns - h.received_ns; });
+  stage("process", [](const auto& h, auto) { return h.done_ns - h.started_ns; });
+  stage("upload", [](const auto& h, auto) { return h.upload_ns; });
+  stage("compute", [](const auto& h, auto) { return h.compute_ns; });
+  stage("download", [](const auto& h, auto) { return h.download_ns; });
+  stage("out", [](const auto& h, auto woke) { return woke - h.done_ns; });
+  return timing;
+}
+
+}  // namespace spectrad::bench

@@ -1,0 +1,120 @@
+#include <grp.h>
+#include <pwd.h>
+#include <spdlog/fmt/fmt.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <map>
+#include <set>
+
+#include "tools/doctor/checks.hpp"
+
+namespace spectrad::doctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kNodes = "devices";
+
+struct User {
+  std::string name;
+  uid_t id;
+  std::set<gid_t> groups;
+};
+
+struct Accounts {
+  std::vector<User> users;  ///< The caller and the service's, where they are listed.
+  std::map<gid_t, std::string> groups;
+};
+
+template <class Entry, class Action>
+void for_each_entry(const fs::path& path, Entry* (*next)(std::FILE*), Action action) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "re"),
+                                                             std::fclose);
+  while (const Entry* entry = file ? next(file.get()) : nullptr) action(*entry);
+}
+
+Accounts read_accounts(const fs::path& root) {
+  Accounts accounts;
+  for_each_entry(root / "etc/passwd", ::fgetpwent, [&](const passwd& user) {
+    if (user.pw_uid == ::getuid() || user.pw_name == std::string_view("spectrad")) {
+      accounts.users.push_back({user.pw_name, user.pw_uid, {user.pw_gid}});
+    }
+  });
+  for_each_entry(root / "etc/group", ::fgetgrent, [&](const group& entry) {
+    accounts.groups[entry.gr_gid] = entry.gr_name;
+    for (char** member = entry.gr_mem; *member != nullptr; ++member) {
+      for (User& user : accounts.users) {
+        if (user.name == *member) user.groups.insert(entry.gr_gid);
+      }
+    }
+  });
+  return accounts;
+}
+
+bool may_open(const User& user, const struct stat& node) {
+  const int shift = node.st_uid == user.id ? 6 : user.groups.count(node.st_gid) != 0 ? 3 : 0;
+  return user.id == 0 || (node.st_mode >> shift & 06) == 06;
+}
+
+std::string mend_for(const User& user, const std::string& path, const struct stat& node,
+                     const Accounts& accounts) {
+  const auto group = accounts.groups.find(node.st_gid);
+  const bool joining_helps =
+      group != accounts.groups.end() && group->second != "root" && (node.st_mode & 0060) == 0060;
+  const auto join = [&](const std::string& name) {
+    return fmt::format("sudo usermod -aG {} {}", shell_word(name), shell_word(user.name));
+  };
+  return joining_helps ? join(group->second) + "  # then log in again, or restart the service"
+                       : fmt::format(
+                             "sudo chgrp video {0} && sudo chmod g+rw {0} && {1}  # a udev rule "
+                             "makes it last",
+                             path, join("video"));
+}
+
+/// Those that CUDA opens, on a Jetson or on a desktop, and that are there.
+std::map<std::string, struct stat> find_nodes(const Patient& patient) {
+  std::vector<std::string> paths{"nvmap",         "nvhost-ctrl",   "nvhost-ctrl-gpu",
+                                 "nvhost-gpu",    "nvhost-as-gpu", "nvgpu/igpu0/ctrl",
+                                 "dri/renderD128"};
+  if (struct stat node{}; ::stat((patient.root / "dev/nvmap").c_str(), &node) != 0) {
+    paths = {"nvidiactl", "nvidia-uvm", fmt::format("nvidia{}", patient.settings.engine.device)};
+  }
+  std::map<std::string, struct stat> nodes;
+  for (const std::string& path : paths) {
+    if (struct stat node{}; ::stat((patient.root / "dev" / path).c_str(), &node) == 0) {
+      nodes["/dev/" + path] = node;
+    }
+  }
+  return nodes;
+}
+
+}  // namespace
+
+void check_device_nodes(const Patient& patient, Findings& findings) {
+  const Verdict verdict = patient.without_gpu();
+  const auto nodes = find_nodes(patient);
+  if (nodes.empty()) {
+    return findings.add(verdict, kNodes, "there is no /dev/nvidiactl and no /dev/nvmap",
+                        "sudo modprobe nvidia  # on a Jetson: nvgpu");
+  }
+  if (nodes.count("/dev/nvidiactl") > nodes.count("/dev/nvidia-uvm")) {
+    findings.add(verdict, kNodes, "/dev/nvidia-uvm is missing, and the service may not make it",
+                 "sudo nvidia-modprobe -u -c 0");
+  }
+  const Accounts accounts = read_accounts(patient.root);
+  for (const User& user : accounts.users) {
+    std::set<std::string> mends;
+    for (const auto& [path, node] : nodes) {
+      const std::string mend = mend_for(user, path, node, accounts);
+      if (may_open(user, node) || !mends.insert(mend).second) continue;
+      findings.add(verdict, kNodes, fmt::format("{} may not open {}", user.name, path), mend);
+    }
+    if (mends.empty()) {
+      findings.ok(kNodes, fmt::format("{} may open the GPU's {} nodes", user.name, nodes.size()));
+    }
+  }
+}
+
+}  // namespace spectrad::doctor

@@ -1,0 +1,107 @@
+#include <spdlog/fmt/fmt.h>
+
+#include <cmath>
+
+#include "common/base/text.hpp"
+#include "common/host/sysfs.hpp"
+#include "tools/doctor/checks.hpp"
+
+namespace spectrad::doctor {
+namespace {
+
+void check_receive_buffer(const Patient& patient, Findings& findings) {
+  const auto limit = read_value<std::int64_t>(patient.root / "proc/sys/net/core/rmem_max");
+  if (!limit) return findings.ok("buffers", "net.core.rmem_max cannot be read");
+  const SourceSettings& source = patient.settings.source;
+  const std::string text = "net.core.rmem_max is " + format_bytes(*limit);
+  if (*limit >= source.receive_buffer) return findings.ok("buffers", text);
+  if (source.url.scheme != Scheme::udp) {
+    return findings.ok("buffers", text + ", which would be too little for a udp:// source");
+  }
+  findings.add(
+      Verdict::warning, "buffers",
+      fmt::format("{}, under the {} of source.receive_buffer, so bursts may be lost", text,
+                  format_bytes(source.receive_buffer)),
+      fmt::format("sudo sysctl -w net.core.rmem_max={} | sudo tee /etc/sysctl.d/90-spectrad.conf",
+                  source.receive_buffer));
+}
+
+bool leaves_the_host(const Url& url) {
+  const auto address = IpAddress::parse(url.host);
+  return address ? !address->is_loopback() : !url.host.empty() && url.host != "localhost";
+}
+
+/// For each frame, with one client of each publisher on the network.
+double bytes_sent_out(const Settings& settings) {
+  double bytes = 0;
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (!leaves_the_host(publisher.url)) continue;
+    const std::size_t frame = publisher.data == Data::spectra ? settings.layout.frame.bytes()
+                                                              : settings.layout.output_bytes();
+    bytes += static_cast<double>(frame) / publisher.every;
+  }
+  return bytes;
+}
+
+/// Settings that cut what is sent out by `factor`.
+std::vector<std::string> thinning(const Settings& settings, double factor) {
+  std::vector<std::string> assignments;
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (!leaves_the_host(publisher.url)) continue;
+    assignments.push_back(
+        fmt::format("{}.every={:.0f}", publisher.key, std::ceil(factor * publisher.every - 0.001)));
+  }
+  return assignments;
+}
+
+void check_link(const Patient& patient, const std::string& name, double megabits, double mtu,
+                Findings& findings) {
+  constexpr double kEthernetBytes = 38;  // preamble, header, checksum and gap
+  constexpr double kHeaderBytes = 52;    // IP and TCP with time stamps; UDP's and ours are 68
+  const Settings& settings = patient.settings;
+  const double bytes_a_second = megabits * 1e6 / 8 * (mtu - kHeaderBytes) / (mtu + kEthernetBytes);
+  const double in = bytes_a_second / static_cast<double>(settings.layout.frame.bytes());
+  const double out = bytes_a_second / static_cast<double>(settings.layout.output_bytes());
+  const std::string text =
+      fmt::format("{} at {:g} Mb/s, MTU {:g}, carries {:.1f} frames/s in and {:.1f} results/s out",
+                  name, megabits, mtu, in, out);
+  const auto warn = [&](const std::string& why, const std::string& mend) {
+    findings.add(Verdict::warning, "link", text + ": " + why, mend);
+  };
+
+  const bool comes_in = leaves_the_host(settings.source.url);
+  const double sent_out = bytes_sent_out(settings);
+  const double rate = patient.rate > 0 ? patient.rate : comes_in ? in : 0;
+  if (megabits < 1000 && (comes_in || sent_out > 0)) {
+    warn("a bad cable or switch can cause so low a speed",
+         fmt::format("sudo ethtool -s {} autoneg on  # negotiates again", shell_word(name)));
+  } else if (comes_in && rate > in) {
+    warn(fmt::format("the source needs {:g}, so acquire on this host", rate),
+         patient.changing({"source.url=shm:/run/spectrad/in"}));
+  } else if (const double excess = rate * sent_out / bytes_a_second; excess > 1.001) {
+    warn(fmt::format("at {:.1f} frames/s its publishers send {:.1f} times too much", rate, excess),
+         patient.changing(thinning(settings, excess)) + "  # or a smaller output");
+  } else {
+    findings.ok("link", text);
+  }
+}
+
+}  // namespace
+
+void check_network(const Patient& patient, Findings& findings) {
+  check_receive_buffer(patient, findings);
+  bool any = false;
+  for (const auto& link : entries_of(patient.root / "sys/class/net")) {
+    const auto megabits = read_value<double>(link / "speed");
+    std::error_code missing;
+    const bool is_hardware = std::filesystem::exists(link / "device", missing);
+    if (!is_hardware || read_value<std::string>(link / "operstate") != "up" || !(megabits > 0))
+      continue;
+    check_link(patient, link.filename(), *megabits, read_value<double>(link / "mtu").value_or(1500),
+               findings);
+    any = true;
+  }
+  if (!any) findings.ok("link", "no wired link is up and tells its speed");
+}
+
+}  // namespace spectrad::doctor

@@ -1,0 +1,47 @@
+// Checks and defaults that several commands share.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "config/command_line.hpp"
+#include "offline/files/file_feed.hpp"
+
+namespace spectrad::ctl {
+
+inline constexpr std::chrono::milliseconds kBetweenSignalChecks{100};
+
+/// Throws unless the flag's value is from 0 to 1e9.
+void require_sane(const char* flag, double value);
+
+Framing parse_framing(const char* flag, const std::string& word);
+
+/// What a command needs in order to reach a daemon.
+struct Target {
+  /// Adds --wait, --config and --set.
+  void add_flags(CommandLine& line);
+
+  std::chrono::milliseconds wait() const;
+
+  SettingsOrigin origin;
+  double wait_seconds = 0;
+};
+
+/// Where a client reaches `url` from the settings: its path is then absolute.
+std::string address_of(const Url& url);
+
+/// The first socket publisher of `data` with native framing; failing that, of anything.
+std::string default_publisher(const Settings& settings, Data data = Data::magnitudes);
+
+/// How to read a file of spectra.
+struct FileFlags {
+  /// Adds --file-framing and --offset.
+  void add_flags(CommandLine& line);
+
+  FileFeed::Options options() const;
+
+  std::string framing = "raw";
+  std::int64_t offset = 0;
+};
+
+}  // namespace spectrad::ctl

@@ -1,0 +1,57 @@
+#include <iostream>
+
+#include "common/base/build.hpp"
+#include "common/base/errors.hpp"
+#include "common/base/text.hpp"
+#include "tools/spectractl/commands.hpp"
+
+namespace spectrad::ctl {
+namespace {
+
+struct Command {
+  const char* name;
+  void (*run)(const Arguments&);
+  const char* purpose;
+};
+
+constexpr std::array kCommands{
+    Command{"send", send, "feed a daemon from a file or the simulator"},
+    Command{"watch", watch, "show a publisher's rate, losses and latency by stage"},
+    Command{"record", record, "save frames from a publisher"},
+    Command{"snapshot", snapshot, "save the next frame as a picture or an array"},
+    Command{"calibrate", calibrate, "find background, dispersion and levels from a recording"},
+    Command{"reload", reload, "have a daemon read its settings again"},
+    Command{"set", set, "change settings of a running daemon"},
+    Command{"doctor", examine, "check this machine, and say how to mend it"},
+    Command{"bench", benchmark, "time the engines on this machine"},
+};
+
+std::string usage() {
+  std::string text = "Usage: spectractl COMMAND [options]\n\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  {:<11}{}\n", command.name, command.purpose);
+  }
+  return text + "\nspectractl COMMAND --help tells more.";
+}
+
+void run(const Arguments& arguments) {
+  if (arguments.empty()) throw bad_call("a command is needed\n{}", usage());
+  const std::string& name = arguments.front();
+  for (const Command& command : kCommands) {
+    if (name == command.name) return command.run({arguments.begin() + 1, arguments.end()});
+  }
+  if (name == "--help" || name == "-h") {
+    std::cout << usage() << '\n';
+  } else if (name == "--version") {
+    std::cout << "spectractl " SPECTRAD_VERSION " (" SPECTRAD_FEATURES ")\n";
+  } else {
+    throw bad_call("{} is not a command\n{}", in_quotes(name), usage());
+  }
+}
+
+}  // namespace
+}  // namespace spectrad::ctl
+
+int main(int argc, char** argv) {
+  return spectrad::run_program(argc, argv, spectrad::ctl::run);
+}

@@ -1,0 +1,79 @@
+#include <csignal>
+#include <iostream>
+
+#include "common/base/progress.hpp"
+#include "common/base/signals.hpp"
+#include "offline/files/recording.hpp"
+#include "spectrad/client.hpp"
+#include "tools/spectractl/commands.hpp"
+#include "tools/spectractl/flags.hpp"
+#include "tools/spectractl/received_array.hpp"
+#include "tools/spectractl/tally.hpp"
+
+namespace spectrad::ctl {
+
+void record(const Arguments& arguments) {
+  Arguments url;
+  std::string output;
+  std::int64_t frames = 0;
+  std::string framing_word = "raw";
+  Overwrite overwrite{false, "add --overwrite"};
+  bool spectra = false;
+  Target target;
+  CommandLine line(
+      "spectractl record [URL] --output FILE [options]\n\nSaves frames from a publisher.");
+  line.operands(url, 1)
+      .option("output,o", "FILE", output, "a .npy array if the name ends so; it may hold {time}")
+      .option("frames,n", "N", frames,
+              "stop after so many; by default, at Ctrl-C or the stream's end")
+      .option("framing", "WORD", framing_word,
+              "raw (the default), native to keep the headers, or octproz")
+      .flag("spectra", spectra, "take the settings' publisher of spectra, not that of magnitudes")
+      .flag("overwrite", overwrite.allowed, "replace the file if it exists");
+  target.add_flags(line);
+  if (!line.parse(arguments)) return;
+  if (output.empty()) throw bad_call("--output FILE is needed");
+  require_sane("--frames", static_cast<double>(frames));
+  const Framing framing = parse_framing("--framing", framing_word);
+  const auto wanted = frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt;
+  const std::string path = expand_time(output);
+  check_can_create(path, overwrite);
+
+  const Settings settings = load_client_settings(target.origin);
+  Receiver receiver(url.empty()
+                        ? default_publisher(settings, spectra ? Data::spectra : Data::magnitudes)
+                        : url.front(),
+                    target.wait());
+  const Signals interrupt{SIGINT, SIGTERM};
+  std::optional<Recording> recording;  // made at the first frame, which tells its shape
+  Tally tally;
+  for (ProgressLine progress("frames");
+       tally.frames != wanted && !receiver.ended() && !interrupt.take();) {
+    const auto frame = receiver.receive(kBetweenSignalChecks);
+    if (!frame) continue;
+    FrameHeader header = frame->header();
+    if (spectra && header.type != ValueType::spectra) {
+      throw bad_call("that publisher sends magnitudes; the daemon needs one with data: spectra");
+    }
+    header.header_bytes = sizeof header;  // any more were skipped on the way in
+    if (!recording) {
+      recording.emplace(
+          path, overwrite, framing,
+          has_npy_suffix(path) ? received_array(header, settings.layout.frame.format) : NpyArray());
+    }
+    recording->write(header, frame->data(), {});
+    tally.add(header);
+    progress.show(tally.frames, wanted);
+  }
+
+  if (tally.frames > 0) {
+    std::cerr << fmt::format("recorded {} frames of {} x {} to {}; dropped {}, skipped {}\n",
+                             tally.frames, tally.last->rows, tally.last->columns, path,
+                             tally.dropped, tally.skipped);
+  }
+  if (receiver.ended() && tally.frames < wanted.value_or(1)) {
+    throw fault("the daemon closed the connection after {} frames", tally.frames);
+  }
+}
+
+}  // namespace spectrad::ctl

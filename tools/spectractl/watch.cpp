@@ -1,0 +1,122 @@
+#include <cmath>
+#include <csignal>
+#include <iostream>
+
+#include "common/base/errors.hpp"
+#include "common/base/signals.hpp"
+#include "common/wire/latencies.hpp"
+#include "spectrad/client.hpp"
+#include "tools/spectractl/commands.hpp"
+#include "tools/spectractl/flags.hpp"
+#include "tools/spectractl/tally.hpp"
+
+namespace spectrad::ctl {
+namespace {
+
+std::string describe(const FrameHeader& header) {
+  const std::string values =
+      header.type == ValueType::spectra
+          ? "spectra"
+          : fmt::format("{} magnitudes ({})", name_of(kOutputTypes, header.type),
+                        name_of(kScales, header.scale));
+  return fmt::format("{} x {} {}, {} engine, settings generation {}", header.rows, header.columns,
+                     values, name_of(kEngineKinds, header.engine), header.generation);
+}
+
+/// The daemon's monotonic stamps compare with ours only if both count from the same boot.
+bool shares_our_clock(const FrameHeader& header) {
+  const auto difference = static_cast<std::int64_t>((header.wall_ns - header.received_ns) -
+                                                    (wall_ns() - monotonic_ns()));
+  return std::abs(difference) < 20'000'000;
+}
+
+class Watcher {
+ public:
+  void add(const FrameHeader& header) {
+    const std::uint64_t arrived_ns = monotonic_ns();
+    if (!tally_.last || tally_.last->generation != header.generation) {
+      std::cout << describe(header) << std::endl;
+    }
+    tally_.add(header);
+    latencies_.add_processed(header);
+    latencies_.add_published(header, shares_our_clock(header) ? arrived_ns : 0);
+  }
+
+  std::uint64_t frames() const { return tally_.frames; }
+
+  void print_interval() {
+    const Mark now = mark();
+    print(now, std::exchange(printed_, now));
+  }
+
+  void print_total() const {
+    std::cout << "in all, " << tally_.frames << " frames:\n";
+    print(mark(), started_);
+  }
+
+ private:
+  struct Mark {
+    Deadline time;
+    Tally tally;
+    LatencyReading latencies;
+  };
+
+  Mark mark() const { return {Clock::now(), tally_, latencies_.read()}; }
+
+  static void print(const Mark& to, const Mark& from) {
+    const double seconds = Seconds(to.time - from.time).count();
+    const std::string stages = to.latencies.since(from.latencies).summary();
+    std::cout << fmt::format("{:.1f} frames/s, {:.1f} MB/s, dropped {}, skipped {}{}{}",
+                             static_cast<double>(to.tally.frames - from.tally.frames) / seconds,
+                             static_cast<double>(to.tally.bytes - from.tally.bytes) / seconds / 1e6,
+                             to.tally.dropped - from.tally.dropped,
+                             to.tally.skipped - from.tally.skipped, stages.empty() ? "" : "; ",
+                             stages)
+              << std::endl;
+  }
+
+  Tally tally_;
+  Latencies latencies_;
+  Mark started_ = mark();
+  Mark printed_ = started_;
+};
+
+}  // namespace
+
+void watch(const Arguments& arguments) {
+  Arguments url;
+  std::int64_t frames = 0;
+  double seconds = 0;
+  Target target;
+  CommandLine line(
+      "spectractl watch [URL] [options]\n\nPrints a publisher's rate, losses and latency by stage, "
+      "once a second.");
+  line.operands(url, 1)
+      .option("frames,n", "N", frames, "stop after so many")
+      .option("seconds", "N", seconds, "stop after so long");
+  target.add_flags(line);
+  if (!line.parse(arguments)) return;
+  require_sane("--frames", static_cast<double>(frames));
+  require_sane("--seconds", seconds);
+
+  const Settings settings = load_client_settings(target.origin);
+  Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
+  const Signals interrupt{SIGINT, SIGTERM};
+  Watcher watcher;
+  const Deadline end = seconds > 0 ? after(Seconds(seconds)) : kNever;
+  Deadline next_line = after(Seconds(1));
+  while (!interrupt.take() && !receiver.ended() && Clock::now() < end && std::cout &&
+         (frames == 0 || watcher.frames() < static_cast<std::uint64_t>(frames))) {
+    if (const auto frame = receiver.receive(kBetweenSignalChecks)) watcher.add(frame->header());
+    if (Clock::now() >= next_line) {
+      watcher.print_interval();
+      next_line = after(Seconds(1));
+    }
+  }
+  if (receiver.ended() && watcher.frames() == 0) {
+    throw unavailable("the daemon closed the connection before any frame; is max_clients reached?");
+  }
+  watcher.print_total();
+}
+
+}  // namespace spectrad::ctl
