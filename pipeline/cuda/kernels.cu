@@ -1,5 +1,7 @@
 #include "pipeline/cuda/kernels.hpp"
 
+#include "pipeline/cuda/launch.cuh"
+
 namespace spectrad::cuda {
 namespace {
 
@@ -123,28 +125,25 @@ cudaError_t probe_kernels() {
 cudaError_t launch_frame_mean(const Steps& steps, const void* input, float* mean,
                               cudaStream_t stream) {
   const int blocks = (steps.samples * steps.components + kWarp - 1) / kWarp;
-  frame_mean_kernel<<<blocks, dim3(kWarp, kWarp), 0, stream>>>(steps, input, mean);
-  return cudaGetLastError();
+  return launch(frame_mean_kernel, blocks, dim3(kWarp, kWarp), stream, steps, input, mean);
 }
 
 cudaError_t launch_line_means(const Steps& steps, const void* input, LineMean* means,
                               cudaStream_t stream) {
-  line_means_kernel<<<dim3(steps.lines, steps.components), kWarp, 0, stream>>>(steps, input, means);
-  return cudaGetLastError();
+  return launch(line_means_kernel, dim3(steps.lines, steps.components), kWarp, stream, steps, input,
+                means);
 }
 
 cudaError_t launch_window(const Steps& steps, const void* input, const LineMean* means,
                           Complex* lines, cudaStream_t stream) {
-  window_kernel<<<grid_for(steps.lines, steps.fft_size), kBlock, 0, stream>>>(steps, input, means,
-                                                                              lines);
-  return cudaGetLastError();
+  return launch(window_kernel, grid_for(steps.lines, steps.fft_size), kBlock, stream, steps, input,
+                means, lines);
 }
 
 cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, void* output,
                               cudaStream_t stream) {
-  magnitudes_kernel<<<grid_for(steps.lines, steps.columns), kBlock, 0, stream>>>(steps, spectra,
-                                                                                 output);
-  return cudaGetLastError();
+  return launch(magnitudes_kernel, grid_for(steps.lines, steps.columns), kBlock, stream, steps,
+                spectra, output);
 }
 
 }  // namespace spectrad::cuda

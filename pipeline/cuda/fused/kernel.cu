@@ -3,6 +3,7 @@
 #include "pipeline/cuda/fused/fft.cuh"
 #include "pipeline/cuda/fused/load.cuh"
 #include "pipeline/cuda/fused/store.cuh"
+#include "pipeline/cuda/launch.cuh"
 
 namespace spectrad::cuda::fused {
 namespace {
@@ -77,8 +78,8 @@ cudaError_t launch(const Steps& steps, const Twiddles& twiddles, const void* inp
     default: return cudaErrorInvalidValue;
   }
   const int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
-  chosen.kernel<<<blocks, chosen.block_threads, 0, stream>>>(steps, twiddles, input, output);
-  return cudaGetLastError();
+  return cuda::launch(chosen.kernel, blocks, chosen.block_threads, stream, steps, twiddles, input,
+                      output);
 }
 
 }  // namespace spectrad::cuda::fused
