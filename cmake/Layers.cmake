@@ -31,10 +31,21 @@ configure_file(cmake/build.hpp.in generated/common/base/build.hpp)
 
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/generated)
 
-# spectrad_layer(NAME SOURCES ... USES ...) makes the library spectrad_NAME. It can link only to what
-# it names, so the linker keeps the layers in order.
+# spectrad_layer(NAME SOURCES ... USES ... LIBRARIES ...) makes the library spectrad_NAME from the
+# current folder. USES names every layer whose headers it includes, and CheckLayers.cmake holds it to
+# that. They must be declared before it, which rules out a cycle.
+set(SPECTRAD_LAYERS ${PROJECT_BINARY_DIR}/layers.cmake)
+file(WRITE ${SPECTRAD_LAYERS} "")
 function(spectrad_layer name)
-  cmake_parse_arguments(layer "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(layer "" "" "SOURCES;USES;LIBRARIES" ${ARGN})
   add_library(spectrad_${name} STATIC ${layer_SOURCES})
-  target_link_libraries(spectrad_${name} PUBLIC ${layer_USES})
+  foreach(used ${layer_USES})
+    if(NOT TARGET spectrad_${used})
+      message(FATAL_ERROR "The layer ${name} uses ${used}, which is not declared before it")
+    endif()
+    target_link_libraries(spectrad_${name} PUBLIC spectrad_${used})
+  endforeach()
+  target_link_libraries(spectrad_${name} PUBLIC ${layer_LIBRARIES})
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  file(APPEND ${SPECTRAD_LAYERS} "layer(${name} ${folder} ${layer_USES})\n")
 endfunction()

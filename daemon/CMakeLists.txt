@@ -11,8 +11,8 @@ spectrad_layer(daemon
           systemd/inherited_sockets.cpp systemd/notify.cpp
           view/live_view.cpp view/origin.cpp view/tap.cpp
           program.cpp service.cpp
-  USES spectrad_config spectrad_host spectrad_imaging spectrad_simulator systemd
-       nlohmann_json::nlohmann_json)
+  USES base host wire io pipeline imaging files simulator config
+  LIBRARIES systemd nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_HAS_ZMQ)
   target_sources(spectrad_daemon PRIVATE zmq/port.cpp zmq/publisher.cpp zmq/raw_assembler.cpp

@@ -1,4 +1,6 @@
-spectrad_layer(pipeline SOURCES buffer.cpp curves.cpp engine.cpp tables.cpp USES spectrad_base)
+spectrad_layer(pipeline
+  SOURCES buffer.cpp curves.cpp engine.cpp tables.cpp
+  USES base wire)
 
 if(SPECTRAD_FFTW)
   target_sources(spectrad_pipeline PRIVATE cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/team.cpp)

@@ -23,6 +23,9 @@ if(SPECTRAD_HAS_CUDA)
 endif()
 add_test(NAME unit COMMAND unit_tests)
 
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLAYERS=${SPECTRAD_LAYERS}
+  -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake)
+
 add_subdirectory(faults)
 
 # The end-to-end tests run the real programs, and speak to them in Python: a second, independent

@@ -1,1 +1,1 @@
-spectrad_layer(pipeline_library SOURCES pipeline.cpp USES spectrad_config)
+spectrad_layer(pipeline_library SOURCES pipeline.cpp USES config)

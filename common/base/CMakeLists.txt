@@ -1,3 +1,3 @@
 spectrad_layer(base
   SOURCES histogram.cpp journal.cpp progress.cpp signals.cpp small_file.cpp text.cpp wait.cpp
-  USES Boost::headers spdlog::spdlog Threads::Threads)
+  LIBRARIES Boost::headers spdlog::spdlog Threads::Threads)

@@ -1,1 +1,3 @@
-spectrad_layer(host SOURCES memory_at_hand.cpp sensors.cpp USES spectrad_base)
+spectrad_layer(host
+  SOURCES memory_at_hand.cpp sensors.cpp
+  USES base)

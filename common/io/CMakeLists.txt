@@ -1,3 +1,3 @@
 spectrad_layer(io
   SOURCES datagram_socket.cpp endpoint.cpp frame_writer.cpp shared_memory.cpp shm_channel.cpp
-  USES spectrad_wire)
+  USES base wire)

@@ -1,1 +1,3 @@
-spectrad_layer(files SOURCES file_feed.cpp new_file.cpp recording.cpp USES spectrad_io)
+spectrad_layer(files
+  SOURCES file_feed.cpp new_file.cpp recording.cpp
+  USES base wire io pipeline)

@@ -1,1 +1,3 @@
-spectrad_layer(simulator SOURCES scan.cpp simulator.cpp USES spectrad_pipeline)
+spectrad_layer(simulator
+  SOURCES scan.cpp simulator.cpp
+  USES base io pipeline)

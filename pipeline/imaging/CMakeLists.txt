@@ -1,4 +1,5 @@
 spectrad_layer(imaging
   SOURCES calibration.cpp dispersion_search.cpp line_set.cpp picture.cpp preview.cpp raw_line.cpp
           sharpness.cpp
-  USES spectrad_pipeline PNG::PNG)
+  USES base pipeline
+  LIBRARIES PNG::PNG)

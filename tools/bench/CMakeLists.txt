@@ -1,7 +1,8 @@
 spectrad_layer(bench
   SOURCES benchmarks.cpp child.cpp comparison.cpp daemon_process.cpp report.cpp shm.cpp tcp.cpp
           traffic.cpp udp.cpp view.cpp witness.cpp workload.cpp
-  USES spectrad_client spectrad_pipeline nlohmann_json::nlohmann_json)
+  USES base wire io pipeline client
+  LIBRARIES nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_FFTW)
   target_sources(spectrad_bench PRIVATE cpu.cpp)

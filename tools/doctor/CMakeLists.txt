@@ -1,3 +1,3 @@
 spectrad_layer(doctor
   SOURCES board.cpp device_nodes.cpp engines.cpp finding.cpp needs.cpp network.cpp
-  USES spectrad_config spectrad_host spectrad_io)
+  USES base host io pipeline config)
