@@ -9,7 +9,7 @@ namespace spectrad {
 
 std::unique_ptr<FrameFeed> open_source_file(const Settings& settings) try {
   const SourceSettings& source = settings.source;
-  if (source.url.scheme != Scheme::file) return nullptr;
+  if (!source.url.is_file()) return nullptr;
   return std::make_unique<FileFeed>(source.url.path, settings.layout.frame,
                                     FileFeed::Options{source.framing, source.offset, source.loop});
 } catch (const Error& error) {
@@ -23,7 +23,7 @@ Overwrite overwrite_of(const PublisherSettings& publisher) {
 
 void check_output_files(const Settings& settings) {
   for (const PublisherSettings& publisher : settings.publishers) {
-    if (publisher.url.scheme != Scheme::file) continue;
+    if (!publisher.url.is_file()) continue;
     try {
       std::error_code missing;
       if (std::filesystem::equivalent(publisher.url.path, settings.source.url.path, missing)) {

@@ -19,7 +19,7 @@ std::size_t held_by_clients(const Settings& settings, Data data) {
   for (const PublisherSettings& publisher : settings.publishers) {
     if (publisher.data != data) continue;
     const std::size_t clients = publisher.url.has_connections() ? publisher.max_clients : 1;
-    const std::size_t each = publisher.url.scheme == Scheme::shm ? lease_quota(publisher.queue) : 1;
+    const std::size_t each = publisher.url.shares_pool() ? lease_quota(publisher.queue) : 1;
     slots += publisher.queue + clients * each;
   }
   return slots;

@@ -12,8 +12,14 @@ Layout read_layout(const Setting& root);
 /// The steps in `pipeline`, `output.scale` and `output.range`.
 Tuning read_tuning(const Setting& root, const Layout& layout);
 
-/// `source`, `publish`, `http` and the rest that name an address.
-void read_addresses(const Setting& root, Settings& settings);
+/// Reads `source`.
+SourceSettings read_source(const Setting& root, const FrameShape& frame);
+
+/// Reads `publish`. The layout and the source of `settings` must have been read.
+std::vector<PublisherSettings> read_publishers(const Setting& root, const Settings& settings);
+
+/// Reads `http`, `http_hosts`, `control` and `allow`.
+void read_access(const Setting& root, Settings& settings);
 
 inline Seconds read_seconds(const Setting& setting, Seconds fallback) {
   return Seconds(setting.number(fallback.count(), 0, 1e6));

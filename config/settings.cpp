@@ -65,7 +65,9 @@ Settings read_settings(const Setting& root, bool with_tuning) {
   if (with_tuning) settings.tuning = config::read_tuning(root, settings.layout);
   settings.engine = read_engine(root["pipeline"], settings.layout);
   settings.slots = root["pipeline"]["slots"].integer(settings.slots, 2, 1'000'000);
-  config::read_addresses(root, settings);
+  settings.source = config::read_source(root, settings.layout.frame);
+  settings.publishers = config::read_publishers(root, settings);
+  config::read_access(root, settings);
   if (settings.engine.memory == MemoryMode::managed &&
       (settings.shares(Data::spectra) || settings.shares(Data::magnitudes))) {
     root["pipeline"]["memory"].refuse(
@@ -109,9 +111,9 @@ Settings load(const SettingsOrigin& origin, bool with_tuning) {
 }  // namespace
 
 bool Settings::shares(Data data) const {
-  return (data == Data::spectra && source.url.scheme == Scheme::shm) ||
+  return (data == Data::spectra && source.url.shares_pool()) ||
          std::any_of(publishers.begin(), publishers.end(), [&](const PublisherSettings& publisher) {
-           return publisher.data == data && publisher.url.scheme == Scheme::shm;
+           return publisher.data == data && publisher.url.shares_pool();
          });
 }
 

@@ -4,13 +4,14 @@ spectrad_layer(daemon
           core/slot_pool.cpp
           ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/numbering.cpp
           ingest/paced_source.cpp ingest/reassembler.cpp ingest/shm_session.cpp
-          ingest/stream_session.cpp ingest/udp_source.cpp
+          ingest/source.cpp ingest/stream_session.cpp ingest/udp_source.cpp
           monitor/http_server.cpp monitor/monitor.cpp monitor/prometheus.cpp monitor/summary.cpp
-          publish/file_publisher.cpp publish/mailbox.cpp publish/publisher.cpp publish/shm_outlet.cpp
+          publish/client_watch.cpp publish/file_publisher.cpp publish/mailbox.cpp
+          publish/publisher.cpp publish/publishers.cpp publish/shm_outlet.cpp
           publish/socket_publisher.cpp publish/stream_outlet.cpp
           systemd/inherited_sockets.cpp systemd/notify.cpp
           view/live_view.cpp view/origin.cpp view/tap.cpp
-          program.cpp service.cpp
+          program.cpp service.cpp shutdown.cpp source_runner.cpp
   USES base host wire io pipeline imaging files simulator config
   LIBRARIES systemd nlohmann_json::nlohmann_json)
 

@@ -8,9 +8,13 @@
 
 namespace spectrad {
 
+Error not_connectable(const Url& url) {
+  return bad_call("{} is not a {} address", url.text, list_schemes(Scheme::kConnections, "or"));
+}
+
 Descriptor connect_to(const Url& url, Deadline deadline) {
   constexpr std::chrono::seconds kDeadAfter{30};
-  if (!url.has_connections()) throw bad_call("{} is not a tcp://, unix: or shm: address", url.text);
+  if (!url.has_connections()) throw not_connectable(url);
   asio::io_context io;
   const std::vector<Endpoint> endpoints = resolve(io, url);
   for (;;) {

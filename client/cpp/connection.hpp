@@ -6,8 +6,12 @@
 #include "common/base/clock.hpp"
 #include "common/base/descriptor.hpp"
 #include "common/wire/url.hpp"
+#include "spectrad/error.hpp"
 
 namespace spectrad {
+
+/// The Error for a URL whose scheme a client cannot connect to.
+Error not_connectable(const Url& url);
 
 /// A non-blocking socket connected to `url`. If nothing listens there, it tries until the deadline.
 Descriptor connect_to(const Url& url, Deadline deadline);

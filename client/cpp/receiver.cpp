@@ -3,12 +3,24 @@
 #include "common/base/errors.hpp"
 
 namespace spectrad {
+namespace {
+
+std::unique_ptr<detail::Inflow> make_inflow(const Url& url, Deadline deadline) {
+  switch (url.scheme.transport) {
+    case Transport::socket: return detail::stream_inflow(connect_to(url, deadline));
+    case Transport::shared_memory: return detail::shm_inflow(connect_to(url, deadline));
+    case Transport::udp:
+    case Transport::zeromq:
+    case Transport::file:
+    case Transport::simulator: break;
+  }
+  throw not_connectable(url);
+}
+
+}  // namespace
 
 Receiver::Receiver(const std::string& url, std::chrono::milliseconds wait) : url_(url) {
-  const Url address = parse_url(url);
-  Descriptor socket = connect_to(address, deadline_after(wait));
-  inflow_ = address.scheme == Scheme::shm ? detail::shm_inflow(std::move(socket))
-                                          : detail::stream_inflow(std::move(socket));
+  inflow_ = make_inflow(parse_url(url), deadline_after(wait));
 }
 
 Receiver::Receiver(Receiver&& other) noexcept = default;

@@ -19,6 +19,20 @@ FrameHeader first_header(const Sender::Options& options) {
   return header;
 }
 
+std::unique_ptr<detail::Outflow> make_outflow(const Url& url, const Sender::Options& options) {
+  const Deadline deadline = deadline_after(options.wait);
+  switch (url.scheme.transport) {
+    case Transport::socket:
+      return detail::stream_outflow(connect_to(url, deadline), options.framing);
+    case Transport::shared_memory: return detail::shm_outflow(connect_to(url, deadline));
+    case Transport::udp: return detail::udp_outflow(url, options.datagram_bytes);
+    case Transport::zeromq:
+    case Transport::file:
+    case Transport::simulator: break;
+  }
+  throw not_connectable(url);
+}
+
 template <class Action>
 auto explaining(const std::string& url, Action action) try {
   return action();
@@ -31,15 +45,7 @@ auto explaining(const std::string& url, Action action) try {
 
 Sender::Sender(const std::string& url, const Options& options)
     : url_(url), next_(first_header(options)) {
-  const Url address = parse_url(url);
-  if (address.scheme == Scheme::udp) {
-    outflow_ = detail::udp_outflow(address, options.datagram_bytes);
-    return;
-  }
-  Descriptor socket = connect_to(address, deadline_after(options.wait));
-  outflow_ = address.scheme == Scheme::shm
-                 ? detail::shm_outflow(std::move(socket))
-                 : detail::stream_outflow(std::move(socket), options.framing);
+  outflow_ = make_outflow(parse_url(url), options);
 }
 
 Sender::Sender(Sender&& other) noexcept = default;

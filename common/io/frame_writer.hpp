@@ -35,7 +35,6 @@ class FrameWriter {
   }
 
   int fd() const { return fd_.get(); }
-  Medium medium() const { return medium_; }
 
  private:
   void write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const;

@@ -3,6 +3,7 @@
 #include <sys/un.h>
 
 #include <charconv>
+#include <vector>
 
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
@@ -10,14 +11,35 @@
 namespace spectrad {
 namespace {
 
-constexpr Names<Scheme, 8> kSchemes{{{"tcp", Scheme::tcp},
-                                     {"udp", Scheme::udp},
-                                     {"unix", Scheme::unix_socket},
-                                     {"shm", Scheme::shm},
-                                     {"file", Scheme::file},
-                                     {"sim", Scheme::simulator},
-                                     {"zmq+tcp", Scheme::zmq_tcp},
-                                     {"zmq+ipc", Scheme::zmq_ipc}}};
+std::string join_words(const std::vector<std::string>& words, std::string_view conjunction) {
+  std::string text;
+  for (const std::string& word : words) {
+    if (!text.empty()) text += &word == &words.back() ? " " + std::string(conjunction) + " " : ", ";
+    text += word;
+  }
+  return text;
+}
+
+const char* placeholder_of(AddressForm form) {
+  switch (form) {
+    case AddressForm::host_and_port: return "HOST:PORT";
+    case AddressForm::socket_path:
+    case AddressForm::file_path: return "PATH";
+    case AddressForm::none: break;
+  }
+  return "";
+}
+
+/// The letter case of a scheme does not matter, and the two slashes after it are optional.
+Scheme find_scheme(const std::string& url) {
+  const std::string start = lower_case(url.substr(0, url.find(':') + 1));
+  std::vector<std::string> forms;
+  for (const Scheme& scheme : kSchemes) {
+    if (scheme.prefix == start || scheme.prefix == start + "//") return scheme;
+    forms.push_back(std::string(scheme.prefix) + placeholder_of(scheme.form));
+  }
+  throw bad_call("{} is none of {}", in_quotes(url), join_words(forms, "and"));
+}
 
 void read_host_and_port(const std::string& address, Url& url) {
   const std::size_t colon = address.rfind(':');
@@ -42,33 +64,32 @@ void read_host_and_port(const std::string& address, Url& url) {
 }  // namespace
 
 Url parse_url(const std::string& text) {
-  const std::size_t colon = text.find(':');
-  const auto scheme = value_named(kSchemes, text.substr(0, colon));
-  if (colon == std::string::npos || !scheme) {
-    throw bad_call(
-        "{} is none of tcp://HOST:PORT, udp://HOST:PORT, unix:PATH, shm:PATH, file:PATH, "
-        "zmq+tcp://HOST:PORT, zmq+ipc://PATH and sim:",
-        in_quotes(text));
-  }
   Url url;
-  url.scheme = *scheme;
+  url.scheme = find_scheme(text);
   url.text = text;
-  std::string rest = text.substr(colon + 1);
+  std::string rest = text.substr(text.find(':') + 1);
   if (rest.rfind("//", 0) == 0) rest.erase(0, 2);
 
-  if (url.scheme == Scheme::tcp || url.scheme == Scheme::udp || url.scheme == Scheme::zmq_tcp) {
-    read_host_and_port(rest, url);
-  } else if (url.scheme == Scheme::simulator) {
-    if (!rest.empty()) throw bad_call("nothing may follow sim:, but {} does", in_quotes(rest));
-  } else {
-    if (rest.empty()) throw bad_call("{} needs a path", in_quotes(text));
-    url.path = rest;
+  switch (url.scheme.form) {
+    case AddressForm::host_and_port: read_host_and_port(rest, url); break;
+    case AddressForm::socket_path:
+    case AddressForm::file_path:
+      if (rest.empty()) throw bad_call("{} needs a path", in_quotes(text));
+      url.path = rest;
+      break;
+    case AddressForm::none:
+      if (rest.empty()) break;
+      throw bad_call("nothing may follow {}, but {} does", url.scheme.prefix, in_quotes(rest));
   }
   return url;
 }
 
-std::string prefix_of(const Url& url) {
-  return name_of(kSchemes, url.scheme) + std::string(url.scheme == Scheme::zmq_ipc ? "://" : ":");
+std::string list_schemes(Scheme::Ability ability, std::string_view conjunction) {
+  std::vector<std::string> prefixes;
+  for (const Scheme& scheme : kSchemes) {
+    if (scheme.can(ability)) prefixes.emplace_back(scheme.prefix);
+  }
+  return join_words(prefixes, conjunction);
 }
 
 Url parse_socket_path(const std::string& text) {

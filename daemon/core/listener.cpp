@@ -40,8 +40,8 @@ Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string
     }
     const Endpoint bound = acceptor_.local_endpoint();
     // With port 0, this line is how the user learns which it became.
-    spdlog::info("{}: listening on {}{}", key_, prefix_of(url),
-                 url.has_socket_file() ? url.path : "//" + describe(bound));
+    spdlog::info("{}: listening on {}{}", key_, url.scheme.prefix,
+                 url.has_socket_file() ? url.path : describe(bound));
     gate.check_exposure(key_, IpAddress::of(*bound.data()));
   } catch (const std::exception& error) {
     close();

@@ -8,6 +8,7 @@
 #include "daemon/core/listener.hpp"
 #include "daemon/ingest/dialer.hpp"
 #include "daemon/ingest/session.hpp"
+#include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/monitor/pulse.hpp"
 
@@ -20,8 +21,10 @@ constexpr std::chrono::milliseconds kStallCheck{100};
 
 class ConnectedSource final : public Source {
  public:
-  ConnectedSource(const Settings& settings, Gate& gate, Intake& intake, Ended ended)
+  ConnectedSource(const Settings& settings, SessionMaker make_session, Gate& gate, Intake& intake,
+                  Ended ended)
       : settings_(settings.source),
+        make_session_(make_session),
         extents_(settings.layout.frame.extents()),
         waiting_(settings.engine.waiting),
         intake_(intake),
@@ -85,10 +88,7 @@ class ConnectedSource final : public Source {
     spdlog::info("source: sender {} connected", sender.name);
     intake_.begin_stream();
     const auto done = [this](const Session::Outcome& outcome) { dismiss_first(outcome); };
-    session_ = settings_.url.scheme == Scheme::shm
-                   ? make_shm_session(std::move(sender.socket), extents_, intake_, done)
-                   : make_stream_session(std::move(sender.socket), settings_.framing, extents_,
-                                         intake_, done);
+    session_ = make_session_(std::move(sender.socket), settings_.framing, extents_, intake_, done);
     session_->resume();
   }
 
@@ -123,6 +123,7 @@ class ConnectedSource final : public Source {
   }
 
   const SourceSettings settings_;
+  const SessionMaker make_session_;
   const Extents extents_;
   const Waiting waiting_;
   Intake& intake_;
@@ -143,9 +144,9 @@ class ConnectedSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_connected_source(const Settings& settings, Gate& gate, Intake& intake,
-                                              Source::Ended ended) {
-  return std::make_unique<ConnectedSource>(settings, gate, intake, std::move(ended));
+std::unique_ptr<Source> make_connected_source(const Settings& settings, SessionMaker make_session,
+                                              Gate& gate, Intake& intake, Source::Ended ended) {
+  return std::make_unique<ConnectedSource>(settings, make_session, gate, intake, std::move(ended));
 }
 
 }  // namespace spectrad

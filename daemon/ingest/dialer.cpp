@@ -21,7 +21,7 @@ void Dialer::next(Handler handler) {
 
 void Dialer::dial() {
   pause_.expires_after(kBetweenTries);
-  if (url_.scheme == Scheme::unix_socket) return connect(resolve(io_, url_));
+  if (url_.has_socket_file()) return connect(resolve(io_, url_));
   // Looked up each time: the sender may come back at another address.
   resolver_.async_resolve(url_.host, std::to_string(url_.port),
                           asio::ip::tcp::resolver::numeric_service,

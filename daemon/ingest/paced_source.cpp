@@ -1,6 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "common/base/pacer.hpp"
+#include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
 
 namespace spectrad {
@@ -9,13 +10,19 @@ namespace {
 class PacedSource final : public Source {
  public:
   PacedSource(std::unique_ptr<FrameFeed> feed, double rate, Intake& intake, Ended ended)
-      : feed_(std::move(feed)), pacer_(rate), intake_(intake), thread_(std::move(ended)) {}
+      : feed_(std::move(feed)),
+        total_frames_(feed_->total_frames()),
+        pacer_(rate),
+        intake_(intake),
+        thread_(std::move(ended)) {}
 
   ~PacedSource() override { stop_.raise(); }
 
   void start() override {
     thread_.start([this] { run(); });
   }
+
+  std::optional<std::uint64_t> total_frames() const override { return total_frames_; }
 
  private:
   void run() try {
@@ -39,6 +46,7 @@ class PacedSource final : public Source {
   }
 
   std::unique_ptr<FrameFeed> feed_;
+  const std::optional<std::uint64_t> total_frames_;
   Pacer pacer_;
   Intake& intake_;
   Wakeup stop_;

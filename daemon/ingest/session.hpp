@@ -33,12 +33,15 @@ class Session {
   virtual void cut_off() {}
 };
 
-/// Reads frames straight into slots.
+using SessionMaker = std::shared_ptr<Session> (*)(Socket, Framing, const Extents&, Intake&,
+                                                  Session::Done);
+
+/// Reads frames from the socket straight into slots.
 std::shared_ptr<Session> make_stream_session(Socket socket, Framing framing, const Extents& extents,
                                              Intake& intake, Session::Done done);
 
-/// Lends the slots themselves.
-std::shared_ptr<Session> make_shm_session(Socket socket, const Extents& extents, Intake& intake,
-                                          Session::Done done);
+/// Lends the slots to the sender, which fills them itself. It has no use for the framing.
+std::shared_ptr<Session> make_shm_session(Socket socket, Framing framing, const Extents& extents,
+                                          Intake& intake, Session::Done done);
 
 }  // namespace spectrad

@@ -62,7 +62,8 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
 
 }  // namespace
 
-std::shared_ptr<Session> make_shm_session(Socket socket, const Extents& extents, Intake& intake,
+std::shared_ptr<Session> make_shm_session(Socket socket, Framing /*framing*/,
+                                          const Extents& extents, Intake& intake,
                                           Session::Done done) {
   return std::make_shared<ShmSession>(std::move(socket), extents, intake, std::move(done));
 }

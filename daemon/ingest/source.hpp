@@ -24,21 +24,14 @@ class Source {
 
   /// Asks the thread for a sign of life, and says how long the oldest such request has waited.
   virtual Seconds unanswered_for() { return Seconds(0); }
+
+  /// The number of frames that will come, if that is known.
+  virtual std::optional<std::uint64_t> total_frames() const { return std::nullopt; }
 };
 
-/// TCP, Unix sockets and shm. It listens from now on.
-std::unique_ptr<Source> make_connected_source(const Settings& settings, Gate& gate, Intake& intake,
-                                              Source::Ended ended);
-
-std::unique_ptr<Source> make_udp_source(const Settings& settings, Gate& gate, Intake& intake,
-                                        Source::Ended ended);
-
-/// Only in a build with ZeroMQ.
-std::unique_ptr<Source> make_zmq_source(const Settings& settings, Gate& gate, Intake& intake,
-                                        Source::Ended ended);
-
-/// A file or the simulator, at so many frames a second.
-std::unique_ptr<Source> make_paced_source(std::unique_ptr<FrameFeed> feed, double rate,
-                                          Intake& intake, Source::Ended ended);
+/// Makes the source that the settings name. A socket listens from now on, but nothing is read
+/// before start(). `file` is what open_source_file() returned.
+std::unique_ptr<Source> make_source(const Settings& settings, std::unique_ptr<FrameFeed> file,
+                                    Gate& gate, Intake& intake, Source::Ended ended);
 
 }  // namespace spectrad

@@ -5,6 +5,7 @@
 #include "common/base/text.hpp"
 #include "common/io/datagram_socket.hpp"
 #include "daemon/ingest/reassembler.hpp"
+#include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/monitor/pulse.hpp"
 

@@ -1,7 +1,7 @@
 #include <spdlog/spdlog.h>
 
 #include "config/named_files.hpp"
-#include "daemon/publish/publisher.hpp"
+#include "daemon/publish/publisher_kinds.hpp"
 #include "offline/files/arrays.hpp"
 #include "offline/files/recording.hpp"
 
@@ -29,7 +29,7 @@ class FilePublisher final : public Publisher {
   FilePublisher(const Outlet::Context& shared, const Layout& layout, Outlet::Closed closed)
       : Publisher(shared),
         outlet_(
-            make_stream_outlet(context(), open_recording(settings(), layout), std::move(closed))) {}
+            make_file_outlet(context(), open_recording(settings(), layout), std::move(closed))) {}
 
   void finish() override { outlet_->finish(); }
   bool finished() const override { return outlet_->closed(); }

@@ -41,12 +41,18 @@ class Outlet {
   virtual bool close_if_in_doubt() { return false; }
 };
 
-/// Writes each frame to a socket or a file.
-std::unique_ptr<Outlet> make_stream_outlet(const Outlet::Context& context,
-                                           std::unique_ptr<FrameWriter> writer,
+/// Writes each frame to a file.
+std::unique_ptr<Outlet> make_file_outlet(const Outlet::Context& context,
+                                         std::unique_ptr<FrameWriter> writer,
+                                         Outlet::Closed closed);
+
+using OutletMaker = std::unique_ptr<Outlet> (*)(const Outlet::Context&, Descriptor, Outlet::Closed);
+
+/// Writes each frame to a client's socket.
+std::unique_ptr<Outlet> make_socket_outlet(const Outlet::Context& context, Descriptor socket,
                                            Outlet::Closed closed);
 
-/// Lends each frame where it lies.
+/// Lends each frame's slot to a client that has mapped the pool.
 std::unique_ptr<Outlet> make_shm_outlet(const Outlet::Context& context, Descriptor socket,
                                         Outlet::Closed closed);
 

@@ -4,7 +4,7 @@
 #include <boost/asio/post.hpp>
 
 #include "daemon/core/listener.hpp"
-#include "daemon/publish/publisher.hpp"
+#include "daemon/publish/publisher_kinds.hpp"
 
 namespace spectrad {
 namespace {
@@ -14,10 +14,11 @@ constexpr std::chrono::seconds kClientDeadAfter{30};  // long enough to ride out
 class SocketPublisher final : public Publisher {
  public:
   SocketPublisher(asio::io_context& io, Gate& gate, const Outlet::Context& shared,
-                  std::function<void()> on_client)
+                  OutletMaker make_outlet, std::function<void()> on_client)
       : Publisher(shared),
         io_(io),
         listener_(io, gate, settings().url, settings().key + ".url"),
+        make_outlet_(make_outlet),
         on_client_(std::move(on_client)) {
     recipients_.reserve(settings().max_clients);
     accept();
@@ -67,15 +68,7 @@ class SocketPublisher final : public Publisher {
         remove_closed();
       });
     };
-    Descriptor fd = detach(std::move(socket));
-    std::shared_ptr<Outlet> outlet =
-        settings().url.scheme == Scheme::shm
-            ? make_shm_outlet(context(), std::move(fd), closed)
-            : make_stream_outlet(
-                  context(),
-                  std::make_unique<FrameWriter>(std::move(fd), FrameWriter::Medium::socket,
-                                                settings().framing),
-                  closed);
+    std::shared_ptr<Outlet> outlet = make_outlet_(context(), detach(std::move(socket)), closed);
     {
       const std::lock_guard lock(mutex_);
       outlets_.push_back(std::move(outlet));
@@ -103,6 +96,7 @@ class SocketPublisher final : public Publisher {
 
   asio::io_context& io_;
   Listener listener_;
+  const OutletMaker make_outlet_;
   const std::function<void()> on_client_;
 
   std::mutex mutex_;
@@ -114,8 +108,9 @@ class SocketPublisher final : public Publisher {
 
 std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io, Gate& gate,
                                                  const Outlet::Context& context,
+                                                 OutletMaker make_outlet,
                                                  std::function<void()> on_client) {
-  return std::make_unique<SocketPublisher>(io, gate, context, std::move(on_client));
+  return std::make_unique<SocketPublisher>(io, gate, context, make_outlet, std::move(on_client));
 }
 
 }  // namespace spectrad

@@ -86,7 +86,7 @@ HttpServer::Reply LiveView::status() {
       {"engine", engine_},
       {"source", settings_.source.url.text},
       {"publishers", nlohmann::json::array()},
-      {"waitsForClient", settings_.source.url.scheme == Scheme::file && metrics_.received == 0},
+      {"waitsForClient", settings_.source.url.is_file() && metrics_.received == 0},
       {"rate", period_.rate()},
       {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
       {"stages", nlohmann::json::object()}};

@@ -1,10 +1,9 @@
-#include "daemon/publish/publisher.hpp"
-
 #include <spdlog/spdlog.h>
 
 #include <cstring>
 
 #include "daemon/publish/outlet_thread.hpp"
+#include "daemon/publish/publisher_kinds.hpp"
 #include "daemon/zmq/port.hpp"
 
 namespace spectrad {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "common/base/seldom.hpp"
+#include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
 #include "daemon/zmq/port.hpp"
 #include "daemon/zmq/raw_assembler.hpp"

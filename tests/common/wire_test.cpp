@@ -92,7 +92,16 @@ TEST(Url, ReadsEachScheme) {
   EXPECT_EQ(parse_url("tcp://[::1]:65535").port, 65535);
   EXPECT_EQ(parse_url("unix:/run/a:b").path, "/run/a:b");
   EXPECT_EQ(parse_url("file:///data/scan.raw").path, "/data/scan.raw");
-  EXPECT_EQ(parse_url("sim:").scheme, Scheme::simulator);
+  EXPECT_EQ(parse_url("sim:").scheme.transport, Transport::simulator);
+}
+
+TEST(Url, EverySchemeOfTheTableParsesAsItself) {
+  for (const Scheme& scheme : kSchemes) {
+    const std::string address = scheme.form == AddressForm::none ? "" : "name:1";
+    EXPECT_STREQ(parse_url(scheme.prefix + address).scheme.prefix, scheme.prefix);
+  }
+  EXPECT_EQ(list_schemes(Scheme::kOctproz, "and"), "tcp://, unix: and file:");
+  EXPECT_EQ(list_schemes(Scheme::kSharePool, "or"), "shm:");
 }
 
 TEST(Url, RefusesWhatIsNoAddress) {

@@ -62,7 +62,7 @@ TEST_F(SettingsTest, OverridesReachEveryKindOfPlace) {
                                  {"frame.lines=7", "source.url=sim:", "output.bins=[2, 10]",
                                   "publish[0].every=3", "publish.1.url=file:out.npy", "http=none"});
   EXPECT_EQ(settings.layout.output_extents(), (Extents{7, 8, 224}));
-  EXPECT_EQ(settings.source.url.scheme, Scheme::simulator);
+  EXPECT_EQ(settings.source.url.scheme.transport, Transport::simulator);
   EXPECT_EQ(settings.publishers[0].queue, 2);
   EXPECT_EQ(settings.publishers[0].every, 3);
   EXPECT_EQ(settings.publishers[1].on_full, OnFull::block);

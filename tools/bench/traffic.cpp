@@ -57,7 +57,7 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
                      const Witness& witness, bool checked) {
   // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
   // only there is a short silence taken for a loss.
-  const bool lossy = parse_url(url).scheme == Scheme::udp;
+  const bool lossy = parse_url(url).scheme.can(Scheme::kLoseFrames);
   const Seconds patience{lossy ? 0.5 : 30};
   Arrivals arrivals;
   arrivals.headers.resize(traffic.total());

@@ -15,7 +15,7 @@ void check_receive_buffer(const Patient& patient, Findings& findings) {
   const SourceSettings& source = patient.settings.source;
   const std::string text = "net.core.rmem_max is " + format_bytes(*limit);
   if (*limit >= source.receive_buffer) return findings.ok("buffers", text);
-  if (source.url.scheme != Scheme::udp) {
+  if (source.url.scheme.transport != Transport::udp) {
     return findings.ok("buffers", text + ", which would be too little for a udp:// source");
   }
   findings.add(

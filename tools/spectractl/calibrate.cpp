@@ -99,7 +99,7 @@ void calibrate(const Arguments& arguments) {
     throw bad_settings("frame.samples: calibrate needs {} or more", kLeastCalibrationSamples);
   }
   const SourceSettings& source = settings.source;
-  if (recording.empty() && source.url.scheme != Scheme::file)
+  if (recording.empty() && !source.url.is_file())
     throw bad_call("a recording is needed (see --help)");
   const std::string path = recording.empty() ? source.url.path : recording.front();
   std::error_code missing;

@@ -29,7 +29,7 @@ std::chrono::milliseconds Target::wait() const {
 }
 
 std::string address_of(const Url& url) {
-  return url.has_socket_file() ? prefix_of(url) + url.path : url.text;
+  return url.has_socket_file() ? url.scheme.prefix + url.path : url.text;
 }
 
 void FileFlags::add_flags(CommandLine& line) {

@@ -1,0 +1,93 @@
+#include "common/wire/octproz.hpp"
+#include "config/sections.hpp"
+#include "config/transport_keys.hpp"
+
+namespace spectrad::config {
+namespace {
+
+constexpr Names<Data, 2> kData{{{"magnitudes", Data::magnitudes}, {"spectra", Data::spectra}}};
+constexpr Names<OnFull, 2> kOnFull{
+    {{"drop_oldest", OnFull::drop_oldest}, {"block", OnFull::block}}};
+
+void read_client_rules(const Setting& section, PublisherSettings& publisher) {
+  publisher.on_full = section["on_full"].choice(kOnFull, publisher.on_full);
+  publisher.stall_timeout = read_seconds(section["stall_timeout"], publisher.stall_timeout);
+  publisher.max_clients = section["max_clients"].integer(publisher.max_clients, 1, 4096);
+  if (publisher.connect) section["connect"].refuse("only a ZeroMQ publisher can dial out");
+}
+
+/// ZeroMQ keeps its peers to itself, and has its own rules for them.
+void read_zmq_rules(const Setting& section, PublisherSettings& publisher) {
+  for (const char* key : {"stall_timeout", "max_clients"}) {
+    if (section[key].given()) section[key].refuse("ZeroMQ cannot honour this; leave it out");
+  }
+  const Setting on_full = section["on_full"];
+  if (publisher.pattern == ZmqPattern::push_pull) {
+    publisher.on_full = on_full.choice(kOnFull, OnFull::block);
+    if (publisher.on_full != OnFull::block)
+      on_full.refuse("a PUSH socket always blocks; socket: pub drops");
+  } else if (on_full.given()) {
+    on_full.refuse(
+        "a PUB socket always drops the newest frame; leave this out, or use socket: push to block");
+  }
+}
+
+PublisherSettings read_publisher(const Setting& section, const Settings& settings) {
+  section.section({"url", "framing", "timestamp", "socket", "connect", "data", "queue", "on_full",
+                   "stall_timeout", "every", "max_clients", "overwrite"});
+  PublisherSettings publisher;
+  publisher.key = section.key();
+  const Url& url = publisher.url = read_url(section["url"], "tcp://127.0.0.1:5551");
+  if (!url.scheme.can(Scheme::kPublish)) {
+    section["url"].expected(list_schemes(Scheme::kPublish, "or"));
+  }
+  publisher.data = section["data"].choice(kData, publisher.data);
+  publisher.framing =
+      read_framing(section, publisher.framing, url, settings.extents_of(publisher.data));
+  if (url.shares_pool() && publisher.framing != Framing::native) {
+    section["framing"].expected("native, which is all that shm: has");
+  }
+  const SampleFormat format = settings.layout.frame.format;
+  if (is_octproz(publisher.framing) && publisher.data == Data::spectra &&
+      (format == SampleFormat::u16be || format == SampleFormat::i16be)) {
+    section["framing"].refuse("an octproz payload is little-endian, and frame.format is not");
+  }
+  publisher.pattern = read_pattern(
+      section["socket"], url, {{{"pub", ZmqPattern::pub_sub}, {"push", ZmqPattern::push_pull}}});
+  publisher.connect = section["connect"].flag(publisher.connect);
+  publisher.queue = section["queue"].integer(publisher.queue, 1, 1'000'000);
+  publisher.every = section["every"].integer(publisher.every, 1, 1'000'000'000);
+  publisher.overwrite = section["overwrite"].flag(publisher.overwrite);
+  if (url.is_file() || settings.source.url.is_file()) {
+    publisher.on_full = OnFull::block;
+  }
+  url.is_zmq() ? read_zmq_rules(section, publisher) : read_client_rules(section, publisher);
+  return publisher;
+}
+
+bool same_place(const Url& a, const Url& b) {
+  if (a.path.empty()) return a.text == b.text;
+  return std::filesystem::path(a.path).lexically_normal() ==
+         std::filesystem::path(b.path).lexically_normal();
+}
+
+}  // namespace
+
+std::vector<PublisherSettings> read_publishers(const Setting& root, const Settings& settings) {
+  const Setting list = root["publish"];
+  std::vector<PublisherSettings> publishers;
+  for (const Setting& entry : list.entries("a list of entries, each begun with '- url:'", 1)) {
+    PublisherSettings publisher = read_publisher(entry, settings);
+    for (const PublisherSettings& earlier : publishers) {
+      if (!same_place(earlier.url, publisher.url)) continue;
+      if (!publisher.url.path.empty() || publisher.url.port != 0) {
+        entry["url"].refuse(fmt::format("{} is also {}.url", publisher.url.text, earlier.key));
+      }
+      publisher.url.text += fmt::format("#{}", publishers.size());  // metrics need a label for each
+    }
+    publishers.push_back(publisher);
+  }
+  return publishers;
+}
+
+}  // namespace spectrad::config

@@ -1,0 +1,51 @@
+#include <algorithm>
+
+#include "config/sections.hpp"
+#include "config/steps.hpp"
+#include "config/transport_keys.hpp"
+
+namespace spectrad::config {
+namespace {
+
+/// The simulator's faults are given as the steps that would correct them.
+Optics read_optics(const Setting& section, int samples) {
+  section.section({"resample", "dispersion"});
+  Tuning correction;
+  read_resample(section["resample"], samples, correction);
+  const Curve& positions = correction.positions;
+  if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal<>()) !=
+      positions.end()) {
+    section["resample"].refuse("the simulator needs positions that rise");
+  }
+  return {positions, read_dispersion(section["dispersion"], samples)};
+}
+
+}  // namespace
+
+SourceSettings read_source(const Setting& root, const FrameShape& frame) {
+  const Setting section = root["source"];
+  section.section({"url", "framing", "timestamp", "socket", "connect", "stall_timeout",
+                   "receive_buffer", "offset", "loop", "rate", "simulator"});
+  SourceSettings source;
+  source.url = read_url(section["url"], "tcp://127.0.0.1:5550");
+  source.framing = read_framing(section, source.framing, source.url, frame.extents());
+  source.pattern = read_pattern(section["socket"], source.url,
+                                {{{"pull", ZmqPattern::push_pull}, {"sub", ZmqPattern::pub_sub}}});
+  source.connect = section["connect"].flag(source.connect);
+  source.stall_timeout = read_seconds(section["stall_timeout"], source.stall_timeout);
+  source.receive_buffer =
+      section["receive_buffer"].integer(source.receive_buffer, 1 << 16, (1 << 30) - 1);
+  // A file and the simulator ignore `connect`, so that they can stand in for any source.
+  const bool has_peer = source.url.has_host() || source.url.has_socket_file();
+  if (source.connect && has_peer && !source.url.scheme.can(Scheme::kDial)) {
+    section["connect"].refuse("only tcp://, unix: and ZeroMQ can dial out");
+  }
+  source.offset = section["offset"].large_integer(0, 0, std::int64_t{1} << 53);
+  source.loop = section["loop"].flag(source.loop);
+  source.rate = section["rate"].number(source.rate, 0, 1e9);
+  if (source.rate != 0 && source.rate < 1e-6) section["rate"].expected("0, or 1e-6 and more");
+  source.optics = read_optics(section["simulator"], frame.samples);
+  return source;
+}
+
+}  // namespace spectrad::config

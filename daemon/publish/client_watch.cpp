@@ -1,0 +1,41 @@
+#include "daemon/publish/client_watch.hpp"
+
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <array>
+
+namespace spectrad {
+
+bool ClientWatch::wait(const Wakeup& wakeup) {
+  return handle(wait_for(socket_, input_open_ ? POLLIN : 0, &wakeup).events);
+}
+
+void ClientWatch::linger(const Patience& patience) {
+  constexpr Seconds kBetweenChecks{0.005};
+  Deadline last_progress;
+  for (int undelivered = 0; input_open_;) {
+    const int before = undelivered;
+    if (is_tcp_) ::ioctl(socket_, SIOCOUTQ, &undelivered);
+    if (undelivered != before) last_progress = Clock::now();
+    const Woken woken = wait_for(socket_, POLLIN, patience.give_up,
+                                 undelivered == 0 ? Clock::now() : after(kBetweenChecks));
+    const bool stalled =
+        patience.stall_timeout.count() > 0 && Clock::now() - last_progress > patience.stall_timeout;
+    if (!handle(woken.events) || undelivered == 0 || woken.raised || stalled) return;
+  }
+}
+
+/// Acts on what poll() reported. Returns false if the client is gone.
+bool ClientWatch::handle(int events) {
+  if ((events & (POLLHUP | POLLERR)) != 0) return false;
+  std::array<char, 1 << 16> ignored;
+  if (events != 0 && ::recv(socket_, ignored.data(), ignored.size(), 0) == 0) {
+    input_open_ = false;
+    on_half_close_();
+  }
+  return true;
+}
+
+}  // namespace spectrad

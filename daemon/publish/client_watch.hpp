@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "common/io/frame_writer.hpp"
+
+namespace spectrad {
+
+/// Watches the receiving side of a client's socket, which it does not own. It discards whatever the
+/// client sends, and notices when the client closes.
+class ClientWatch {
+ public:
+  /// `on_half_close` is called once, when the client's input ends.
+  ClientWatch(int socket, bool is_tcp, std::function<void()> on_half_close)
+      : socket_(socket), is_tcp_(is_tcp), on_half_close_(std::move(on_half_close)) {}
+
+  /// Sleeps until `wakeup` is raised or the client does something. Returns false if it is gone.
+  bool wait(const Wakeup& wakeup);
+
+  /// Waits until the client's host has every byte that was written. Input that meets a closed
+  /// socket resets the connection, and TCP then discards what it has not yet delivered.
+  void linger(const Patience& patience);
+
+ private:
+  bool handle(int events);
+
+  const int socket_;
+  const bool is_tcp_;
+  const std::function<void()> on_half_close_;
+  bool input_open_ = true;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,29 @@
+// The publishers that Publishers::open() chooses from.
+#pragma once
+
+#include <boost/asio/ts/netfwd.hpp>
+#include <functional>
+#include <memory>
+
+#include "daemon/publish/publisher.hpp"
+
+namespace spectrad {
+
+class Gate;
+
+/// Serves each client that connects through an outlet from `make_outlet`, and then calls
+/// `on_client` on the thread of `io`.
+std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, Gate& gate,
+                                                 const Outlet::Context& context,
+                                                 OutletMaker make_outlet,
+                                                 std::function<void()> on_client);
+
+/// Exists only in a build with ZeroMQ. Both callbacks run on the publisher's own thread.
+std::unique_ptr<Publisher> make_zmq_publisher(Gate& gate, const Outlet::Context& context,
+                                              std::function<void()> on_client,
+                                              Outlet::Closed closed);
+
+std::unique_ptr<Publisher> make_file_publisher(const Outlet::Context& context, const Layout& layout,
+                                               Outlet::Closed closed);
+
+}  // namespace spectrad

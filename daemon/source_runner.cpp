@@ -1,0 +1,42 @@
+#include "daemon/source_runner.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace spectrad {
+
+void SourceRunner::start_when_wanted() {
+  daemon_ready_ = true;
+  if (needs_consumer() && !has_had_consumer_) {
+    spdlog::info("source: waiting for the first client");
+  } else {
+    start();
+  }
+}
+
+void SourceRunner::note_consumer() {
+  has_had_consumer_ = true;
+  if (daemon_ready_) start();
+}
+
+// A recording is a consumer from the start, and with no publisher there is nobody to wait for.
+bool SourceRunner::needs_consumer() const {
+  const auto& publishers = settings_.publishers;
+  return settings_.source.url.is_file() && !publishers.empty() &&
+         std::none_of(publishers.begin(), publishers.end(),
+                      [](const PublisherSettings& publisher) { return publisher.url.is_file(); });
+}
+
+void SourceRunner::start() {
+  if (!source_ || std::exchange(started_, true)) return;
+  source_->start();
+  if (!settings_.source.url.is_file()) return;
+  progress_.emplace("frames");
+  progress_ticker_.start(Seconds(0.1), [this, total = source_->total_frames()] {
+    progress_->show(metrics_.processed, total);
+  });
+}
+
+}  // namespace spectrad

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/base/progress.hpp"
+#include "daemon/core/ticker.hpp"
+#include "daemon/ingest/source.hpp"
+
+namespace spectrad {
+
+/// Owns the source, and decides when it starts. A live source starts at once. A file waits for its
+/// first consumer, or its frames would be played to nobody. It belongs to the main thread.
+class SourceRunner {
+ public:
+  SourceRunner(asio::io_context& io, const Settings& settings, const Metrics& metrics,
+               std::unique_ptr<Source> source)
+      : settings_(settings), metrics_(metrics), source_(std::move(source)), progress_ticker_(io) {}
+
+  /// Call it once the rest of the daemon is ready for frames.
+  void start_when_wanted();
+  /// Notes that a client has connected or that a page is watching.
+  void note_consumer();
+  /// Ends the source's thread and closes its socket or file.
+  void stop() { source_.reset(); }
+
+  Seconds unanswered_for() { return source_ ? source_->unanswered_for() : Seconds(0); }
+
+ private:
+  bool needs_consumer() const;
+  void start();
+
+  const Settings& settings_;
+  const Metrics& metrics_;
+  std::unique_ptr<Source> source_;
+  std::optional<ProgressLine> progress_;
+  Ticker progress_ticker_;
+  bool has_had_consumer_ = false;
+  bool daemon_ready_ = false;
+  bool started_ = false;
+};
+
+}  // namespace spectrad
