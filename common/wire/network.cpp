@@ -2,7 +2,8 @@
 
 #include <arpa/inet.h>
 
-#include <algorithm>
+#include <boost/asio/ip/network_v4.hpp>
+#include <boost/asio/ip/network_v6.hpp>
 #include <charconv>
 #include <cstring>
 
@@ -12,74 +13,66 @@
 namespace spectrad {
 namespace {
 
-constexpr int kMappedPrefixBits = 96;  // of ::ffff:a.b.c.d
+namespace ip = asio::ip;
 
-IpAddress from_v4(const void* bytes) {
-  IpAddress address;
-  std::memcpy(address.bytes.data(), bytes, sizeof(in_addr));
-  return address;
-}
+constexpr int kMappedPrefixBits = 96;  // The length of the ::ffff: in ::ffff:a.b.c.d.
 
-IpAddress from_v6(const in6_addr& v6) {
-  if (IN6_IS_ADDR_V4MAPPED(&v6)) return from_v4(&v6.s6_addr[kMappedPrefixBits / 8]);
-  IpAddress address{AF_INET6};
-  std::memcpy(address.bytes.data(), &v6, sizeof v6);
-  return address;
+ip::address unmapped(const ip::address& address) {
+  if (address.is_v4() || !address.to_v6().is_v4_mapped()) return address;
+  return ip::make_address_v4(ip::v4_mapped, address.to_v6());
 }
 
 }  // namespace
 
-std::optional<IpAddress> IpAddress::of(const sockaddr& address) {
-  switch (address.sa_family) {
-    case AF_INET: return from_v4(&reinterpret_cast<const sockaddr_in&>(address).sin_addr);
-    case AF_INET6: return from_v6(reinterpret_cast<const sockaddr_in6&>(address).sin6_addr);
-    default: return std::nullopt;
+std::optional<ip::address> ip_address_of(const sockaddr& address) {
+  if (address.sa_family == AF_INET) {
+    return ip::address_v4(ntohl(reinterpret_cast<const sockaddr_in&>(address).sin_addr.s_addr));
   }
+  if (address.sa_family != AF_INET6) return std::nullopt;
+  ip::address_v6::bytes_type bytes{};
+  std::memcpy(bytes.data(), &reinterpret_cast<const sockaddr_in6&>(address).sin6_addr,
+              bytes.size());
+  return unmapped(ip::address_v6(bytes));
 }
 
-std::optional<IpAddress> IpAddress::parse(const std::string& text) {
-  if (in_addr v4{}; ::inet_pton(AF_INET, text.c_str(), &v4) == 1) return from_v4(&v4);
-  if (in6_addr v6{}; ::inet_pton(AF_INET6, text.c_str(), &v6) == 1) return from_v6(v6);
-  return std::nullopt;
-}
-
-bool IpAddress::is_loopback() const {
-  return family == AF_INET ? bytes[0] == IN_LOOPBACKNET : *this == from_v6(in6addr_loopback);
-}
-
-std::string IpAddress::text() const {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  return ::inet_ntop(family, bytes.data(), text.data(), text.size());
+std::optional<ip::address> parse_ip_address(const std::string& text) {
+  // Asio would accept anything after a percent sign as a scope.
+  if (text.find('%') != std::string::npos) return std::nullopt;
+  boost::system::error_code error;
+  const ip::address address = ip::make_address(text, error);
+  if (error) return std::nullopt;
+  return unmapped(address);
 }
 
 Network Network::parse(const std::string& text) {
   const std::size_t slash = text.find('/');
-  const auto address = IpAddress::parse(text.substr(0, slash));
+  const auto address = parse_ip_address(text.substr(0, slash));
   if (!address) {
     throw bad_call("{} is not a network such as 192.168.1.0/24 or fd00::/8, nor one address",
                    in_quotes(text));
   }
-  if (slash == std::string::npos) return {*address, address->bits()};
+  const int address_bits = address->is_v4() ? 32 : 128;
+  if (slash == std::string::npos) return {*address, address_bits};
 
-  const bool is_mapped = address->family == AF_INET && text.find(':') < slash;
+  const bool is_mapped = address->is_v4() && text.find(':') < slash;
   const int least = is_mapped ? kMappedPrefixBits : 0;
   const char* const end = text.data() + text.size();
   int bits = 0;
   const auto [stop, error] = std::from_chars(text.data() + slash + 1, end, bits);
-  if (error != std::errc() || stop != end || bits < least || bits > least + address->bits()) {
+  if (error != std::errc() || stop != end || bits < least || bits > least + address_bits) {
     throw bad_call("what follows the slash in {} is not a number from {} to {}", in_quotes(text),
-                   least, least + address->bits());
+                   least, least + address_bits);
   }
   return {*address, bits - least};
 }
 
-bool Network::contains(const IpAddress& other) const {
-  if (other.family != address.family) return false;
-  for (int byte = 0; byte * 8 < prefix_bits; ++byte) {
-    const int free_bits = std::max(0, (byte + 1) * 8 - prefix_bits);
-    if ((other.bytes[byte] ^ address.bytes[byte]) >> free_bits != 0) return false;
-  }
-  return true;
+bool Network::contains(const ip::address& other) const {
+  if (other.is_v4() != address.is_v4()) return false;
+  const auto masked = [&](const ip::address& host) -> ip::address {
+    if (host.is_v4()) return ip::network_v4(host.to_v4(), prefix_bits).network();
+    return ip::network_v6(host.to_v6(), prefix_bits).network();
+  };
+  return masked(other) == masked(address);
 }
 
 }  // namespace spectrad

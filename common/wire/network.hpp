@@ -1,39 +1,31 @@
+// IP addresses and the networks of `allow`. An IPv4 address that is mapped into IPv6, as the peer
+// of an IPv6 socket can be, always counts as the IPv4 address. An IPv6 address has no scope here.
 #pragma once
 
 #include <sys/socket.h>
 
-#include <array>
-#include <cstdint>
+#include <boost/asio/ip/address.hpp>
 #include <optional>
 #include <string>
 
 namespace spectrad {
 
-/// An IPv4 or IPv6 address. An IPv4 peer of an IPv6 socket counts as the IPv4 address that it is.
-struct IpAddress {
-  /// Nothing for a Unix socket.
-  static std::optional<IpAddress> of(const sockaddr& address);
-  static std::optional<IpAddress> parse(const std::string& text);
+namespace asio = boost::asio;
 
-  int bits() const { return family == AF_INET ? 32 : 128; }
-  bool is_loopback() const;
-  bool is_wildcard() const { return bytes == decltype(bytes){}; }
-  std::string text() const;
-  bool operator==(const IpAddress& other) const {
-    return family == other.family && bytes == other.bytes;
-  }
+/// Returns nothing for a Unix socket.
+std::optional<asio::ip::address> ip_address_of(const sockaddr& address);
 
-  int family = AF_INET;
-  std::array<std::uint8_t, 16> bytes{};
-};
+/// Returns nothing unless the whole text is a numeric address.
+std::optional<asio::ip::address> parse_ip_address(const std::string& text);
 
 struct Network {
-  /// Reads ADDRESS/BITS, or one address. Throws an Error at anything else.
+  /// Reads ADDRESS/BITS or a single address, and throws an Error at anything else. Asio's own
+  /// parser reads the prefix with atoi(), which can turn a number that is too large into /0.
   static Network parse(const std::string& text);
 
-  bool contains(const IpAddress& other) const;
+  bool contains(const asio::ip::address& other) const;
 
-  IpAddress address;
+  asio::ip::address address;
   int prefix_bits = 0;
 };
 

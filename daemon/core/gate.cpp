@@ -9,8 +9,9 @@ namespace spectrad {
 Descriptor Gate::inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type) {
   Descriptor socket = inherited_.take(addresses, type);
   const Endpoint bound = local_endpoint(socket);
-  const auto host = IpAddress::of(*bound.data());
-  if (host && host->is_wildcard() != IpAddress::of(*addresses.front().data())->is_wildcard()) {
+  const auto host = ip_address_of(*bound.data());
+  if (host &&
+      host->is_unspecified() != ip_address_of(*addresses.front().data())->is_unspecified()) {
     spdlog::warn("{}: the settings say {}, but systemd's socket is on {}, and that holds", key,
                  describe(addresses.front()), describe(bound));
   }
@@ -24,15 +25,16 @@ void Gate::report_unclaimed() const {
   }
 }
 
-void Gate::check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const {
+void Gate::check_exposure(const std::string& key,
+                          const std::optional<asio::ip::address>& bound) const {
   if (!bound || bound->is_loopback() || !allow_.empty()) return;
   spdlog::warn(
       "{}: {} is open to other hosts and allow is empty, so anyone who reaches it may use it. "
       "List the networks that may, as in allow: [192.168.1.0/24]",
-      key, bound->text());
+      key, bound->to_string());
 }
 
-bool Gate::admits(std::string_view key, const std::optional<IpAddress>& peer) {
+bool Gate::admits(std::string_view key, const std::optional<asio::ip::address>& peer) {
   if (!peer || allow_.empty() ||
       std::any_of(allow_.begin(), allow_.end(),
                   [&](const Network& network) { return network.contains(*peer); })) {
@@ -41,7 +43,7 @@ bool Gate::admits(std::string_view key, const std::optional<IpAddress>& peer) {
   ++metrics_.peers_refused;
   if (complaints_.is_due()) {
     spdlog::warn("{}: {} is not in allow, and is refused; for 5 s others are, without a word", key,
-                 peer->text());
+                 peer->to_string());
   }
   return false;
 }

@@ -23,11 +23,11 @@ class Gate {
 
   /// Warns if the setting `key` has put a socket within other hosts' reach, with nothing to keep
   /// them out.
-  void check_exposure(const std::string& key, const std::optional<IpAddress>& bound) const;
+  void check_exposure(const std::string& key, const std::optional<asio::ip::address>& bound) const;
 
   /// Counts a refusal, and logs one now and then. A Unix socket's peer has no address, and is
   /// admitted. Any thread may ask.
-  bool admits(std::string_view key, const std::optional<IpAddress>& peer);
+  bool admits(std::string_view key, const std::optional<asio::ip::address>& peer);
 
  private:
   const std::vector<Network> allow_;

@@ -42,7 +42,7 @@ Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string
     // With port 0, this line is how the user learns which it became.
     spdlog::info("{}: listening on {}{}", key_, url.scheme.prefix,
                  url.has_socket_file() ? url.path : describe(bound));
-    gate.check_exposure(key_, IpAddress::of(*bound.data()));
+    gate.check_exposure(key_, ip_address_of(*bound.data()));
   } catch (const std::exception& error) {
     close();
     throw unavailable("{}: cannot listen on {}: {}", key_, url.text, error.what());
@@ -75,7 +75,7 @@ void Listener::next(Handler handler) {
         if (!acceptor_.is_open()) return;
         if (!error) {
           failing_ = false;
-          return gate_.admits(key_, IpAddress::of(*peer_.data())) ? handler(std::move(socket))
+          return gate_.admits(key_, ip_address_of(*peer_.data())) ? handler(std::move(socket))
                                                                   : next(handler);
         }
         // Out of descriptors, most likely. The connection stays pending, so trying at once would

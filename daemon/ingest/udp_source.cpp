@@ -22,7 +22,7 @@ DatagramReceiver listen(const SourceSettings& settings, Gate& gate) try {
   const Endpoint bound = local_endpoint(socket.socket());
   spdlog::info("source.url: listening on udp://{} with a buffer of {}", describe(bound),
                format_bytes(socket.buffer_bytes()));
-  gate.check_exposure("source.url", IpAddress::of(*bound.data()));
+  gate.check_exposure("source.url", ip_address_of(*bound.data()));
   if (socket.buffer_bytes() < settings.receive_buffer) {
     spdlog::warn(
         "source.receive_buffer: Linux granted {} of the {} bytes asked for, so bursts may be lost. "
@@ -75,7 +75,7 @@ class UdpSource final : public Source {
     const std::uint64_t now_ns = monotonic_ns();
     reassembler_.expire(now_ns);
     for (std::size_t i = 0; i < count; ++i) {
-      if (!gate_.admits("source.url", IpAddress::of(socket_.sender(i)))) continue;
+      if (!gate_.admits("source.url", ip_address_of(socket_.sender(i)))) continue;
       try {
         reassembler_.add(parse_datagram(socket_.data(i), socket_.bytes(i), frame_bytes_), now_ns);
       } catch (const Error& error) {

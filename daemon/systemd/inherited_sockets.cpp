@@ -12,11 +12,11 @@ namespace {
 
 bool is_at(const Descriptor& socket, const Endpoint& wanted) {
   const Endpoint bound = local_endpoint(socket);
-  const auto host = IpAddress::of(*bound.data());
-  const auto wanted_host = IpAddress::of(*wanted.data());
+  const auto host = ip_address_of(*bound.data());
+  const auto wanted_host = ip_address_of(*wanted.data());
   if (host && wanted_host) {
     return port_of(bound) == port_of(wanted) &&
-           (host == wanted_host || host->is_wildcard() || wanted_host->is_wildcard());
+           (host == wanted_host || host->is_unspecified() || wanted_host->is_unspecified());
   }
   std::error_code missing;
   return !host && !wanted_host &&

@@ -22,7 +22,7 @@ std::optional<std::string> OriginCheck::objection_to(const HttpServer::Request& 
   // Anyone can point a name of their own at this address, and their page is then "the same origin".
   const std::string host = lower_case(request.host);
   const std::string name = without_port(host);
-  if (!IpAddress::parse(name) && std::find(names_.begin(), names_.end(), name) == names_.end()) {
+  if (!parse_ip_address(name) && std::find(names_.begin(), names_.end(), name) == names_.end()) {
     return "the live view is not served under this name: use the address, or add the name to "
            "http_hosts in the settings";
   }

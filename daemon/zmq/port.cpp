@@ -90,7 +90,7 @@ void Port::keep_the_door() try {
 /// A request is: version, its id, domain, the peer's address, and more (ZeroMQ's RFC 27).
 void Port::answer(const std::vector<Part>& request) {
   const std::string_view address = request.at(3).bytes();
-  const auto peer = IpAddress::parse(std::string(address.substr(0, address.find('%'))));
+  const auto peer = parse_ip_address(std::string(address.substr(0, address.find('%'))));
   const bool admitted = options_.connect || options_.url.has_socket_file() ||
                         (peer && gate_.admits(options_.key + ".url", peer));
   const std::string user = std::to_string(++connections_);

@@ -27,7 +27,7 @@ void check_receive_buffer(const Patient& patient, Findings& findings) {
 }
 
 bool leaves_the_host(const Url& url) {
-  const auto address = IpAddress::parse(url.host);
+  const auto address = parse_ip_address(url.host);
   return address ? !address->is_loopback() : !url.host.empty() && url.host != "localhost";
 }
 
