@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(spectrad VERSION 0.1.0 LANGUAGES CXX)
 
-set(SPECTRAD_CUDA AUTO CACHE STRING "Build the GPU engines: ON, OFF, or AUTO for wherever nvcc is")
+set(SPECTRAD_CUDA AUTO CACHE STRING
+  "Build the GPU engines: ON, OFF, AUTO for wherever nvcc is, or EMULATED for tests on the host")
 set(SPECTRAD_CUDA_ARCHITECTURES "" CACHE STRING "Such as 72;87. Empty for this machine's GPU")
 option(SPECTRAD_FFTW "Build the CPU engine. Binaries linked with FFTW fall under the GPL" ON)
 set(SPECTRAD_ZMQ AUTO CACHE STRING "Speak ZeroMQ: ON, OFF, or AUTO for wherever libzmq is")
@@ -34,7 +35,9 @@ foreach(layer common/base common/host common/wire common/io pipeline pipeline/im
   add_subdirectory(${layer})
 endforeach()
 
-if(top_level)
+if(SPECTRAD_CUDA_EMULATED) # It is for tests alone, so there is nothing to install.
+  add_subdirectory(tests/emulator)
+elseif(top_level)
   include(cmake/Install.cmake)
   include(cmake/Package.cmake)
 endif()

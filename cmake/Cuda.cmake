@@ -1,7 +1,11 @@
 # Sets SPECTRAD_HAS_CUDA and, if it is true, makes the target cuda_libraries.
+# Also sets SPECTRAD_HAS_NVCC or SPECTRAD_CUDA_EMULATED, for what compiles the kernels.
 # CMake 3.16 has neither FindCUDAToolkit nor CUDA_ARCHITECTURES, so this does without them.
 set(SPECTRAD_HAS_CUDA OFF)
 if(NOT SPECTRAD_CUDA)
+  return()
+elseif(SPECTRAD_CUDA STREQUAL "EMULATED")
+  include(${CMAKE_CURRENT_LIST_DIR}/EmulatedCuda.cmake)
   return()
 endif()
 
@@ -18,6 +22,7 @@ endif()
 enable_language(CUDA)
 set(CMAKE_CUDA_ARCHITECTURES OFF)
 set(SPECTRAD_HAS_CUDA ON)
+set(SPECTRAD_HAS_NVCC ON)
 
 include(${CMAKE_CURRENT_LIST_DIR}/Architectures.cmake)
 set(architectures ${SPECTRAD_CUDA_ARCHITECTURES})

@@ -21,7 +21,25 @@ target_link_libraries(unit_tests PRIVATE
 if(SPECTRAD_HAS_CUDA)
   target_sources(unit_tests PRIVATE pipeline/device_test.cpp)
 endif()
+if(SPECTRAD_SANITIZE) # The reference is not under test, and would take most of the time.
+  set_source_files_properties(pipeline/reference.cpp PROPERTIES
+    COMPILE_OPTIONS "-O1;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 add_test(NAME unit COMMAND unit_tests)
+
+if(SPECTRAD_CUDA_EMULATED)
+  spectrad_compile_kernels_for_host()
+  add_executable(emulator_tests emulator/kernels_test.cu emulator/runtime_test.cpp)
+  target_link_libraries(emulator_tests PRIVATE cuda_emulator GTest::GTest GTest::Main)
+  target_compile_definitions(emulator_tests PRIVATE SPECTRAD_SANITIZE="${SPECTRAD_SANITIZE}")
+  add_test(NAME emulator COMMAND emulator_tests)
+  # Without the variable there is no GPU, so `unit` skips these.
+  add_test(NAME emulated_gpu COMMAND unit_tests --gtest_filter=*Gpu*)
+  set_tests_properties(emulator emulated_gpu PROPERTIES
+    ENVIRONMENT "SPECTRAD_EMULATE_GPU=1;SPECTRAD_REQUIRE_GPU=1" FAIL_REGULAR_EXPRESSION " 0 tests")
+  # The death tests' stack traces are slow to name, and nobody reads them.
+  set_property(TEST emulator APPEND PROPERTY ENVIRONMENT ASAN_OPTIONS=symbolize=0)
+endif()
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DLAYERS=${SPECTRAD_LAYERS}
   -P ${PROJECT_SOURCE_DIR}/cmake/CheckLayers.cmake)

@@ -4,7 +4,7 @@ target_link_libraries(faulty_spectrad PRIVATE spectrad_daemon ${CMAKE_DL_LIBS})
 set_source_files_properties(allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(wrapped eventfd memfd_create mmap posix_memalign)
 
-if(SPECTRAD_HAS_CUDA)
+if(SPECTRAD_HAS_NVCC)
   target_sources(faulty_spectrad PRIVATE cuda_hooks.cpp wild_kernel.cu)
   list(APPEND wrapped cudaEventCreateWithFlags cudaHostAlloc cudaHostRegister cudaMalloc
     cudaMallocManaged cudaStreamAttachMemAsync cudaStreamCreateWithFlags cufftCreate)

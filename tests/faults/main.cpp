@@ -46,7 +46,7 @@ std::unique_ptr<Engine> make_faulty_engine(const Layout& layout, const EngineOpt
   if (const auto frames = fault_named("hang")) {
     return std::make_unique<Saboteur>(std::move(engine), *frames, hang);
   }
-#if SPECTRAD_HAS_CUDA
+#if SPECTRAD_HAS_NVCC
   if (const auto frames = fault_named("sticky")) {
     return std::make_unique<Saboteur>(std::move(engine), *frames, launch_wild_kernel);
   }

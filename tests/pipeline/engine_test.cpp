@@ -181,6 +181,9 @@ class EveryEngine : public testing::TestWithParam<EngineOptions> {
 
   static bool fused() { return GetParam().engine == GpuEngine::fused; }
 
+  /// The emulated GPU is slow, so it gets smaller frames and fewer of them.
+  static bool emulated() { return SPECTRAD_CUDA_EMULATED && GetParam().backend == Backend::cuda; }
+
   /// The fused engine takes a line of any other length padded to its next size.
   static void check_plain(int lines, int samples) {
     SCOPED_TRACE(testing::Message() << lines << " x " << samples);
@@ -207,17 +210,18 @@ TEST(Reference, AgreesWithTheDefinitionOfTheDft) {
 }
 
 TEST_P(EveryEngine, MatchesAWholeFrame) {
-  check_plain(1000, 2048);
+  check_plain(emulated() ? 10 : 1000, 2048);
 }
 
 TEST_P(EveryEngine, MatchesOddShapes) {
-  check_plain(37, 1664);
+  check_plain(emulated() ? 7 : 37, 1664);
   check_plain(3, 2047);
   check_plain(1, 8);
   check_plain(5, 2);
   if (fused()) return;
   check_plain(2, 1009);
   check_plain(2, 1010);
+  if (emulated()) return;
   check_plain(2, 65536);
   check_plain(70000, 4);
 }
@@ -229,7 +233,7 @@ TEST_P(EveryEngine, MatchesEachFusedSizeWithBlocksPartlyFilled) {
 }
 
 TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
-  for (unsigned seed = 0; seed < 80; ++seed) {
+  for (unsigned seed = 0; seed < (emulated() ? 4 : 80); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Draw draw(seed + 1000 * static_cast<unsigned>(GetParam().memory));
     const Layout layout = draw.layout(fused());
@@ -243,6 +247,42 @@ TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
                          tuning.interpolation == Interpolation::none && tuning.phase.empty();
       expect_match(run(*engine, 0, layout, tuning, spectra), reference, layout, tuning,
                    plain ? kPlainBound : kChainBound);
+    }
+  }
+}
+
+// Chance seldom draws a plain line, so this takes each of the fused kernels in turn, and gives each
+// every format, background, interpolation and kind of store that it can have.
+TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
+  if (!fused() || GetParam().memory != MemoryMode::mapped) GTEST_SKIP() << "once is enough";
+  enum Kind { kPlain, kReal, kDispersed, kIq };
+  for (const int size : {512, 1024, 2048, 4096}) {
+    for (const Kind kind : {kPlain, kReal, kDispersed, kIq}) {
+      for (int turn = 0; turn < 16; ++turn) {
+        SCOPED_TRACE(testing::Message() << size << ", kind " << kind << ", turn " << turn);
+        // Two blocks, of which the second is half empty where a block takes two lines.
+        Layout layout = plain_layout(size <= 1024 ? 3 : 2, size, size);
+        if (kind != kPlain) {
+          layout.frame.format = kind == kIq ? SampleFormat::ci16le : kSampleFormats[turn % 8].value;
+          layout.frame.samples -=
+              turn < 8 ? turn % 2 * 40 : 3 - (bits_of(layout.frame.format) == 12);
+        }
+        const std::pair<int, int> bins[]{{0, size}, {0, size / 2}, {8, size - 8}, {3, size - 5}};
+        std::tie(layout.first_bin, layout.columns) = bins[turn % 4];
+        layout.type = kOutputTypes[turn % 3].value;
+
+        Draw draw(size + turn);
+        Tuning tuning = draw.tuning(layout.frame.samples);
+        tuning.background = static_cast<Background>(kind == kPlain ? 0 : turn / 3 % 4);
+        tuning.interpolation = static_cast<Interpolation>(kind == kPlain ? 0 : (turn + 1) % 3);
+        if (kind == kPlain || kind == kReal) tuning.phase.clear();
+        if (kind == kDispersed) tuning.phase = tuning.positions;
+        const Spectra spectra = random_spectra(layout.frame, draw.random());
+        const Rows reference = reference_magnitudes(spectra.lines, tuning, size);
+        tuning.range = range_for(reference, tuning.scale);
+        expect_match(run(*make_engine(layout, GetParam()), 0, layout, tuning, spectra), reference,
+                     layout, tuning, kind == kPlain ? kPlainBound : kChainBound);
+      }
     }
   }
 }
@@ -282,7 +322,7 @@ TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
 }
 
 TEST_P(EveryEngine, KeepsItsLanesApart) {
-  const Layout layout = plain_layout(33, 1024, 1024);
+  const Layout layout = plain_layout(emulated() ? 3 : 33, 1024, 1024);
   const Tuning tuning = hann(1024);
   const auto engine = make_engine(layout, GetParam());
   const auto drive = [&](int lane) {

@@ -8,7 +8,7 @@ if(SPECTRAD_FFTW)
   target_sources(spectrad_bench PRIVATE cpu.cpp)
 endif()
 
-if(SPECTRAD_HAS_CUDA)
+if(SPECTRAD_HAS_NVCC)
   target_sources(spectrad_bench PRIVATE
     cuda/bus.cpp cuda/confinement.cpp cuda/kernels.cpp cuda/rivals.cu)
 endif()

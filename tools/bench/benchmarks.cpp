@@ -37,7 +37,7 @@ Report run(const Plan& plan) {
   if (const auto obstacle = gpu_obstacle()) {
     report.left_out.push_back("the GPU, since " + obstacle->why);
   } else {
-#if SPECTRAD_HAS_CUDA
+#if SPECTRAD_HAS_NVCC
     const cuda::Device device = cuda::query_device();
     report.facts.emplace_back("gpu", fmt::format("{}, sm_{}, {} SMs", device.name,
                                                  device.architecture, device.multiprocessors));

@@ -36,7 +36,7 @@ class ShmBench {
  public:
   ShmBench(const Plan& plan, Report& report)
       : plan_(plan), report_(report), witness_(plan.frame.samples) {
-#if SPECTRAD_HAS_CUDA
+#if SPECTRAD_HAS_NVCC
     if (!gpu_obstacle()) bus_ = time_bus(plan.frame);
 #endif
   }
