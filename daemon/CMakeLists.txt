@@ -1,14 +1,14 @@
 spectrad_layer(daemon
   SOURCES control/control_server.cpp control/reloader.cpp
-          core/gate.cpp core/listener.cpp core/processor.cpp core/resources.cpp core/scheduling.cpp
+          core/listen_policy.cpp core/listener.cpp core/processor.cpp core/resources.cpp core/scheduling.cpp
           core/slot_pool.cpp
-          ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/numbering.cpp
+          ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/sequence_window.cpp
           ingest/paced_source.cpp ingest/reassembler.cpp ingest/shm_session.cpp
-          ingest/source.cpp ingest/stream_session.cpp ingest/udp_source.cpp
+          ingest/source.cpp ingest/socket_session.cpp ingest/udp_source.cpp
           monitor/http_server.cpp monitor/monitor.cpp monitor/prometheus.cpp monitor/summary.cpp
-          publish/client_watch.cpp publish/file_publisher.cpp publish/mailbox.cpp
+          publish/client_watch.cpp publish/file_publisher.cpp publish/client_queue.cpp
           publish/publisher.cpp publish/publishers.cpp publish/shm_outlet.cpp
-          publish/socket_publisher.cpp publish/stream_outlet.cpp
+          publish/socket_publisher.cpp publish/writer_outlet.cpp
           systemd/inherited_sockets.cpp systemd/notify.cpp
           view/live_view.cpp view/origin.cpp view/tap.cpp
           program.cpp service.cpp shutdown.cpp source_runner.cpp
@@ -16,7 +16,7 @@ spectrad_layer(daemon
   LIBRARIES systemd nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_HAS_ZMQ)
-  target_sources(spectrad_daemon PRIVATE zmq/port.cpp zmq/publisher.cpp zmq/raw_assembler.cpp
+  target_sources(spectrad_daemon PRIVATE zmq/monitored_socket.cpp zmq/publisher.cpp zmq/raw_assembler.cpp
     zmq/source.cpp)
   target_link_libraries(spectrad_daemon PUBLIC zeromq)
 endif()

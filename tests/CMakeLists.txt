@@ -4,7 +4,7 @@ add_executable(unit_tests
   client/client_test.cpp
   client/pipeline_test.cpp
   common/base_test.cpp
-  common/memory_at_hand_test.cpp
+  common/available_memory_test.cpp
   common/network_test.cpp
   common/sensors_test.cpp
   common/wire_test.cpp

@@ -1,3 +1,3 @@
 spectrad_layer(host
-  SOURCES memory_at_hand.cpp sensors.cpp
+  SOURCES available_memory.cpp sensors.cpp
   USES base)

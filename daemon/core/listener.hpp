@@ -7,7 +7,7 @@
 #include <string>
 
 #include "daemon/core/connector.hpp"
-#include "daemon/core/gate.hpp"
+#include "daemon/core/listen_policy.hpp"
 
 namespace spectrad {
 

@@ -7,8 +7,8 @@
 
 #include "daemon/core/frame.hpp"
 #include "daemon/core/resources.hpp"
+#include "daemon/monitor/busy_timer.hpp"
 #include "daemon/monitor/metrics.hpp"
-#include "daemon/monitor/pulse.hpp"
 
 namespace spectrad {
 

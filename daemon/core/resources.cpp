@@ -6,7 +6,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
-#include "common/host/memory_at_hand.hpp"
+#include "common/host/available_memory.hpp"
 #include "config/pools.hpp"
 
 namespace spectrad {

@@ -10,7 +10,7 @@
 #include "daemon/ingest/session.hpp"
 #include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
-#include "daemon/monitor/pulse.hpp"
+#include "daemon/monitor/busy_timer.hpp"
 
 namespace spectrad {
 namespace {

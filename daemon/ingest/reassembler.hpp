@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/ingest/numbering.hpp"
+#include "daemon/ingest/sequence_window.hpp"
 
 namespace spectrad {
 

@@ -1,5 +1,5 @@
 #include "common/base/errors.hpp"
-#include "daemon/core/shm_ledger.hpp"
+#include "daemon/core/peer_leases.hpp"
 #include "daemon/ingest/session.hpp"
 
 namespace spectrad {

@@ -7,7 +7,7 @@
 
 #include "common/io/frame_feed.hpp"
 #include "config/settings.hpp"
-#include "daemon/core/gate.hpp"
+#include "daemon/core/listen_policy.hpp"
 #include "daemon/ingest/intake.hpp"
 
 namespace spectrad {

@@ -1,13 +1,13 @@
 #include <spdlog/spdlog.h>
 
 #include "common/base/errors.hpp"
-#include "common/base/seldom.hpp"
+#include "common/base/rate_limiter.hpp"
 #include "common/base/text.hpp"
 #include "common/io/datagram_socket.hpp"
 #include "daemon/ingest/reassembler.hpp"
 #include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
-#include "daemon/monitor/pulse.hpp"
+#include "daemon/monitor/busy_timer.hpp"
 
 namespace spectrad {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "common/io/frame_writer.hpp"
-#include "daemon/publish/mailbox.hpp"
+#include "daemon/publish/client_queue.hpp"
 
 namespace spectrad {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/core/gate.hpp"
+#include "daemon/core/listen_policy.hpp"
 #include "daemon/core/resources.hpp"
 #include "daemon/publish/publisher.hpp"
 

@@ -1,7 +1,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 
-#include "daemon/core/shm_ledger.hpp"
+#include "daemon/core/peer_leases.hpp"
 #include "daemon/publish/outlet_thread.hpp"
 
 namespace spectrad {

@@ -4,7 +4,7 @@
 
 #include "daemon/publish/outlet_thread.hpp"
 #include "daemon/publish/publisher_kinds.hpp"
-#include "daemon/zmq/port.hpp"
+#include "daemon/zmq/monitored_socket.hpp"
 
 namespace spectrad {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "common/base/seldom.hpp"
+#include "common/base/rate_limiter.hpp"
 #include "daemon/ingest/source_kinds.hpp"
 #include "daemon/ingest/source_thread.hpp"
-#include "daemon/zmq/port.hpp"
+#include "daemon/zmq/monitored_socket.hpp"
 #include "daemon/zmq/raw_assembler.hpp"
 
 namespace spectrad {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tools/bench/child.hpp"
+#include "tools/bench/frame_checker.hpp"
 #include "tools/bench/report.hpp"
-#include "tools/bench/witness.hpp"
 
 namespace spectrad::bench {
 

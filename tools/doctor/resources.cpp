@@ -1,6 +1,6 @@
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
-#include "common/host/memory_at_hand.hpp"
+#include "common/host/available_memory.hpp"
 #include "config/named_files.hpp"
 #include "config/pools.hpp"
 #include "tools/doctor/checks.hpp"

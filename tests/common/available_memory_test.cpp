@@ -1,4 +1,4 @@
-#include "common/host/memory_at_hand.hpp"
+#include "common/host/available_memory.hpp"
 
 #include "tests/support/support.hpp"
 

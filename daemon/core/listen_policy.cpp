@@ -1,4 +1,4 @@
-#include "daemon/core/gate.hpp"
+#include "daemon/core/listen_policy.hpp"
 
 #include <spdlog/spdlog.h>
 

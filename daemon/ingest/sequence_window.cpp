@@ -1,4 +1,4 @@
-#include "daemon/ingest/numbering.hpp"
+#include "daemon/ingest/sequence_window.hpp"
 
 namespace spectrad {
 

@@ -1,4 +1,4 @@
-#include "daemon/publish/mailbox.hpp"
+#include "daemon/publish/client_queue.hpp"
 
 namespace spectrad {
 

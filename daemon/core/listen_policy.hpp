@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/base/seldom.hpp"
+#include "common/base/rate_limiter.hpp"
 #include "common/wire/network.hpp"
 #include "daemon/monitor/metrics.hpp"
 #include "daemon/systemd/inherited_sockets.hpp"

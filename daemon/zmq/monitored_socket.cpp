@@ -1,4 +1,4 @@
-#include "daemon/zmq/port.hpp"
+#include "daemon/zmq/monitored_socket.hpp"
 
 #include <linux/sockios.h>
 #include <spdlog/spdlog.h>

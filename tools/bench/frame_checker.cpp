@@ -1,4 +1,4 @@
-#include "tools/bench/witness.hpp"
+#include "tools/bench/frame_checker.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "common/wire/datagram.hpp"
-#include "daemon/ingest/coverage.hpp"
+#include "daemon/ingest/byte_ranges.hpp"
 #include "daemon/ingest/intake.hpp"
 
 namespace spectrad {
