@@ -6,7 +6,7 @@ namespace {
 std::optional<Url> read_http(const Setting& setting) {
   const std::string address = setting.text("127.0.0.1:5552", "HOST:PORT or none");
   if (lower_case(address) == "none") return std::nullopt;
-  Url url = setting.blame([&] { return parse_url("tcp://" + address); });
+  Url url = setting.refuse_on_error([&] { return parse_url("tcp://" + address); });
   url.text = address;
   return url;
 }
@@ -14,9 +14,9 @@ std::optional<Url> read_http(const Setting& setting) {
 std::optional<Url> read_control(const Setting& setting) {
   const std::string text = setting.text("none", "a socket's path or none");
   if (lower_case(text) == "none") return std::nullopt;
-  Url url = setting.blame([&] { return parse_socket_path(text); });
-  url.path = setting.anchor(url.path);
-  setting.blame([&] { check_socket_path(url.path); });
+  Url url = setting.refuse_on_error([&] { return parse_socket_path(text); });
+  url.path = setting.resolve_path(url.path);
+  setting.refuse_on_error([&] { check_socket_path(url.path); });
   return url;
 }
 
@@ -34,7 +34,7 @@ void read_access(const Setting& root, Settings& settings) {
   settings.control = read_control(root["control"]);
   for (const Setting& entry : root["allow"].entries("a list of networks, such as [10.0.0.0/8]")) {
     const std::string text = entry.text("", "a network, such as 10.0.0.0/8");
-    settings.allow.push_back(entry.blame([&] { return Network::parse(text); }));
+    settings.allow.push_back(entry.refuse_on_error([&] { return Network::parse(text); }));
   }
 }
 

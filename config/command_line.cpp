@@ -26,9 +26,9 @@ CommandLine& CommandLine::settings(SettingsOrigin& origin) {
                 "override one setting, such as frame.lines=512; may be repeated");
 }
 
-CommandLine& CommandLine::operands(Arguments& variable, int most) {
+CommandLine& CommandLine::operands(Arguments& variable, int max_count) {
   hidden_.add_options()("operand", po::value(&variable));
-  operands_.add("operand", most);
+  operands_.add("operand", max_count);
   return *this;
 }
 

@@ -32,7 +32,7 @@ class CommandLine {
   CommandLine& settings(SettingsOrigin& origin);
 
   /// Up to `most` arguments that are not flags.
-  CommandLine& operands(Arguments& variable, int most);
+  CommandLine& operands(Arguments& variable, int max_count);
 
   /// False if it printed the help instead. Throws an Error at a wrong call.
   bool parse(const Arguments& arguments);

@@ -12,7 +12,7 @@
 namespace spectrad::config {
 namespace {
 
-constexpr std::size_t kMostCells = 1 << 19;  // eight times the longest curve
+constexpr std::size_t kMaxCells = 1 << 19;  // eight times the longest curve
 constexpr const char* kUsePoints = "save the numbers with decimal points";
 
 struct Row {
@@ -55,7 +55,7 @@ std::vector<std::string> split_cells(const std::string& line) {
     if (separator == " " && token.empty()) continue;
     cells.push_back(
         boost::trim_right_copy_if(boost::trim_copy(token), boost::is_from_range(',', ',')));
-    if (cells.size() > kMostCells) break;
+    if (cells.size() > kMaxCells) break;
   }
   return cells;
 }
@@ -75,8 +75,8 @@ std::vector<Row> split_rows(std::string_view text) {
                     boost::contains(line, ",") && !boost::contains(line, ", "),
                     line.find_first_of(",;\t") != std::string::npos, has_spreadsheet_error(line)});
     cells += rows.back().cells.size();
-    if (cells > kMostCells)
-      throw bad_settings("it has over {} cells, far more than a curve", kMostCells);
+    if (cells > kMaxCells)
+      throw bad_settings("it has over {} cells, far more than a curve", kMaxCells);
     if (rows.back().cells.empty()) rows.pop_back();
   }
   return rows;
@@ -137,18 +137,18 @@ bool is_index(const Curve& numbers) {
 /// 0,5 on each line may be an index and a value, or one number. Only a header, or a value with a
 /// point, can tell.
 void refuse_decimal_commas(const std::vector<Row>& rows, const Row& header) {
-  const auto doubtful =
+  const auto ambiguous =
       std::find_if(rows.begin(), rows.end(), std::mem_fn(&Row::could_be_one_number));
   const bool all_could = std::all_of(rows.begin(), rows.end(), [](const Row& row) {
     return row.could_be_one_number || row.cells.size() == 1;
   });
-  if (rows.size() == 1 || doubtful == rows.end() || !all_could ||
+  if (rows.size() == 1 || ambiguous == rows.end() || !all_could ||
       (header.has_bare_comma && header.cells.size() == 2))
     return;
   throw bad_settings(
       "line {}: {} may have a decimal comma; {}, or add a header such as index,value if these are "
       "two columns",
-      doubtful->line, in_quotes(boost::join(doubtful->cells, ",")), kUsePoints);
+      ambiguous->line, in_quotes(boost::join(ambiguous->cells, ",")), kUsePoints);
 }
 
 Curve values_of(const std::vector<Row>& rows, bool has_row_label) {

@@ -94,7 +94,7 @@ std::int64_t Setting::large_integer(std::int64_t fallback, std::int64_t lowest,
   return whole;
 }
 
-std::string Setting::anchor(const std::string& path, const std::string& prefix) const {
+std::string Setting::resolve_path(const std::string& path, const std::string& prefix) const {
   std::string absolute = (*folder_ / path).string();
   node_->text = prefix + absolute;
   return absolute;

@@ -55,11 +55,11 @@ class Setting {
   }
 
   /// `path` made absolute. The setting then reads `prefix` and that, wherever it is saved.
-  std::string anchor(const std::string& path, const std::string& prefix = "") const;
+  std::string resolve_path(const std::string& path, const std::string& prefix = "") const;
 
   /// Runs `action`, and turns an Error from it into a refusal of this setting.
   template <class Action>
-  auto blame(Action action) const {
+  auto refuse_on_error(Action action) const {
     try {
       return action();
     } catch (const Error& error) {

@@ -22,8 +22,8 @@ struct NamedCurve {
 
 NamedCurve read_file(const Setting& setting, int samples) {
   if (!setting.given()) setting.expected("a file's path");
-  const std::string path = setting.anchor(setting.text("", "a file's path"));
-  return {setting.blame([&] { return read_curve_file(path, samples); }), setting, path};
+  const std::string path = setting.resolve_path(setting.text("", "a file's path"));
+  return {setting.refuse_on_error([&] { return read_curve_file(path, samples); }), setting, path};
 }
 
 NamedCurve read_polynomial(const Setting& setting, int samples) {

@@ -7,7 +7,7 @@ namespace spectrad::config {
 
 Url read_url(const Setting& setting, const std::string& fallback) {
   const std::string text = setting.text(fallback, "an address such as " + fallback);
-  Url url = setting.blame([&] { return parse_url(text); });
+  Url url = setting.refuse_on_error([&] { return parse_url(text); });
   if (url.is_zmq() && !SPECTRAD_HAS_ZMQ) {
     setting.refuse(
         "this build has no ZeroMQ; install libzmq3-dev, and build with -DSPECTRAD_ZMQ=ON");
@@ -15,8 +15,8 @@ Url read_url(const Setting& setting, const std::string& fallback) {
   if (url.is_zmq() && url.has_socket_file() && url.path.front() == '@') {
     setting.refuse("an abstract socket has no mode to guard it; give a path");
   }
-  if (!url.path.empty()) url.path = setting.anchor(url.path, url.scheme.prefix);
-  if (url.has_socket_file()) setting.blame([&] { check_socket_path(url.path); });
+  if (!url.path.empty()) url.path = setting.resolve_path(url.path, url.scheme.prefix);
+  if (url.has_socket_file()) setting.refuse_on_error([&] { check_socket_path(url.path); });
   return url;
 }
 
@@ -33,7 +33,7 @@ Framing read_framing(const Setting& section, Framing fallback, const Url& url,
   if (!url.scheme.can(Scheme::kOctproz) && url.scheme.transport != Transport::simulator) {
     setting.refuse("octproz goes with " + list_schemes(Scheme::kOctproz, "and") + " alone");
   }
-  setting.blame([&] { check_octproz_fits(extents); });
+  setting.refuse_on_error([&] { check_octproz_fits(extents); });
   return stamped ? Framing::octproz_stamped : framing;
 }
 

@@ -1,12 +1,12 @@
 spectrad_layer(daemon
   SOURCES control/control_server.cpp control/reloader.cpp
-          core/listen_policy.cpp core/listener.cpp core/processor.cpp core/resources.cpp core/scheduling.cpp
-          core/slot_pool.cpp
-          ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/sequence_window.cpp
-          ingest/paced_source.cpp ingest/reassembler.cpp ingest/shm_session.cpp
-          ingest/source.cpp ingest/socket_session.cpp ingest/udp_source.cpp
+          core/listen_policy.cpp core/listener.cpp core/processor.cpp core/resources.cpp
+          core/scheduling.cpp core/slot_pool.cpp
+          ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/paced_source.cpp
+          ingest/reassembler.cpp ingest/sequence_window.cpp ingest/shm_session.cpp
+          ingest/socket_session.cpp ingest/source.cpp ingest/udp_source.cpp
           monitor/http_server.cpp monitor/monitor.cpp monitor/prometheus.cpp monitor/summary.cpp
-          publish/client_watch.cpp publish/file_publisher.cpp publish/client_queue.cpp
+          publish/client_queue.cpp publish/client_watch.cpp publish/file_publisher.cpp
           publish/publisher.cpp publish/publishers.cpp publish/shm_outlet.cpp
           publish/socket_publisher.cpp publish/writer_outlet.cpp
           systemd/inherited_sockets.cpp systemd/notify.cpp
@@ -16,8 +16,8 @@ spectrad_layer(daemon
   LIBRARIES systemd nlohmann_json::nlohmann_json)
 
 if(SPECTRAD_HAS_ZMQ)
-  target_sources(spectrad_daemon PRIVATE zmq/monitored_socket.cpp zmq/publisher.cpp zmq/raw_assembler.cpp
-    zmq/source.cpp)
+  target_sources(spectrad_daemon PRIVATE
+    zmq/monitored_socket.cpp zmq/publisher.cpp zmq/raw_assembler.cpp zmq/source.cpp)
   target_link_libraries(spectrad_daemon PUBLIC zeromq)
 endif()
 

@@ -28,7 +28,7 @@ class Service {
           std::unique_ptr<FrameFeed> file)
       : settings_(settings),
         resources_(acquire_resources(settings, engine_maker)),
-        publishers_(io_, gate_, settings, resources_, metrics_,
+        publishers_(io_, policy_, settings, resources_, metrics_,
                     {[this] { source_.note_consumer(); },
                      [this](const std::string& message) { on_publisher_failure(message); }}),
         processor_(
@@ -43,7 +43,7 @@ class Service {
             metrics_),
         reloader_(settings, origin, processor_, metrics_),
         source_(io_, settings, metrics_,
-                make_source(settings, std::move(file), gate_, intake_,
+                make_source(settings, std::move(file), policy_, intake_,
                             [this](const std::exception_ptr& failure) { report_end(failure); })),
         shutdown_(io_, {reloader_, source_, processor_, publishers_}, settings.flush_timeout,
                   hang_limit()) {
@@ -53,11 +53,11 @@ class Service {
         if (settings_.source.loop) source_.note_consumer();
       });
     }
-    monitor_.emplace(io_, gate_, settings, metrics_, *resources_.engine, tap_ ? &*tap_ : nullptr,
-                     [this] { return diagnose(); });
-    if (settings.control) control_.emplace(io_, gate_, *settings.control, reloader_);
+    monitor_.emplace(io_, policy_, settings, metrics_, *resources_.engine, tap_ ? &*tap_ : nullptr,
+                     [this] { return find_problem(); });
+    if (settings.control) control_.emplace(io_, policy_, *settings.control, reloader_);
     publishers_.open();  // This is last, so that a busy port leaves no recording behind.
-    gate_.report_unclaimed();
+    policy_.warn_of_unclaimed();
   }
 
   // A lane may be waiting for a slow client, and could not be joined then.
@@ -82,9 +82,9 @@ class Service {
   /// How long a frame or a thread may take before it counts as hung.
   Seconds hang_limit() const { return std::max(Seconds(5), 20 * resources_.warm_up); }
 
-  std::optional<std::string> diagnose() {
+  std::optional<std::string> find_problem() {
     if (processor_.overdue(hang_limit())) return "a frame is overdue in the engine";
-    if (source_.unanswered_for() > hang_limit()) return "the acquisition thread does not answer";
+    if (source_.unresponsive_for() > hang_limit()) return "the acquisition thread does not answer";
     return std::nullopt;
   }
 
@@ -121,7 +121,7 @@ class Service {
   const Signals signals_{SIGTERM, SIGINT, SIGHUP};
   asio::posix::stream_descriptor signal_watch_{io_, ::dup(signals_.fd())};
   Metrics metrics_;
-  Gate gate_{settings_.allow, metrics_};
+  ListenPolicy policy_{settings_.allow, metrics_};
   Resources resources_;
   Publishers publishers_;
   std::optional<Tap> tap_;

@@ -24,7 +24,7 @@ class SourceRunner {
   /// Ends the source's thread and closes its socket or file.
   void stop() { source_.reset(); }
 
-  Seconds unanswered_for() { return source_ ? source_->unanswered_for() : Seconds(0); }
+  Seconds unresponsive_for() { return source_ ? source_->unresponsive_for() : Seconds(0); }
 
  private:
   bool needs_consumer() const;

@@ -22,7 +22,7 @@ Descriptor connect_to(const Url& url, Deadline deadline) {
     ErrorCode error;
     asio::connect(socket, endpoints, error);
     if (!error) {
-      tune(socket, kDeadAfter);
+      set_tcp_options(socket, kDeadAfter);
       return detach(std::move(socket));
     }
     if (Clock::now() >= deadline) {

@@ -18,8 +18,8 @@ Descriptor connect_to(const Url& url, Deadline deadline);
 
 /// A caller's time-out as a deadline; milliseconds::max() would overflow the clock.
 inline Deadline deadline_after(std::chrono::milliseconds timeout) {
-  constexpr std::chrono::hours kAsGoodAsNever{24 * 365 * 100};
-  return timeout >= kAsGoodAsNever ? kNever : Clock::now() + timeout;
+  constexpr std::chrono::hours kPracticallyNever{24 * 365 * 100};
+  return timeout >= kPracticallyNever ? kNever : Clock::now() + timeout;
 }
 
 }  // namespace spectrad

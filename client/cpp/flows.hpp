@@ -24,21 +24,21 @@ class Outflow {
 
   /// Where the next frame is best put. It stays the same until that frame is sent.
   virtual std::byte* buffer(const FrameHeader& header) {
-    own_.resize(header.payload_bytes);
-    return own_.data();
+    own_buffer_.resize(header.payload_bytes);
+    return own_buffer_.data();
   }
 
   virtual void send(const FrameHeader& header, const std::byte* data) = 0;
   virtual void finish() {}
 
  private:
-  std::vector<std::byte> own_;
+  std::vector<std::byte> own_buffer_;
 };
 
-std::unique_ptr<Inflow> stream_inflow(Descriptor socket);
+std::unique_ptr<Inflow> socket_inflow(Descriptor socket);
 std::unique_ptr<Inflow> shm_inflow(Descriptor socket);
 
-std::unique_ptr<Outflow> stream_outflow(Descriptor socket, Framing framing);
+std::unique_ptr<Outflow> socket_outflow(Descriptor socket, Framing framing);
 std::unique_ptr<Outflow> shm_outflow(Descriptor socket);
 std::unique_ptr<Outflow> udp_outflow(const Url& url, std::size_t datagram_bytes);
 

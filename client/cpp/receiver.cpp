@@ -7,7 +7,7 @@ namespace {
 
 std::unique_ptr<detail::Inflow> make_inflow(const Url& url, Deadline deadline) {
   switch (url.scheme.transport) {
-    case Transport::socket: return detail::stream_inflow(connect_to(url, deadline));
+    case Transport::socket: return detail::socket_inflow(connect_to(url, deadline));
     case Transport::shared_memory: return detail::shm_inflow(connect_to(url, deadline));
     case Transport::udp:
     case Transport::zeromq:

@@ -23,7 +23,7 @@ std::unique_ptr<detail::Outflow> make_outflow(const Url& url, const Sender::Opti
   const Deadline deadline = deadline_after(options.wait);
   switch (url.scheme.transport) {
     case Transport::socket:
-      return detail::stream_outflow(connect_to(url, deadline), options.framing);
+      return detail::socket_outflow(connect_to(url, deadline), options.framing);
     case Transport::shared_memory: return detail::shm_outflow(connect_to(url, deadline));
     case Transport::udp: return detail::udp_outflow(url, options.datagram_bytes);
     case Transport::zeromq:
@@ -34,7 +34,7 @@ std::unique_ptr<detail::Outflow> make_outflow(const Url& url, const Sender::Opti
 }
 
 template <class Action>
-auto explaining(const std::string& url, Action action) try {
+auto with_url_in_errors(const std::string& url, Action action) try {
   return action();
 } catch (const Error& error) {
   if (error.cause() != Cause::fault) throw;
@@ -65,12 +65,12 @@ void Sender::send(const void* data, std::size_t bytes, const Stamp& stamp) {
   next_.sequence = stamp.sequence.value_or(next_.sequence);
   next_.source_ns = stamp.source_ns.value_or(monotonic_ns());
   next_.tag = stamp.tag;
-  explaining(url_, [&] { outflow_->send(next_, static_cast<const std::byte*>(data)); });
+  with_url_in_errors(url_, [&] { outflow_->send(next_, static_cast<const std::byte*>(data)); });
   ++next_.sequence;
 }
 
 std::byte* Sender::buffer() {
-  return explaining(url_, [&] { return outflow_->buffer(next_); });
+  return with_url_in_errors(url_, [&] { return outflow_->buffer(next_); });
 }
 
 void Sender::commit() {
@@ -82,7 +82,7 @@ void Sender::commit(const Stamp& stamp) {
 }
 
 void Sender::finish() {
-  explaining(url_, [&] { outflow_->finish(); });
+  with_url_in_errors(url_, [&] { outflow_->finish(); });
 }
 
 }  // namespace spectrad

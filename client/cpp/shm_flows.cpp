@@ -13,9 +13,9 @@ namespace spectrad::detail {
 namespace {
 
 /// A connection, and the memory that the daemon's greeting brings.
-class Ring {
+class SharedPool {
  public:
-  Ring(Descriptor socket, Access access)
+  SharedPool(Descriptor socket, Access access)
       : socket_(std::move(socket)), channel_(socket_.get()), access_(access) {}
 
   const ShmChannel& channel() const { return channel_; }
@@ -64,63 +64,63 @@ class Ring {
 class ShmInflow final : public Inflow {
  public:
   explicit ShmInflow(Descriptor socket)
-      : ring_(std::make_shared<Ring>(std::move(socket), Access::read)) {}
+      : pool_(std::make_shared<SharedPool>(std::move(socket), Access::read)) {}
 
   // Frames that are still held keep the connection, and with it their leases. The daemon's next
   // send fails, which tells it to offer no more.
-  ~ShmInflow() override { ::shutdown(ring_->channel().fd(), SHUT_RD); }
+  ~ShmInflow() override { ::shutdown(pool_->channel().fd(), SHUT_RD); }
 
-  bool ended() const override { return ring_->channel().ended(); }
+  bool ended() const override { return pool_->channel().ended(); }
 
   std::optional<ReceivedFrame> receive(Deadline deadline) override {
-    const auto lease = ring_->next(deadline);
+    const auto lease = pool_->next(deadline);
     if (!lease) return std::nullopt;
     check_header(lease->header, sizeof lease->header, std::nullopt);
-    const auto release = [ring = ring_, slot = lease->slot](const std::byte*) {
-      ring->channel().send(shm_message(ShmKind::release, slot));
+    const auto release = [pool = pool_, slot = lease->slot](const std::byte*) {
+      pool->channel().send(shm_message(ShmKind::release, slot));
     };
     return ReceivedFrame(lease->header,
-                         {ring_->slot(lease->slot, lease->header.payload_bytes), release});
+                         {pool_->slot(lease->slot, lease->header.payload_bytes), release});
   }
 
  private:
-  std::shared_ptr<Ring> ring_;
+  std::shared_ptr<SharedPool> pool_;
 };
 
 class ShmOutflow final : public Outflow {
  public:
-  explicit ShmOutflow(Descriptor socket) : ring_(std::move(socket), Access::write) {}
+  explicit ShmOutflow(Descriptor socket) : pool_(std::move(socket), Access::write) {}
 
   std::byte* buffer(const FrameHeader& header) override {
-    if (!grant_) grant_ = ring_.next(kNever);
+    if (!grant_) grant_ = pool_.next(kNever);
     if (!grant_) throw fault("it closed the connection");
-    const Extents wanted = extents_of(ring_.greeting().header);
+    const Extents wanted = extents_of(pool_.greeting().header);
     if (extents_of(header) != wanted) {
       throw bad_call("the daemon takes frames of {} x {} in {} bytes, not {} x {} in {}",
                      wanted.rows, wanted.columns, wanted.bytes, header.rows, header.columns,
                      header.payload_bytes);
     }
-    return ring_.slot(grant_->slot, header.payload_bytes);
+    return pool_.slot(grant_->slot, header.payload_bytes);
   }
 
   void send(const FrameHeader& header, const std::byte* data) override {
     std::byte* const slot = buffer(header);
     if (data != slot) std::memcpy(slot, data, header.payload_bytes);
     const std::uint32_t index = std::exchange(grant_, std::nullopt)->slot;
-    if (!ring_.channel().send(shm_message(ShmKind::commit, index, header)))
+    if (!pool_.channel().send(shm_message(ShmKind::commit, index, header)))
       throw fault("{}", errno_text());
   }
 
   // The daemon closes its side once it has read every commit.
   void finish() override {
-    ::shutdown(ring_.channel().fd(), SHUT_WR);
-    while (ring_.next(kNever)) {
+    ::shutdown(pool_.channel().fd(), SHUT_WR);
+    while (pool_.next(kNever)) {
     }
-    if (ring_.channel().was_reset()) throw fault("it went with frames unread");
+    if (pool_.channel().was_reset()) throw fault("it went with frames unread");
   }
 
  private:
-  Ring ring_;
+  SharedPool pool_;
   std::optional<ShmMessage> grant_;
 };
 

@@ -13,7 +13,7 @@ namespace spectrad::detail {
 namespace {
 
 /// Keeps the memory of the frame released last, since fresh pages cost more than the socket does.
-class Recycler : public std::enable_shared_from_this<Recycler> {
+class BufferCache : public std::enable_shared_from_this<BufferCache> {
  public:
   std::shared_ptr<std::byte> lend(std::size_t bytes) {
     auto memory = std::make_shared<std::vector<std::byte>>();
@@ -33,9 +33,9 @@ class Recycler : public std::enable_shared_from_this<Recycler> {
   std::vector<std::byte> spare_;
 };
 
-class StreamInflow final : public Inflow {
+class SocketInflow final : public Inflow {
  public:
-  explicit StreamInflow(Descriptor socket) : socket_(std::move(socket)) {}
+  explicit SocketInflow(Descriptor socket) : socket_(std::move(socket)) {}
 
   bool ended() const override { return !socket_; }
 
@@ -48,7 +48,7 @@ class StreamInflow final : public Inflow {
   bool read_frame(Deadline deadline) {
     for (;;) {
       if (parser_.in_payload() && !payload_)
-        payload_ = recycler_->lend(parser_.header().payload_bytes);
+        payload_ = buffers_->lend(parser_.header().payload_bytes);
       const FrameParser::Space space = parser_.space(payload_.get());
       const ssize_t count = ::recv(socket_.get(), space.data, space.size, 0);
       if (count > 0) {
@@ -67,13 +67,13 @@ class StreamInflow final : public Inflow {
 
   Descriptor socket_;
   FrameParser parser_{Framing::native, std::nullopt};
-  std::shared_ptr<Recycler> recycler_ = std::make_shared<Recycler>();
+  std::shared_ptr<BufferCache> buffers_ = std::make_shared<BufferCache>();
   std::shared_ptr<std::byte> payload_;  // of the frame being read
 };
 
-class StreamOutflow final : public Outflow {
+class SocketOutflow final : public Outflow {
  public:
-  StreamOutflow(Descriptor socket, Framing framing)
+  SocketOutflow(Descriptor socket, Framing framing)
       : writer_(std::move(socket), FrameWriter::Medium::socket, framing) {}
 
   void send(const FrameHeader& header, const std::byte* data) override {
@@ -96,12 +96,12 @@ class StreamOutflow final : public Outflow {
 
 }  // namespace
 
-std::unique_ptr<Inflow> stream_inflow(Descriptor socket) {
-  return std::make_unique<StreamInflow>(std::move(socket));
+std::unique_ptr<Inflow> socket_inflow(Descriptor socket) {
+  return std::make_unique<SocketInflow>(std::move(socket));
 }
 
-std::unique_ptr<Outflow> stream_outflow(Descriptor socket, Framing framing) {
-  return std::make_unique<StreamOutflow>(std::move(socket), framing);
+std::unique_ptr<Outflow> socket_outflow(Descriptor socket, Framing framing) {
+  return std::make_unique<SocketOutflow>(std::move(socket), framing);
 }
 
 }  // namespace spectrad::detail

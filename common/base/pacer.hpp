@@ -15,9 +15,9 @@ class Pacer {
   /// When the next frame is due. After a long hold-up the schedule starts over rather than
   /// catching up in a burst.
   Deadline next(Deadline now = Clock::now()) {
-    constexpr Seconds kLongHoldUp{0.1};
+    constexpr Seconds kMaxLag{0.1};
     const Deadline due = after(period_ * static_cast<double>(count_), start_);
-    if (count_ > 0 && now - due <= kLongHoldUp) {
+    if (count_ > 0 && now - due <= kMaxLag) {
       ++count_;
       return due;
     }

@@ -7,9 +7,9 @@
 namespace spectrad {
 
 /// Keeps a complaint that a peer can cause at will to one in five seconds. Any thread may ask.
-class Seldom {
+class RateLimiter {
  public:
-  bool is_due() {
+  bool allow() {
     if (Clock::now() < next_.load()) return false;
     next_ = after(Seconds(5));
     return true;

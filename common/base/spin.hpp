@@ -14,9 +14,9 @@ enum class Waiting { sleep, spin };
 /// sleeps.
 template <class Condition>
 bool spin_until(Waiting waiting, Condition ready) {
-  constexpr Seconds kLongestSpin{0.05};
+  constexpr Seconds kMaxSpin{0.05};
   if (waiting == Waiting::sleep) return false;
-  for (const Deadline end = after(kLongestSpin); Clock::now() < end; std::this_thread::yield()) {
+  for (const Deadline end = after(kMaxSpin); Clock::now() < end; std::this_thread::yield()) {
     if (ready()) return true;
   }
   return false;

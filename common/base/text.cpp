@@ -23,13 +23,13 @@ std::string format_duration(double seconds) {
 }
 
 std::string in_quotes(std::string_view bytes) {
-  constexpr std::size_t kLongest = 60;
+  constexpr std::size_t kMaxBytes = 60;
   std::string text = "'";
-  for (const char byte : bytes.substr(0, kLongest)) {
+  for (const char byte : bytes.substr(0, kMaxBytes)) {
     const bool printable = byte >= ' ' && byte <= '~';
     text += printable ? std::string(1, byte) : fmt::format("\\x{:02x}", byte & 0xff);
   }
-  return text + (bytes.size() > kLongest ? "...'" : "'");
+  return text + (bytes.size() > kMaxBytes ? "...'" : "'");
 }
 
 std::optional<double> parse_number(const std::string& text) {

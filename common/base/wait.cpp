@@ -22,7 +22,7 @@ void Wakeup::clear() const noexcept {
   ::eventfd_read(fd(), &count);
 }
 
-Woken wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline) {
+WaitResult wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline) {
   std::array<pollfd, 2> watched{{{fd, events, 0}, {wakeup ? wakeup->fd() : -1, POLLIN, 0}}};
   for (;;) {
     const std::chrono::nanoseconds left = std::max(deadline - Clock::now(), Clock::duration(0));

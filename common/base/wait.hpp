@@ -20,7 +20,7 @@ class Wakeup {
   Descriptor fd_;
 };
 
-struct Woken {
+struct WaitResult {
   int events;  ///< What poll() reported for the descriptor.
   bool raised;
 
@@ -29,7 +29,7 @@ struct Woken {
 
 /// Sleeps until `fd` has one of `events`, `wakeup` is raised or the deadline passes.
 /// A negative `fd` and a null `wakeup` are left out.
-Woken wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline = kNever);
+WaitResult wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline = kNever);
 
 /// False if `stop` was raised first.
 inline bool sleep_until(Deadline deadline, const Wakeup& stop) {

@@ -7,6 +7,6 @@ namespace spectrad {
 
 /// What this process could allocate and touch without being killed for it: the memory that Linux
 /// calls available, or the limit of its control group if that is less.
-std::uint64_t memory_at_hand(const std::filesystem::path& root = "/");
+std::uint64_t available_memory(const std::filesystem::path& root = "/");
 
 }  // namespace spectrad

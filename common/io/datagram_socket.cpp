@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kBatch = 32;
 // Holds any datagram. Not a power of two, or all of a batch would share a few cache sets.
-constexpr std::size_t kRoom = (1 << 16) + 1536;
+constexpr std::size_t kDatagramStride = (1 << 16) + 1536;
 
 Descriptor open_socket(const Url& url, int (*attach)(int, const sockaddr*, socklen_t)) {
   asio::io_context io;
@@ -32,16 +32,16 @@ Descriptor bind_datagrams(const Url& url) {
 
 DatagramReceiver::DatagramReceiver(Descriptor socket, int buffer_bytes)
     : socket_(std::move(socket)),
-      memory_(kBatch * kRoom),
+      memory_(kBatch * kDatagramStride),
       senders_(kBatch),
-      places_(kBatch),
+      buffers_(kBatch),
       messages_(kBatch) {
   ::setsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
   for (std::size_t i = 0; i < kBatch; ++i) {
-    places_[i] = {&memory_[i * kRoom], kRoom};
+    buffers_[i] = {&memory_[i * kDatagramStride], kDatagramStride};
     messages_[i].msg_hdr.msg_name = &senders_[i];
     messages_[i].msg_hdr.msg_namelen = sizeof senders_[i];
-    messages_[i].msg_hdr.msg_iov = &places_[i];
+    messages_[i].msg_hdr.msg_iov = &buffers_[i];
     messages_[i].msg_hdr.msg_iovlen = 1;
   }
 }

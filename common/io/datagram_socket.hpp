@@ -30,7 +30,7 @@ class DatagramReceiver {
   /// Takes what is waiting, up to a batch, and says how many. It does not block.
   std::size_t receive();
   const std::byte* data(std::size_t index) const {
-    return static_cast<std::byte*>(places_[index].iov_base);
+    return static_cast<std::byte*>(buffers_[index].iov_base);
   }
   std::size_t bytes(std::size_t index) const { return messages_[index].msg_len; }
   const sockaddr& sender(std::size_t index) const {
@@ -41,7 +41,7 @@ class DatagramReceiver {
   Descriptor socket_;
   std::vector<std::byte> memory_;
   std::vector<sockaddr_storage> senders_;
-  std::vector<iovec> places_;
+  std::vector<iovec> buffers_;
   std::vector<mmsghdr> messages_;
 };
 

@@ -9,11 +9,11 @@ namespace spectrad {
 namespace {
 
 template <class Protocol>
-typename Protocol::endpoint as(const Endpoint& endpoint) {
-  typename Protocol::endpoint special;
-  std::memcpy(special.data(), endpoint.data(), endpoint.size());
-  special.resize(endpoint.size());
-  return special;
+typename Protocol::endpoint convert_endpoint(const Endpoint& endpoint) {
+  typename Protocol::endpoint converted;
+  std::memcpy(converted.data(), endpoint.data(), endpoint.size());
+  converted.resize(endpoint.size());
+  return converted;
 }
 
 }  // namespace
@@ -39,14 +39,15 @@ std::vector<Endpoint> endpoints_of(const asio::ip::tcp::resolver::results_type& 
 std::string describe(const Endpoint& endpoint) {
   switch (endpoint.protocol().family()) {
     case AF_INET:
-    case AF_INET6: return boost::lexical_cast<std::string>(as<asio::ip::tcp>(endpoint));
-    case AF_UNIX: return as<asio::local::stream_protocol>(endpoint).path();
+    case AF_INET6:
+      return boost::lexical_cast<std::string>(convert_endpoint<asio::ip::tcp>(endpoint));
+    case AF_UNIX: return convert_endpoint<asio::local::stream_protocol>(endpoint).path();
     default: return "";
   }
 }
 
 std::uint16_t port_of(const Endpoint& endpoint) {
-  return as<asio::ip::tcp>(endpoint).port();
+  return convert_endpoint<asio::ip::tcp>(endpoint).port();
 }
 
 Endpoint local_endpoint(const Descriptor& socket) {
@@ -66,13 +67,13 @@ std::string describe_peer(Socket& socket) {
   return peer.pid > 0 ? fmt::format("process {}", peer.pid) : "(unknown)";
 }
 
-void tune(Socket& socket, std::chrono::seconds patience) {
+void set_tcp_options(Socket& socket, std::chrono::seconds dead_after) {
   // A Unix socket refuses the TCP options, and needs none.
   const auto set = [&](int level, int option, int value) {
     ::setsockopt(socket.native_handle(), level, option, &value, sizeof value);
   };
   constexpr int kProbes = 4;
-  const int interval = std::max(1, static_cast<int>(patience.count()) / (kProbes + 1));
+  const int interval = std::max(1, static_cast<int>(dead_after.count()) / (kProbes + 1));
   set(IPPROTO_TCP, TCP_NODELAY, 1);
   set(IPPROTO_TCP, TCP_KEEPIDLE, interval);
   set(IPPROTO_TCP, TCP_KEEPINTVL, interval);

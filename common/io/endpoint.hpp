@@ -34,7 +34,7 @@ Endpoint local_endpoint(const Descriptor& socket);
 std::string describe_peer(Socket& socket);
 
 /// On TCP: send at once, and give up on a silent peer that answers no probe for about `patience`.
-void tune(Socket& socket, std::chrono::seconds patience);
+void set_tcp_options(Socket& socket, std::chrono::seconds dead_after);
 
 /// Takes a connected socket out of Asio's hands, set not to block.
 Descriptor detach(Socket socket);

@@ -10,16 +10,16 @@
 namespace spectrad {
 
 void FrameWriter::write(const FrameHeader& header, const std::byte* payload,
-                        const Patience& patience) {
+                        const WriteLimits& limits) {
   OctprozHeader octproz;
   void* start = const_cast<FrameHeader*>(&header);
   if (is_octproz(framing_)) start = &(octproz = to_octproz(header));
   write_pieces({{{start, header_bytes_of(framing_)},
                  {const_cast<std::byte*>(payload), header.payload_bytes}}},
-               patience);
+               limits);
 }
 
-void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const {
+void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const WriteLimits& limits) const {
   msghdr message{};
   message.msg_iov = pieces.data();
   message.msg_iovlen = pieces.size();
@@ -39,12 +39,12 @@ void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const Patience& pati
       }
       last_try = false;
     } else if (errno == EAGAIN) {
-      const Seconds timeout = patience.stall_timeout;
+      const Seconds timeout = limits.stall_timeout;
       if (last_try) throw fault("nothing was read for {} s", timeout.count());
-      const Woken woken =
-          wait_for(fd(), POLLOUT, patience.give_up, timeout.count() > 0 ? after(timeout) : kNever);
-      if (woken.raised) throw fault("stopped before the frame was written");
-      last_try = woken.timed_out();
+      const WaitResult result =
+          wait_for(fd(), POLLOUT, limits.give_up, timeout.count() > 0 ? after(timeout) : kNever);
+      if (result.raised) throw fault("stopped before the frame was written");
+      last_try = result.timed_out();
     } else if (errno != EINTR) {
       throw fault("{}", errno_text());
     }

@@ -12,7 +12,7 @@
 namespace spectrad {
 
 /// How long a write waits for a reader that takes nothing.
-struct Patience {
+struct WriteLimits {
   Seconds stall_timeout{0};  ///< 0 is for ever.
   const Wakeup* give_up = nullptr;
 };
@@ -27,7 +27,8 @@ class FrameWriter {
   virtual ~FrameWriter() = default;
 
   /// Throws an Error if the frame could not be written whole.
-  virtual void write(const FrameHeader& header, const std::byte* payload, const Patience& patience);
+  virtual void write(const FrameHeader& header, const std::byte* payload,
+                     const WriteLimits& limits);
 
   /// Bytes that are no frame. It waits for as long as that takes.
   void write_bytes(std::string_view bytes) const {
@@ -37,7 +38,7 @@ class FrameWriter {
   int fd() const { return fd_.get(); }
 
  private:
-  void write_pieces(std::array<iovec, 2> pieces, const Patience& patience) const;
+  void write_pieces(std::array<iovec, 2> pieces, const WriteLimits& limits) const;
 
   Descriptor fd_;
   Medium medium_;

@@ -10,12 +10,12 @@ namespace spectrad {
 namespace {
 
 /// A message's bytes, and perhaps room for exactly one descriptor.
-struct Envelope {
-  Envelope(void* data, std::size_t bytes, bool has_room) : content{data, bytes} {
+struct SocketMessage {
+  SocketMessage(void* data, std::size_t bytes, bool with_descriptor) : content{data, bytes} {
     header.msg_iov = &content;
     header.msg_iovlen = 1;
-    header.msg_control = has_room ? control.data() : nullptr;
-    header.msg_controllen = has_room ? control.size() : 0;
+    header.msg_control = with_descriptor ? control.data() : nullptr;
+    header.msg_controllen = with_descriptor ? control.size() : 0;
   }
 
   iovec content;
@@ -26,31 +26,31 @@ struct Envelope {
 }  // namespace
 
 bool ShmChannel::send(const ShmMessage& message, const Descriptor* attachment) const noexcept {
-  Envelope envelope(const_cast<ShmMessage*>(&message), sizeof message, attachment != nullptr);
+  SocketMessage wrapped(const_cast<ShmMessage*>(&message), sizeof message, attachment != nullptr);
   if (attachment != nullptr) {
-    auto* const rights = reinterpret_cast<cmsghdr*>(envelope.control.data());
-    rights->cmsg_len = envelope.control.size();
+    auto* const rights = reinterpret_cast<cmsghdr*>(wrapped.control.data());
+    rights->cmsg_len = wrapped.control.size();
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     const int fd = attachment->get();
     std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
   }
   // Linux queues so small a message whole or not at all.
-  return ::sendmsg(socket_, &envelope.header, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
+  return ::sendmsg(socket_, &wrapped.header, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
 }
 
 std::optional<ShmMessage> ShmChannel::receive(ShmKind expected) {
   const bool is_greeting = expected == ShmKind::to_sender || expected == ShmKind::to_client;
   while (filled_ < sizeof partial_) {
-    Envelope envelope(reinterpret_cast<char*>(&partial_) + filled_, sizeof partial_ - filled_,
-                      is_greeting);
-    const ssize_t count = ::recvmsg(socket_, &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    SocketMessage wrapped(reinterpret_cast<char*>(&partial_) + filled_, sizeof partial_ - filled_,
+                          is_greeting);
+    const ssize_t count = ::recvmsg(socket_, &wrapped.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (count <= 0) {
       was_reset_ = count < 0 && errno != EAGAIN;
       ended_ = count == 0 || was_reset_;
       return std::nullopt;
     }
-    if (const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&wrapped.header);
         rights && rights->cmsg_type == SCM_RIGHTS) {
       int fd = -1;
       std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);

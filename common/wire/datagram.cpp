@@ -8,16 +8,16 @@
 namespace spectrad {
 
 Piece parse_datagram(const std::byte* datagram, std::size_t bytes, std::uint64_t frame_bytes) {
-  constexpr DatagramHeader kGood;
+  constexpr DatagramHeader kExpected;
   DatagramHeader header;
   if (bytes <= sizeof header) throw fault("expected over {} bytes, got {}", sizeof header, bytes);
   std::memcpy(static_cast<void*>(&header), datagram, sizeof header);
-  if (header.magic != kGood.magic) {
+  if (header.magic != kExpected.magic) {
     throw fault("expected the magic 'SPCU', got {}",
                 in_quotes({header.magic.data(), header.magic.size()}));
   }
-  if (header.version != kGood.version) {
-    throw fault("expected version {}, got {}", kGood.version, header.version);
+  if (header.version != kExpected.version) {
+    throw fault("expected version {}, got {}", kExpected.version, header.version);
   }
   if (header.header_bytes < sizeof header || header.header_bytes >= bytes) {
     throw fault("expected a header of {} to {} bytes, got {}", sizeof header, bytes - 1,

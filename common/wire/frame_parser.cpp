@@ -11,8 +11,8 @@ FrameParser::FrameParser(Framing framing, std::optional<Extents> expected)
 
 std::size_t FrameParser::payload_start() const {
   if (!has_header_) return 0;
-  const bool tells_its_size = framing_ == Framing::native && position_ >= sizeof header_;
-  return tells_its_size ? header_.header_bytes : header_bytes_of(framing_);
+  const bool has_size_field = framing_ == Framing::native && position_ >= sizeof header_;
+  return has_size_field ? header_.header_bytes : header_bytes_of(framing_);
 }
 
 FrameParser::Space FrameParser::space(std::byte* payload) {
@@ -34,7 +34,7 @@ bool FrameParser::advance(std::size_t bytes) {
     if (framing_ == Framing::native) {
       check_header(header_, position_, expected_);
     } else if (in_payload()) {
-      frames_left_ = frames_after(octproz_, *expected_, framing_, is_first_) - 1;
+      frames_left_ = count_octproz_frames(octproz_, *expected_, framing_, is_first_) - 1;
       header_.source_ns = octproz_.timestamp;
     }
     return false;

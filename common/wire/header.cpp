@@ -11,18 +11,18 @@ std::string describe(const Extents& extents) {
 }
 
 void check_extents(const FrameHeader& header, const std::optional<Extents>& expected) {
-  const Extents came = extents_of(header);
+  const Extents actual = extents_of(header);
   if (expected) {
-    if (came == *expected) return;
-    throw fault("expected a frame of {}, got {}", describe(*expected), describe(came));
+    if (actual == *expected) return;
+    throw fault("expected a frame of {}, got {}", describe(*expected), describe(actual));
   }
-  if (came.bytes == 0 || came.bytes > kMaxFrameBytes) {
-    throw fault("expected a frame of 1 byte to 1 GiB, got {}", describe(came));
+  if (actual.bytes == 0 || actual.bytes > kMaxFrameBytes) {
+    throw fault("expected a frame of 1 byte to 1 GiB, got {}", describe(actual));
   }
   const std::size_t size = value_bytes(header.type);
-  const std::uint64_t values = std::uint64_t{came.rows} * came.columns;
-  if (size != 0 && (values > kMaxFrameBytes || values * size != came.bytes)) {
-    throw fault("expected {} bytes a value, got {}", size, describe(came));
+  const std::uint64_t values = std::uint64_t{actual.rows} * actual.columns;
+  if (size != 0 && (values > kMaxFrameBytes || values * size != actual.bytes)) {
+    throw fault("expected {} bytes a value, got {}", size, describe(actual));
   }
 }
 
@@ -34,17 +34,17 @@ void check_is_raw(std::string_view start) {
 
 void check_header(const FrameHeader& header, std::size_t bytes,
                   const std::optional<Extents>& expected) {
-  constexpr FrameHeader kGood;
-  if (bytes >= sizeof header.magic && header.magic != kGood.magic) {
+  constexpr FrameHeader kExpected;
+  if (bytes >= sizeof header.magic && header.magic != kExpected.magic) {
     throw fault("expected the magic 'SPCT', got {}: is the other side using raw framing, or shm:?",
                 in_quotes({header.magic.data(), header.magic.size()}));
   }
   if (bytes < offsetof(FrameHeader, first_bin)) return;
-  if (header.version != kGood.version) {
-    throw fault("expected header version {}, got {}", kGood.version, header.version);
+  if (header.version != kExpected.version) {
+    throw fault("expected header version {}, got {}", kExpected.version, header.version);
   }
-  if (header.header_bytes < kGood.header_bytes) {
-    throw fault("expected a header of {} bytes or more, got {}", kGood.header_bytes,
+  if (header.header_bytes < kExpected.header_bytes) {
+    throw fault("expected a header of {} bytes or more, got {}", kExpected.header_bytes,
                 header.header_bytes);
   }
   check_extents(header, expected);

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr std::size_t kLengthAt = 8;  // after the magic and two bytes of version
-constexpr std::size_t kLongestHeader = 1 << 16;
+constexpr std::size_t kMaxNpyHeaderBytes = 1 << 16;
 
 /// What follows `'key':` in the header's dictionary.
 std::string_view value_of(std::string_view header, const std::string& key) {
@@ -77,7 +77,7 @@ std::size_t npy_header_bytes(std::string_view preamble) {
   const std::size_t length_bytes = preamble[kMagic.size()] == 1 ? 2 : 4;
   std::uint32_t length = 0;
   std::memcpy(&length, preamble.data() + kLengthAt, length_bytes);
-  if (length < kNpyPreambleBytes || length > kLongestHeader) {
+  if (length < kNpyPreambleBytes || length > kMaxNpyHeaderBytes) {
     throw bad_settings("its .npy header claims {} bytes", length);
   }
   return kLengthAt + length_bytes + length;

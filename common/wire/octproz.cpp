@@ -24,17 +24,17 @@ void check_octproz_fits(const Extents& extents) {
 
 OctprozHeader to_octproz(const FrameHeader& header) {
   check_octproz_fits(extents_of(header));
-  OctprozHeader theirs;
-  theirs.payload_bytes = header.payload_bytes;
-  theirs.columns = header.columns;
-  theirs.rows = header.rows;
-  theirs.bits = 8 * header.payload_bytes / values_in(extents_of(header));
-  theirs.timestamp = (header.wall_ns != 0 ? header.wall_ns : wall_ns()) / 1'000'000;
-  return theirs;
+  OctprozHeader octproz;
+  octproz.payload_bytes = header.payload_bytes;
+  octproz.columns = header.columns;
+  octproz.rows = header.rows;
+  octproz.bits = 8 * header.payload_bytes / values_in(extents_of(header));
+  octproz.timestamp = (header.wall_ns != 0 ? header.wall_ns : wall_ns()) / 1'000'000;
+  return octproz;
 }
 
-std::uint64_t frames_after(const OctprozHeader& header, const Extents& expected, Framing framing,
-                           bool is_first) {
+std::uint64_t count_octproz_frames(const OctprozHeader& header, const Extents& expected,
+                                   Framing framing, bool is_first) {
   if (const std::uint32_t magic = header.magic; magic != OctprozHeader().magic) {
     throw fault(
         "expected OCTproZ's 299792458, got {}: {}", magic,

@@ -41,7 +41,7 @@ OctprozHeader to_octproz(const FrameHeader& header);
 
 /// How many frames follow. Throws an Error, with what was expected and what came, unless they are
 /// of this size.
-std::uint64_t frames_after(const OctprozHeader& header, const Extents& expected, Framing framing,
-                           bool is_first);
+std::uint64_t count_octproz_frames(const OctprozHeader& header, const Extents& expected,
+                                   Framing framing, bool is_first);
 
 }  // namespace spectrad

@@ -7,21 +7,21 @@
 namespace spectrad {
 
 void check_message(const ShmMessage& message, std::size_t bytes, ShmKind expected) {
-  constexpr ShmMessage kGood;
+  constexpr ShmMessage kExpected;
   constexpr Names<ShmKind, 6> kKinds{{{"a source's greeting", ShmKind::to_sender},
                                       {"a publisher's greeting", ShmKind::to_client},
                                       {"a grant", ShmKind::grant},
                                       {"a commit", ShmKind::commit},
                                       {"a frame", ShmKind::frame},
                                       {"a release", ShmKind::release}}};
-  if (bytes >= sizeof message.magic && message.magic != kGood.magic) {
+  if (bytes >= sizeof message.magic && message.magic != kExpected.magic) {
     throw fault(
         "expected the magic 'SPCM', got {}: is the other side using unix: rather than shm:?",
         in_quotes({message.magic.data(), message.magic.size()}));
   }
   if (bytes < offsetof(ShmMessage, slot)) return;
-  if (message.version != kGood.version) {
-    throw fault("expected message version {}, got {}", kGood.version, message.version);
+  if (message.version != kExpected.version) {
+    throw fault("expected message version {}, got {}", kExpected.version, message.version);
   }
   if (message.kind != expected) {
     throw fault("expected {}, got {} (kind {})", name_of(kKinds, expected),

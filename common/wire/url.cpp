@@ -100,9 +100,10 @@ Url parse_socket_path(const std::string& text) {
 }
 
 void check_socket_path(const std::string& path) {
-  constexpr std::size_t kLongest = sizeof(sockaddr_un::sun_path) - 1;
-  if (path.size() > kLongest) {
-    throw bad_call("the socket path {} has {} bytes; Linux allows {}", path, path.size(), kLongest);
+  constexpr std::size_t kMaxBytes = sizeof(sockaddr_un::sun_path) - 1;
+  if (path.size() > kMaxBytes) {
+    throw bad_call("the socket path {} has {} bytes; Linux allows {}", path, path.size(),
+                   kMaxBytes);
   }
 }
 

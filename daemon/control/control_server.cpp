@@ -8,58 +8,59 @@
 namespace spectrad {
 namespace {
 
-class Conversation : public std::enable_shared_from_this<Conversation> {
+class ControlConnection : public std::enable_shared_from_this<ControlConnection> {
  public:
-  Conversation(Socket socket, Reloader& reloader)
+  ControlConnection(Socket socket, Reloader& reloader)
       : socket_(std::move(socket)), reloader_(reloader) {}
 
-  void listen() {
-    asio::async_read_until(socket_, asio::dynamic_buffer(heard_, kMaxControlBytes), '\n',
+  void read_request() {
+    asio::async_read_until(socket_, asio::dynamic_buffer(input_, kMaxControlBytes), '\n',
                            [self = shared_from_this()](ErrorCode error, std::size_t bytes) {
-                             self->hear(error, bytes);
+                             self->handle_request(error, bytes);
                            });
   }
 
  private:
-  void hear(ErrorCode error, std::size_t bytes) {
+  void handle_request(ErrorCode error, std::size_t bytes) {
     if (error == asio::error::not_found) {
-      return answer(reloader_.refuse(fmt::format("a request may have {} bytes", kMaxControlBytes)),
-                    false);
+      return send_reply(
+          reloader_.refuse(fmt::format("a request may have {} bytes", kMaxControlBytes)), false);
     }
-    if (error && (error != asio::error::eof || heard_.empty())) return;
-    const std::string line = error ? heard_ : heard_.substr(0, bytes);  // the last needs no newline
-    heard_.erase(0, line.size());
+    if (error && (error != asio::error::eof || input_.empty())) return;
+    const std::string line = error ? input_ : input_.substr(0, bytes);  // the last needs no newline
+    input_.erase(0, line.size());
     try {
-      answer(reloader_.reload(parse_control_request(line)), !error);
+      send_reply(reloader_.reload(parse_control_request(line)), !error);
     } catch (const Error& malformed) {
-      answer(reloader_.refuse(malformed.what()), !error);
+      send_reply(reloader_.refuse(malformed.what()), !error);
     }
   }
 
-  void answer(const ControlReply& reply, bool goes_on) {
-    said_ = encode(reply);
-    asio::async_write(socket_, asio::buffer(said_),
-                      [self = shared_from_this(), goes_on](ErrorCode error, std::size_t) {
-                        if (goes_on && !error) self->listen();
+  void send_reply(const ControlReply& reply, bool keep_open) {
+    output_ = encode(reply);
+    asio::async_write(socket_, asio::buffer(output_),
+                      [self = shared_from_this(), keep_open](ErrorCode error, std::size_t) {
+                        if (keep_open && !error) self->read_request();
                       });
   }
 
   Socket socket_;
   Reloader& reloader_;
-  std::string heard_;
-  std::string said_;
+  std::string input_;
+  std::string output_;
 };
 
 }  // namespace
 
-ControlServer::ControlServer(asio::io_context& io, Gate& gate, const Url& url, Reloader& reloader)
-    : listener_(io, gate, url, "control"), reloader_(reloader) {
+ControlServer::ControlServer(asio::io_context& io, ListenPolicy& policy, const Url& url,
+                             Reloader& reloader)
+    : listener_(io, policy, url, "control"), reloader_(reloader) {
   accept();
 }
 
 void ControlServer::accept() {
   listener_.next([this](Socket socket) {
-    std::make_shared<Conversation>(std::move(socket), reloader_)->listen();
+    std::make_shared<ControlConnection>(std::move(socket), reloader_)->read_request();
     accept();
   });
 }

@@ -8,7 +8,7 @@ namespace spectrad {
 /// The control socket. A connection may stay open for any number of requests.
 class ControlServer {
  public:
-  ControlServer(asio::io_context& io, Gate& gate, const Url& url, Reloader& reloader);
+  ControlServer(asio::io_context& io, ListenPolicy& policy, const Url& url, Reloader& reloader);
 
  private:
   void accept();

@@ -16,7 +16,7 @@ ControlReply Reloader::reload(const ControlRequest& request) {
 }
 
 ControlReply Reloader::apply(const ControlRequest& request) try {
-  std::vector<std::string> set = request.forget ? std::vector<std::string>() : set_;
+  std::vector<std::string> set = request.forget ? std::vector<std::string>() : live_overrides_;
   for (const std::string& assignment : request.set) config::add_override(set, assignment);
   SettingsOrigin origin = origin_;
   origin.overrides.insert(origin.overrides.end(), set.begin(), set.end());
@@ -26,10 +26,10 @@ ControlReply Reloader::apply(const ControlRequest& request) try {
   config::check_live_change(running_, next);  // the file may have been saved in between
 
   const std::uint32_t generation = processor_.retune(next.tuning);
-  set_ = std::move(set);
+  live_overrides_ = std::move(set);
   spdlog::set_level(next.log);
   spdlog::info("settings reloaded: generation {}", generation);
-  return {generation, "", set_};
+  return {generation, "", live_overrides_};
 } catch (const std::exception& error) {
   return refuse(error.what());
 }
@@ -37,7 +37,7 @@ ControlReply Reloader::apply(const ControlRequest& request) try {
 ControlReply Reloader::refuse(const std::string& why) {
   ++metrics_.reloads_refused;
   spdlog::error("reload refused, and nothing changed: {}", why);
-  return {static_cast<std::uint32_t>(metrics_.generation), why, set_};
+  return {static_cast<std::uint32_t>(metrics_.generation), why, live_overrides_};
 }
 
 }  // namespace spectrad

@@ -28,7 +28,8 @@ class Reloader {
   const SettingsOrigin origin_;
   Processor& processor_;
   Metrics& metrics_;
-  std::vector<std::string> set_;  // by accepted requests; they apply after the command line's
+  std::vector<std::string>
+      live_overrides_;  // by accepted requests; they apply after the command line's
   bool closed_ = false;
 };
 

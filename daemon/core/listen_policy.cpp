@@ -6,7 +6,8 @@
 
 namespace spectrad {
 
-Descriptor Gate::inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type) {
+Descriptor ListenPolicy::take_inherited(const std::string& key,
+                                        const std::vector<Endpoint>& addresses, int type) {
   Descriptor socket = inherited_.take(addresses, type);
   const Endpoint bound = local_endpoint(socket);
   const auto host = ip_address_of(*bound.data());
@@ -18,15 +19,15 @@ Descriptor Gate::inherit(const std::string& key, const std::vector<Endpoint>& ad
   return socket;
 }
 
-void Gate::report_unclaimed() const {
+void ListenPolicy::warn_of_unclaimed() const {
   for (const std::string& address : inherited_.addresses()) {
     spdlog::warn("systemd passed a socket on {}, which no setting names; it is not served",
                  address);
   }
 }
 
-void Gate::check_exposure(const std::string& key,
-                          const std::optional<asio::ip::address>& bound) const {
+void ListenPolicy::warn_if_exposed(const std::string& key,
+                                   const std::optional<asio::ip::address>& bound) const {
   if (!bound || bound->is_loopback() || !allow_.empty()) return;
   spdlog::warn(
       "{}: {} is open to other hosts and allow is empty, so anyone who reaches it may use it. "
@@ -34,14 +35,14 @@ void Gate::check_exposure(const std::string& key,
       key, bound->to_string());
 }
 
-bool Gate::admits(std::string_view key, const std::optional<asio::ip::address>& peer) {
+bool ListenPolicy::allows(std::string_view key, const std::optional<asio::ip::address>& peer) {
   if (!peer || allow_.empty() ||
       std::any_of(allow_.begin(), allow_.end(),
                   [&](const Network& network) { return network.contains(*peer); })) {
     return true;
   }
   ++metrics_.peers_refused;
-  if (complaints_.is_due()) {
+  if (log_limiter_.allow()) {
     spdlog::warn("{}: {} is not in allow, and is refused; for 5 s others are, without a word", key,
                  peer->to_string());
   }

@@ -12,28 +12,29 @@ namespace spectrad {
 
 /// What every listening socket has in common: it may come from systemd, and `allow` says who may
 /// use it.
-class Gate {
+class ListenPolicy {
  public:
-  Gate(std::vector<Network> allow, Metrics& metrics)
+  ListenPolicy(std::vector<Network> allow, Metrics& metrics)
       : allow_(std::move(allow)), metrics_(metrics) {}
 
   /// systemd's socket for the setting `key`, if there is one. See InheritedSockets::take().
-  Descriptor inherit(const std::string& key, const std::vector<Endpoint>& addresses, int type);
-  void report_unclaimed() const;
+  Descriptor take_inherited(const std::string& key, const std::vector<Endpoint>& addresses,
+                            int type);
+  void warn_of_unclaimed() const;
 
   /// Warns if the setting `key` has put a socket within other hosts' reach, with nothing to keep
   /// them out.
-  void check_exposure(const std::string& key, const std::optional<asio::ip::address>& bound) const;
+  void warn_if_exposed(const std::string& key, const std::optional<asio::ip::address>& bound) const;
 
   /// Counts a refusal, and logs one now and then. A Unix socket's peer has no address, and is
   /// admitted. Any thread may ask.
-  bool admits(std::string_view key, const std::optional<asio::ip::address>& peer);
+  bool allows(std::string_view key, const std::optional<asio::ip::address>& peer);
 
  private:
   const std::vector<Network> allow_;
   Metrics& metrics_;
   systemd::InheritedSockets inherited_;
-  Seldom complaints_;
+  RateLimiter log_limiter_;
 };
 
 }  // namespace spectrad

@@ -28,11 +28,11 @@ void remove_if_stale(const std::string& path, const Endpoint& endpoint) {
 
 }  // namespace
 
-Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key)
-    : gate_(gate), key_(std::move(key)), acceptor_(io), retry_(io) {
+Listener::Listener(asio::io_context& io, ListenPolicy& policy, const Url& url, std::string key)
+    : policy_(policy), key_(std::move(key)), acceptor_(io), retry_(io) {
   try {
     const std::vector<Endpoint> addresses = resolve(io, url);
-    if (Descriptor socket = gate.inherit(key_, addresses, SOCK_STREAM)) {
+    if (Descriptor socket = policy.take_inherited(key_, addresses, SOCK_STREAM)) {
       const auto protocol = local_endpoint(socket).protocol();
       acceptor_.assign(protocol, socket.release());
     } else {
@@ -42,7 +42,7 @@ Listener::Listener(asio::io_context& io, Gate& gate, const Url& url, std::string
     // With port 0, this line is how the user learns which it became.
     spdlog::info("{}: listening on {}{}", key_, url.scheme.prefix,
                  url.has_socket_file() ? url.path : describe(bound));
-    gate.check_exposure(key_, ip_address_of(*bound.data()));
+    policy.warn_if_exposed(key_, ip_address_of(*bound.data()));
   } catch (const std::exception& error) {
     close();
     throw unavailable("{}: cannot listen on {}: {}", key_, url.text, error.what());
@@ -75,8 +75,8 @@ void Listener::next(Handler handler) {
         if (!acceptor_.is_open()) return;
         if (!error) {
           failing_ = false;
-          return gate_.admits(key_, ip_address_of(*peer_.data())) ? handler(std::move(socket))
-                                                                  : next(handler);
+          return policy_.allows(key_, ip_address_of(*peer_.data())) ? handler(std::move(socket))
+                                                                    : next(handler);
         }
         // Out of descriptors, most likely. The connection stays pending, so trying at once would
         // spin.

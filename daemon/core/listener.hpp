@@ -16,7 +16,7 @@ namespace spectrad {
 class Listener final : public Connector {
  public:
   /// `key` is the setting that gave the URL. Throws an Error if the address cannot be had.
-  Listener(asio::io_context& io, Gate& gate, const Url& url, std::string key);
+  Listener(asio::io_context& io, ListenPolicy& policy, const Url& url, std::string key);
   ~Listener() override { close(); }
 
   void next(Handler handler) override;
@@ -30,7 +30,7 @@ class Listener final : public Connector {
  private:
   void bind(const Endpoint& endpoint, const Url& url);
 
-  Gate& gate_;
+  ListenPolicy& policy_;
   std::string key_;
   asio::basic_socket_acceptor<asio::generic::stream_protocol> acceptor_;
   Endpoint peer_;

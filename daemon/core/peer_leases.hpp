@@ -12,9 +12,9 @@ namespace spectrad {
 
 /// The slots that one other process holds. They go back to their pool with the ledger, however that
 /// process ends.
-class ShmLedger {
+class PeerLeases {
  public:
-  explicit ShmLedger(std::size_t wanted) : quota_(lease_quota(wanted)) { held_.reserve(quota_); }
+  explicit PeerLeases(std::size_t wanted) : quota_(lease_quota(wanted)) { held_.reserve(quota_); }
 
   /// Hands the pool's memory over: to a sender for writing, to a client for reading only.
   void greet(const ShmChannel& channel, ShmKind kind, const SlotPool& pool,

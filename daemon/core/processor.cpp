@@ -14,7 +14,7 @@ Processor::Processor(const Resources& resources, const Settings& settings, Metri
       metrics_(metrics),
       deliver_(std::move(deliver)),
       fail_(std::move(fail)),
-      pulses_(resources.engine->lanes()),
+      busy_timers_(resources.engine->lanes()),
       queue_(resources.spectra->size()) {
   retune(settings.tuning);
   threads_.reserve(resources.engine->lanes());
@@ -66,8 +66,8 @@ bool Processor::drained() const {
 }
 
 bool Processor::overdue(Seconds limit) const {
-  return std::any_of(pulses_.begin(), pulses_.end(),
-                     [&](const Pulse& pulse) { return pulse.busy_for() > limit; });
+  return std::any_of(busy_timers_.begin(), busy_timers_.end(),
+                     [&](const BusyTimer& timer) { return timer.busy_for() > limit; });
 }
 
 /// Until `holds`, or the processor is closed.
@@ -120,10 +120,10 @@ void Processor::process(int lane, const Generation& generation, Frame& frame) {
 
   FrameHeader& header = frame.header;
   header.started_ns = monotonic_ns();
-  pulses_[lane].begin();
+  busy_timers_[lane].begin();
   const EngineTimes times = resources_.engine->process(
       lane, generation.tables, frame.spectra->data(), frame.magnitudes->data());
-  pulses_[lane].end();
+  busy_timers_[lane].end();
   header.done_ns = monotonic_ns();
 
   describe_result(*resources_.engine, layout_, *generation.tables, times, header);

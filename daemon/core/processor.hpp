@@ -55,7 +55,7 @@ class Processor {
   Metrics& metrics_;
   const Deliver deliver_;
   const Fail fail_;
-  std::vector<Pulse> pulses_;
+  std::vector<BusyTimer> busy_timers_;
 
   mutable std::mutex mutex_;
   std::condition_variable queued_;

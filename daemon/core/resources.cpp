@@ -28,9 +28,9 @@ Seconds warm_up(const Resources& resources, const Settings& settings) {
 void make_pools(Resources& resources, const Settings& settings) {
   const PoolSizes sizes(settings, resources.engine->lanes());
   const std::string cost = sizes.cost();
-  const std::uint64_t at_hand = memory_at_hand();
-  if (sizes.total_bytes() > at_hand) {
-    throw OutOfMemory(cost + ", and " + format_bytes(at_hand) + " is at hand");
+  const std::uint64_t available = available_memory();
+  if (sizes.total_bytes() > available) {
+    throw OutOfMemory(cost + ", and " + format_bytes(available) + " is at hand");
   }
   try {
     resources.spectra = std::make_unique<SlotPool>(

@@ -8,9 +8,9 @@ namespace spectrad {
 
 /// Which bytes of a frame have come, as ranges that neither overlap nor touch. Pieces that come in
 /// order keep it at one.
-class Coverage {
+class ByteRanges {
  public:
-  Coverage() { ranges_.reserve(kUsualRanges); }
+  ByteRanges() { ranges_.reserve(kUsualRanges); }
 
   void clear() { ranges_.clear(); }
   std::size_t ranges() const { return ranges_.size(); }

@@ -15,14 +15,14 @@
 namespace spectrad {
 namespace {
 
-constexpr std::size_t kMostAccepted = 16;  // any more wait in the kernel's backlog
+constexpr std::size_t kMaxAccepted = 16;  // any more wait in the kernel's backlog
 constexpr std::chrono::seconds kSenderDeadAfter{5};
-constexpr std::chrono::milliseconds kStallCheck{100};
+constexpr std::chrono::milliseconds kStallPollInterval{100};
 
 class ConnectedSource final : public Source {
  public:
-  ConnectedSource(const Settings& settings, SessionMaker make_session, Gate& gate, Intake& intake,
-                  Ended ended)
+  ConnectedSource(const Settings& settings, SessionMaker make_session, ListenPolicy& policy,
+                  Intake& intake, Ended ended)
       : settings_(settings.source),
         make_session_(make_session),
         extents_(settings.layout.frame.extents()),
@@ -34,14 +34,14 @@ class ConnectedSource final : public Source {
     if (settings_.connect) {
       connector_ = std::make_unique<Dialer>(io_, settings_.url);
     } else {
-      connector_ = std::make_unique<Listener>(io_, gate, settings_.url, "source.url");
+      connector_ = std::make_unique<Listener>(io_, policy, settings_.url, "source.url");
     }
   }
 
   ~ConnectedSource() override { io_.stop(); }
 
   void start() override {
-    welcome();
+    accept_next();
     watch_for_slots();
     thread_.start([this] {
       while (io_.run_one() > 0) {
@@ -51,12 +51,12 @@ class ConnectedSource final : public Source {
     });
   }
 
-  Seconds unanswered_for() override {
-    if (!pulse_.busy()) {
-      pulse_.begin();
-      asio::post(io_, [this] { pulse_.end(); });
+  Seconds unresponsive_for() override {
+    if (!busy_timer_.busy()) {
+      busy_timer_.begin();
+      asio::post(io_, [this] { busy_timer_.end(); });
     }
-    return pulse_.busy_for();
+    return busy_timer_.busy_for();
   }
 
  private:
@@ -65,42 +65,42 @@ class ConnectedSource final : public Source {
     Socket socket;
   };
 
-  void welcome() {
-    if (welcoming_ || senders_.size() >= (settings_.connect ? 1 : kMostAccepted)) return;
-    welcoming_ = true;
+  void accept_next() {
+    if (accepting_ || senders_.size() >= (settings_.connect ? 1 : kMaxAccepted)) return;
+    accepting_ = true;
     connector_->next([this](Socket socket) {
-      welcoming_ = false;
-      tune(socket, kSenderDeadAfter);
+      accepting_ = false;
+      set_tcp_options(socket, kSenderDeadAfter);
       senders_.push_back({describe_peer(socket), std::move(socket)});
       if (senders_.size() == 1) {
-        serve_first();
+        start_session();
       } else {
         spdlog::warn("source: sender {} waits its turn behind {}", senders_.back().name,
                      senders_.front().name);
         watch_for_stall();
       }
-      welcome();
+      accept_next();
     });
   }
 
-  void serve_first() {
+  void start_session() {
     Sender& sender = senders_.front();
     spdlog::info("source: sender {} connected", sender.name);
     intake_.begin_stream();
-    const auto done = [this](const Session::Outcome& outcome) { dismiss_first(outcome); };
+    const auto done = [this](const Session::Outcome& outcome) { end_session(outcome); };
     session_ = make_session_(std::move(sender.socket), settings_.framing, extents_, intake_, done);
     session_->resume();
   }
 
-  void dismiss_first(const Session::Outcome& outcome) {
+  void end_session(const Session::Outcome& outcome) {
     if (outcome.loss) intake_.drop(*outcome.loss);
     spdlog::log(outcome.loss ? spdlog::level::warn : spdlog::level::info, "source: sender {} {}",
-                senders_.front().name, outcome.how);
+                senders_.front().name, outcome.description);
     session_.reset();
     intake_.set_paused(false);
     senders_.pop_front();
-    if (!senders_.empty()) serve_first();
-    welcome();
+    if (!senders_.empty()) start_session();
+    accept_next();
   }
 
   void watch_for_slots() {
@@ -114,10 +114,10 @@ class ConnectedSource final : public Source {
   /// A sender may pause in the middle of a frame for as long as it likes, unless another waits.
   void watch_for_stall() {
     if (senders_.size() < 2 || settings_.stall_timeout.count() == 0) return;
-    stall_check_.expires_after(kStallCheck);
+    stall_check_.expires_after(kStallPollInterval);
     stall_check_.async_wait([this](ErrorCode cancelled) {
       if (cancelled || senders_.size() < 2) return;
-      if (session_->stalled_for() > settings_.stall_timeout) session_->cut_off();
+      if (session_->stalled_for() > settings_.stall_timeout) session_->abort();
       watch_for_stall();
     });
   }
@@ -128,11 +128,11 @@ class ConnectedSource final : public Source {
   const Waiting waiting_;
   Intake& intake_;
   asio::io_context io_;
-  Pulse pulse_;
+  BusyTimer busy_timer_;
 
   // Only the acquisition thread touches these.
   std::unique_ptr<Connector> connector_;
-  bool welcoming_ = false;
+  bool accepting_ = false;
   std::deque<Sender> senders_;
   std::shared_ptr<Session> session_;  // of the first sender
   asio::posix::stream_descriptor slot_freed_;
@@ -145,8 +145,10 @@ class ConnectedSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> make_connected_source(const Settings& settings, SessionMaker make_session,
-                                              Gate& gate, Intake& intake, Source::Ended ended) {
-  return std::make_unique<ConnectedSource>(settings, make_session, gate, intake, std::move(ended));
+                                              ListenPolicy& policy, Intake& intake,
+                                              Source::Ended ended) {
+  return std::make_unique<ConnectedSource>(settings, make_session, policy, intake,
+                                           std::move(ended));
 }
 
 }  // namespace spectrad

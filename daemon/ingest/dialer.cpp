@@ -6,21 +6,21 @@
 
 namespace spectrad {
 
-constexpr std::chrono::milliseconds kBetweenTries{200};
+constexpr std::chrono::milliseconds kRetryInterval{200};
 constexpr std::chrono::seconds kConnectTimeout{3};  // Linux would try for two minutes
 
 Dialer::Dialer(asio::io_context& io, Url url)
-    : io_(io), url_(std::move(url)), resolver_(io), socket_(io), pause_(io), timeout_(io) {
-  pause_.expires_after(std::chrono::seconds(0));
+    : io_(io), url_(std::move(url)), resolver_(io), socket_(io), retry_timer_(io), timeout_(io) {
+  retry_timer_.expires_after(std::chrono::seconds(0));
 }
 
 void Dialer::next(Handler handler) {
   handler_ = std::move(handler);
-  pause_.async_wait([this](ErrorCode) { dial(); });
+  retry_timer_.async_wait([this](ErrorCode) { dial(); });
 }
 
 void Dialer::dial() {
-  pause_.expires_after(kBetweenTries);
+  retry_timer_.expires_after(kRetryInterval);
   if (url_.has_socket_file()) return connect(resolve(io_, url_));
   // Looked up each time: the sender may come back at another address.
   resolver_.async_resolve(url_.host, std::to_string(url_.port),

@@ -22,7 +22,7 @@ class Dialer final : public Connector {
   Url url_;
   asio::ip::tcp::resolver resolver_;
   Socket socket_;
-  asio::steady_timer pause_;
+  asio::steady_timer retry_timer_;
   asio::steady_timer timeout_;
   Handler handler_;
   ErrorCode last_error_;

@@ -34,7 +34,7 @@ class Intake {
   void count_gap_before(std::uint64_t sequence);
 
   /// For a framing that has no numbers: frames are counted from 0, across senders.
-  std::uint64_t next_number() const { return metrics_.received; }
+  std::uint64_t next_sequence() const { return metrics_.received; }
 
   /// Passes a whole frame on, with the sequence, source_ns and tag of `sent`.
   void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns);

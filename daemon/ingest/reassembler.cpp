@@ -5,60 +5,60 @@
 namespace spectrad {
 
 constexpr std::uint64_t kSecondNs = 1'000'000'000;
-constexpr std::size_t kMostRanges = 1 << 16;  // bounds the work that one frame's pieces can cause
+constexpr std::size_t kMaxRanges = 1 << 16;  // bounds the work that one frame's pieces can cause
 
 void Reassembler::add(const Piece& piece, std::uint64_t now_ns) {
   const std::pair identity(piece.header.sequence, piece.header.source_ns);
-  auto& remembered = delivered_[piece.header.sequence % delivered_.size()];
+  auto& remembered = recently_delivered_[piece.header.sequence % recently_delivered_.size()];
   if (remembered == identity && piece.header.source_ns != 0) return;
 
-  Numbering& numbering = numbering_of(piece.header, now_ns);
-  Numbering::Frame& frame = numbering.frame_of(piece.header, now_ns);
-  if (frame.state == Numbering::Frame::State::settled) return;
+  SequenceWindow& window = window_for(piece.header, now_ns);
+  SequenceWindow::Frame& frame = window.frame_of(piece.header, now_ns);
+  if (frame.state == SequenceWindow::Frame::State::closed) return;
 
   if (!frame.slot) frame.slot = find_slot(piece.header.sequence);
-  if (!frame.slot) return numbering.drop(frame, Drop::ring_full);
+  if (!frame.slot) return window.drop(frame, Drop::pool_full);
   std::memcpy(frame.slot->data() + piece.header.offset, piece.data, piece.bytes);
-  frame.coverage.add(piece.header.offset, piece.header.offset + piece.bytes);
-  if (frame.coverage.ranges() > kMostRanges) return numbering.drop(frame, Drop::incomplete);
-  if (!frame.coverage.is_whole(frame_bytes_)) return;
+  frame.received.add(piece.header.offset, piece.header.offset + piece.bytes);
+  if (frame.received.ranges() > kMaxRanges) return window.drop(frame, Drop::incomplete);
+  if (!frame.received.is_whole(frame_bytes_)) return;
 
-  if (std::exchange(delivered_last_, &numbering) != &numbering) intake_.begin_stream();
-  const bool was_confirmed = numbering.confirmed();
-  Lease slot = numbering.complete(frame);
-  if (!was_confirmed && numbering.confirmed()) take_over(numbering);
+  if (std::exchange(last_delivering_window_, &window) != &window) intake_.begin_stream();
+  const bool was_confirmed = window.confirmed();
+  Lease slot = window.complete(frame);
+  if (!was_confirmed && window.confirmed()) promote(window);
   remembered = identity;
   intake_.deliver(std::move(slot), frame.header, frame.first_byte_ns);
 }
 
 void Reassembler::expire(std::uint64_t now_ns) {
-  for (Numbering& numbering : numberings_) {
-    if (numbering.active() && numbering.last_heard_ns() + kSecondNs <= now_ns) {
-      numbering.end();
-      if (!busy()) delivered_ = {};
+  for (SequenceWindow& window : windows_) {
+    if (window.active() && window.last_activity_ns() + kSecondNs <= now_ns) {
+      window.end();
+      if (!busy()) recently_delivered_ = {};
     }
-    numbering.expire_opened_before(std::max(now_ns, kSecondNs) - kSecondNs);
+    window.expire_opened_before(std::max(now_ns, kSecondNs) - kSecondNs);
   }
 }
 
-Numbering& Reassembler::numbering_of(const DatagramHeader& piece, std::uint64_t now_ns) {
-  const auto rank = [](const Numbering& numbering) {
-    return std::tuple(numbering.confirmed(), numbering.active(), numbering.last_heard_ns());
+SequenceWindow& Reassembler::window_for(const DatagramHeader& piece, std::uint64_t now_ns) {
+  const auto rank = [](const SequenceWindow& window) {
+    return std::tuple(window.confirmed(), window.active(), window.last_activity_ns());
   };
-  Numbering& established = numberings_[rank(numberings_[0]) >= rank(numberings_[1]) ? 0 : 1];
-  Numbering& spare = other_than(established);
-  if (established.claims(piece)) return established;
-  if (!spare.claims(piece)) {
-    spare.begin(piece.sequence, now_ns);
-    if (delivered_last_ == &spare) delivered_last_ = nullptr;
+  SequenceWindow& established = windows_[rank(windows_[0]) >= rank(windows_[1]) ? 0 : 1];
+  SequenceWindow& candidate = other_than(established);
+  if (established.accepts(piece)) return established;
+  if (!candidate.accepts(piece)) {
+    candidate.begin(piece.sequence, now_ns);
+    if (last_delivering_window_ == &candidate) last_delivering_window_ = nullptr;
   }
-  return spare;
+  return candidate;
 }
 
 // A jump forward with no silence before it was a loss. A jump back was a restart.
-void Reassembler::take_over(Numbering& successor) {
-  Numbering& predecessor = other_than(successor);
-  const std::int64_t jump = predecessor.ahead(successor.first());
+void Reassembler::promote(SequenceWindow& successor) {
+  SequenceWindow& predecessor = other_than(successor);
+  const std::int64_t jump = predecessor.distance_ahead(successor.first());
   if (predecessor.confirmed() && jump > 1) intake_.drop(Drop::missing, jump - 1);
   predecessor.end();
 }
@@ -66,10 +66,10 @@ void Reassembler::take_over(Numbering& successor) {
 // Frames with a piece missing must not keep new ones out.
 Lease Reassembler::find_slot(std::uint64_t sequence) {
   if (Lease slot = intake_.try_slot()) return slot;
-  for (Numbering& numbering : numberings_) {
-    if (Numbering::Frame* stale = numbering.oldest_open_apart_from(sequence)) {
+  for (SequenceWindow& window : windows_) {
+    if (SequenceWindow::Frame* stale = window.oldest_open_apart_from(sequence)) {
       Lease slot = std::move(stale->slot);
-      numbering.drop(*stale, Drop::incomplete);
+      window.drop(*stale, Drop::incomplete);
       return slot;
     }
   }

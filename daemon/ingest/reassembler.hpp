@@ -13,7 +13,7 @@ class Reassembler {
   Reassembler(Intake& intake, std::uint64_t frame_bytes)
       : intake_(intake),
         frame_bytes_(frame_bytes),
-        numberings_{Numbering(intake), Numbering(intake)} {}
+        windows_{SequenceWindow(intake), SequenceWindow(intake)} {}
 
   void add(const Piece& piece, std::uint64_t now_ns);
 
@@ -21,22 +21,22 @@ class Reassembler {
   void expire(std::uint64_t now_ns);
 
   /// Whether expire() has anything left to do.
-  bool busy() const { return numberings_[0].active() || numberings_[1].active(); }
+  bool busy() const { return windows_[0].active() || windows_[1].active(); }
 
  private:
-  Numbering& numbering_of(const DatagramHeader& piece, std::uint64_t now_ns);
-  Numbering& other_than(const Numbering& one) {
-    return numberings_[&one == numberings_.data() ? 1 : 0];
+  SequenceWindow& window_for(const DatagramHeader& piece, std::uint64_t now_ns);
+  SequenceWindow& other_than(const SequenceWindow& one) {
+    return windows_[&one == windows_.data() ? 1 : 0];
   }
-  void take_over(Numbering& successor);
+  void promote(SequenceWindow& successor);
   Lease find_slot(std::uint64_t sequence);
 
   Intake& intake_;
   std::uint64_t frame_bytes_;
-  std::array<Numbering, 2> numberings_;
-  const Numbering* delivered_last_ = nullptr;
+  std::array<SequenceWindow, 2> windows_;
+  const SequenceWindow* last_delivering_window_ = nullptr;
   // The sequence and source_ns of frames delivered, to know a double that comes long after.
-  std::array<std::pair<std::uint64_t, std::uint64_t>, 1024> delivered_{};
+  std::array<std::pair<std::uint64_t, std::uint64_t>, 1024> recently_delivered_{};
 };
 
 }  // namespace spectrad

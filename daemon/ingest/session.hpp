@@ -16,7 +16,7 @@ class Session {
  public:
   /// How a turn ended: what to log after the sender's name, and what was lost.
   struct Outcome {
-    std::string how;
+    std::string description;
     std::optional<Drop> loss;
   };
   using Done = std::function<void(const Outcome&)>;
@@ -30,14 +30,14 @@ class Session {
   virtual Seconds stalled_for() const { return Seconds(0); }
 
   /// Ends a turn that has stalled. Done follows, from a handler.
-  virtual void cut_off() {}
+  virtual void abort() {}
 };
 
 using SessionMaker = std::shared_ptr<Session> (*)(Socket, Framing, const Extents&, Intake&,
                                                   Session::Done);
 
 /// Reads frames from the socket straight into slots.
-std::shared_ptr<Session> make_stream_session(Socket socket, Framing framing, const Extents& extents,
+std::shared_ptr<Session> make_socket_session(Socket socket, Framing framing, const Extents& extents,
                                              Intake& intake, Session::Done done);
 
 /// Lends the slots to the sender, which fills them itself. It has no use for the framing.

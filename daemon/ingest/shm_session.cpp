@@ -19,7 +19,7 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
   void resume() override {
     if (!std::exchange(greeted_, true)) {
       granted_.greet(channel_, ShmKind::to_sender, intake_.pool(), extents_);
-      listen();
+      wait_for_commits();
     }
     while (!granted_.full()) {
       Lease slot = intake_.try_slot();
@@ -31,11 +31,12 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
   }
 
  private:
-  void listen() {
-    socket_.async_wait(Socket::wait_read, [self = shared_from_this()](ErrorCode) { self->hear(); });
+  void wait_for_commits() {
+    socket_.async_wait(Socket::wait_read,
+                       [self = shared_from_this()](ErrorCode) { self->read_commits(); });
   }
 
-  void hear() {
+  void read_commits() {
     try {
       while (const auto commit = channel_.receive(ShmKind::commit)) {
         check_header(commit->header, sizeof commit->header, extents_);
@@ -48,7 +49,7 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
     }
     if (channel_.ended()) return done_({"left", std::nullopt});
     resume();
-    listen();
+    wait_for_commits();
   }
 
   Socket socket_;
@@ -56,7 +57,7 @@ class ShmSession final : public Session, public std::enable_shared_from_this<Shm
   const Extents extents_;
   Intake& intake_;
   const Done done_;
-  ShmLedger granted_;
+  PeerLeases granted_;
   bool greeted_ = false;
 };
 

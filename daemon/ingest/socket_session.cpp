@@ -5,12 +5,12 @@
 namespace spectrad {
 namespace {
 
-class StreamSession final : public Session, public std::enable_shared_from_this<StreamSession> {
+class SocketSession final : public Session, public std::enable_shared_from_this<SocketSession> {
  public:
-  StreamSession(Socket socket, Framing framing, const Extents& extents, Intake& intake, Done done)
+  SocketSession(Socket socket, Framing framing, const Extents& extents, Intake& intake, Done done)
       : socket_(std::move(socket)),
-        has_numbers_(framing == Framing::native),
-        may_hide_header_(framing == Framing::raw),
+        has_sequence_(framing == Framing::native),
+        must_check_for_header_(framing == Framing::raw),
         frame_bytes_(extents.bytes),
         intake_(intake),
         done_(std::move(done)),
@@ -28,51 +28,52 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
     return Seconds(parser_.partial_bytes() == 0 ? 0 : to_seconds(monotonic_ns() - last_byte_ns_));
   }
 
-  void cut_off() override { socket_.close(); }
+  void abort() override { socket_.close(); }
 
  private:
   void read() {
     const FrameParser::Space space = parser_.space(slot_->data());
     socket_.async_read_some(asio::buffer(space.data, space.size),
                             [self = shared_from_this()](ErrorCode error, std::size_t bytes) {
-                              error ? self->lose(error) : self->take(bytes);
+                              error ? self->on_error(error) : self->on_bytes(bytes);
                             });
   }
 
-  void take(std::size_t bytes) {
+  void on_bytes(std::size_t bytes) {
     last_byte_ns_ = monotonic_ns();
     if (parser_.partial_bytes() == 0) first_byte_ns_ = last_byte_ns_;
     try {
       if (!parser_.advance(bytes)) return read();
-      if (std::exchange(may_hide_header_, false)) {
+      if (std::exchange(must_check_for_header_, false)) {
         check_is_raw({reinterpret_cast<const char*>(slot_->data()), frame_bytes_});
       }
     } catch (const Error& error) {
       return done_({std::string("is closed: ") + error.what(), Drop::malformed});
     }
     FrameHeader sent = parser_.header();
-    if (has_numbers_) {
+    if (has_sequence_) {
       intake_.count_gap_before(sent.sequence);
     } else {
-      sent.sequence = intake_.next_number();
+      sent.sequence = intake_.next_sequence();
     }
     intake_.deliver(std::move(slot_), sent, first_byte_ns_);
     resume();
   }
 
-  void lose(ErrorCode error) {
-    const std::string how = !socket_.is_open()          ? "stalled while another waited"
-                            : error == asio::error::eof ? "left"
-                                                        : "was lost (" + error.message() + ")";
-    if (parser_.partial_bytes() == 0) return done_({how, std::nullopt});
-    done_({fmt::format("{}, {} bytes into a frame of {}; that frame is dropped", how,
+  void on_error(ErrorCode error) {
+    const std::string description = !socket_.is_open() ? "stalled while another waited"
+                                    : error == asio::error::eof
+                                        ? "left"
+                                        : "was lost (" + error.message() + ")";
+    if (parser_.partial_bytes() == 0) return done_({description, std::nullopt});
+    done_({fmt::format("{}, {} bytes into a frame of {}; that frame is dropped", description,
                        parser_.partial_bytes(), frame_bytes_),
            Drop::incomplete});
   }
 
   Socket socket_;
-  const bool has_numbers_;
-  bool may_hide_header_;
+  const bool has_sequence_;
+  bool must_check_for_header_;
   const std::uint64_t frame_bytes_;
   Intake& intake_;
   const Done done_;
@@ -84,9 +85,9 @@ class StreamSession final : public Session, public std::enable_shared_from_this<
 
 }  // namespace
 
-std::shared_ptr<Session> make_stream_session(Socket socket, Framing framing, const Extents& extents,
+std::shared_ptr<Session> make_socket_session(Socket socket, Framing framing, const Extents& extents,
                                              Intake& intake, Session::Done done) {
-  return std::make_shared<StreamSession>(std::move(socket), framing, extents, intake,
+  return std::make_shared<SocketSession>(std::move(socket), framing, extents, intake,
                                          std::move(done));
 }
 

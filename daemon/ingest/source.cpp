@@ -8,17 +8,17 @@
 namespace spectrad {
 
 std::unique_ptr<Source> make_source(const Settings& settings, std::unique_ptr<FrameFeed> file,
-                                    Gate& gate, Intake& intake, Source::Ended ended) {
+                                    ListenPolicy& policy, Intake& intake, Source::Ended ended) {
   const SourceSettings& source = settings.source;
   switch (source.url.scheme.transport) {
     case Transport::socket:
-      return make_connected_source(settings, make_stream_session, gate, intake, std::move(ended));
+      return make_connected_source(settings, make_socket_session, policy, intake, std::move(ended));
     case Transport::shared_memory:
-      return make_connected_source(settings, make_shm_session, gate, intake, std::move(ended));
-    case Transport::udp: return make_udp_source(settings, gate, intake, std::move(ended));
+      return make_connected_source(settings, make_shm_session, policy, intake, std::move(ended));
+    case Transport::udp: return make_udp_source(settings, policy, intake, std::move(ended));
     case Transport::zeromq:
 #if SPECTRAD_HAS_ZMQ
-      return make_zmq_source(settings, gate, intake, std::move(ended));
+      return make_zmq_source(settings, policy, intake, std::move(ended));
 #else
       break;
 #endif

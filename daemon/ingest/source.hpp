@@ -23,7 +23,7 @@ class Source {
   virtual void start() = 0;
 
   /// Asks the thread for a sign of life, and says how long the oldest such request has waited.
-  virtual Seconds unanswered_for() { return Seconds(0); }
+  virtual Seconds unresponsive_for() { return Seconds(0); }
 
   /// The number of frames that will come, if that is known.
   virtual std::optional<std::uint64_t> total_frames() const { return std::nullopt; }
@@ -32,6 +32,6 @@ class Source {
 /// Makes the source that the settings name. A socket listens from now on, but nothing is read
 /// before start(). `file` is what open_source_file() returned.
 std::unique_ptr<Source> make_source(const Settings& settings, std::unique_ptr<FrameFeed> file,
-                                    Gate& gate, Intake& intake, Source::Ended ended);
+                                    ListenPolicy& policy, Intake& intake, Source::Ended ended);
 
 }  // namespace spectrad

@@ -12,17 +12,17 @@
 namespace spectrad {
 namespace {
 
-constexpr Seconds kBetweenExpiries{0.05};
+constexpr Seconds kExpiryInterval{0.05};
 
-DatagramReceiver listen(const SourceSettings& settings, Gate& gate) try {
+DatagramReceiver listen(const SourceSettings& settings, ListenPolicy& policy) try {
   asio::io_context io;
-  Descriptor inherited = gate.inherit("source.url", resolve(io, settings.url), SOCK_DGRAM);
+  Descriptor inherited = policy.take_inherited("source.url", resolve(io, settings.url), SOCK_DGRAM);
   DatagramReceiver socket(inherited ? std::move(inherited) : bind_datagrams(settings.url),
                           settings.receive_buffer);
   const Endpoint bound = local_endpoint(socket.socket());
   spdlog::info("source.url: listening on udp://{} with a buffer of {}", describe(bound),
                format_bytes(socket.buffer_bytes()));
-  gate.check_exposure("source.url", ip_address_of(*bound.data()));
+  policy.warn_if_exposed("source.url", ip_address_of(*bound.data()));
   if (socket.buffer_bytes() < settings.receive_buffer) {
     spdlog::warn(
         "source.receive_buffer: Linux granted {} of the {} bytes asked for, so bursts may be lost. "
@@ -38,9 +38,9 @@ DatagramReceiver listen(const SourceSettings& settings, Gate& gate) try {
 /// counted.
 class UdpSource final : public Source {
  public:
-  UdpSource(const Settings& settings, Gate& gate, Intake& intake, Ended ended)
-      : socket_(listen(settings.source, gate)),
-        gate_(gate),
+  UdpSource(const Settings& settings, ListenPolicy& policy, Intake& intake, Ended ended)
+      : socket_(listen(settings.source, policy)),
+        policy_(policy),
         frame_bytes_(settings.layout.frame.bytes()),
         waiting_(settings.engine.waiting),
         intake_(intake),
@@ -60,47 +60,47 @@ class UdpSource final : public Source {
     });
   }
 
-  Seconds unanswered_for() override { return pulse_.busy_for(); }
+  Seconds unresponsive_for() override { return busy_timer_.busy_for(); }
 
  private:
   void wait() {
     if (spin_until(reassembler_.busy() ? waiting_ : Waiting::sleep, [&] { return take_batch(); }))
       return;
-    wait_for(socket_.fd(), POLLIN, &stop_, reassembler_.busy() ? after(kBetweenExpiries) : kNever);
+    wait_for(socket_.fd(), POLLIN, &stop_, reassembler_.busy() ? after(kExpiryInterval) : kNever);
   }
 
   bool take_batch() {
-    pulse_.begin();
+    busy_timer_.begin();
     const std::size_t count = socket_.receive();
     const std::uint64_t now_ns = monotonic_ns();
     reassembler_.expire(now_ns);
     for (std::size_t i = 0; i < count; ++i) {
-      if (!gate_.admits("source.url", ip_address_of(socket_.sender(i)))) continue;
+      if (!policy_.allows("source.url", ip_address_of(socket_.sender(i)))) continue;
       try {
         reassembler_.add(parse_datagram(socket_.data(i), socket_.bytes(i), frame_bytes_), now_ns);
       } catch (const Error& error) {
-        refuse(error);
+        count_malformed(error);
       }
     }
-    pulse_.end();
+    busy_timer_.end();
     return count > 0;
   }
 
-  void refuse(const Error& error) {
+  void count_malformed(const Error& error) {
     intake_.drop(Drop::malformed);
-    if (!complaints_.is_due()) return;
+    if (!log_limiter_.allow()) return;
     spdlog::error("source: ignoring a datagram, and for 5 s any like it without a word: {}",
                   error.what());
   }
 
   DatagramReceiver socket_;
-  Gate& gate_;
+  ListenPolicy& policy_;
   const std::uint64_t frame_bytes_;
   const Waiting waiting_;
   Intake& intake_;
   Reassembler reassembler_;
-  Seldom complaints_;
-  Pulse pulse_;
+  RateLimiter log_limiter_;
+  BusyTimer busy_timer_;
   std::atomic<bool> stopping_{false};
   Wakeup stop_;
   SourceThread thread_;
@@ -108,9 +108,9 @@ class UdpSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> make_udp_source(const Settings& settings, Gate& gate, Intake& intake,
-                                        Source::Ended ended) {
-  return std::make_unique<UdpSource>(settings, gate, intake, std::move(ended));
+std::unique_ptr<Source> make_udp_source(const Settings& settings, ListenPolicy& policy,
+                                        Intake& intake, Source::Ended ended) {
+  return std::make_unique<UdpSource>(settings, policy, intake, std::move(ended));
 }
 
 }  // namespace spectrad

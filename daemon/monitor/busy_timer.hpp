@@ -7,7 +7,7 @@
 namespace spectrad {
 
 /// Marks work that should end soon, so that another thread can tell when it has not.
-class Pulse {
+class BusyTimer {
  public:
   void begin() { since_ns_ = monotonic_ns(); }
   void end() { since_ns_ = 0; }

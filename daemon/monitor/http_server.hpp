@@ -33,7 +33,7 @@ class HttpServer {
   using Route = std::function<void(const Request&, const Respond&)>;
   using Routes = std::map<std::string, Route>;
 
-  HttpServer(asio::io_context& io, Gate& gate, const Url& url, Routes routes);
+  HttpServer(asio::io_context& io, ListenPolicy& policy, const Url& url, Routes routes);
 
  private:
   class Exchange;

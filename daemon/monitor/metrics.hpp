@@ -13,10 +13,10 @@ namespace spectrad {
 using Counter = std::atomic<std::uint64_t>;
 
 /// Why a frame never reached the engine.
-enum class Drop { incomplete, ring_full, missing, malformed };
+enum class Drop { incomplete, pool_full, missing, malformed };
 
 inline constexpr Names<Drop, 4> kDrops{{{"incomplete", Drop::incomplete},
-                                        {"ring_full", Drop::ring_full},
+                                        {"ring_full", Drop::pool_full},
                                         {"missing", Drop::missing},
                                         {"malformed", Drop::malformed}}};
 

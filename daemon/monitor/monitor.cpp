@@ -7,9 +7,9 @@
 
 namespace spectrad {
 
-Monitor::Monitor(asio::io_context& io, Gate& gate, const Settings& settings, const Metrics& metrics,
-                 const Engine& engine, Tap* tap, Diagnose diagnose)
-    : diagnose_(std::move(diagnose)),
+Monitor::Monitor(asio::io_context& io, ListenPolicy& policy, const Settings& settings,
+                 const Metrics& metrics, const Engine& engine, Tap* tap, FindProblem find_problem)
+    : find_problem_(std::move(find_problem)),
       for_log_(metrics),
       for_status_(metrics),
       log_ticker_(io),
@@ -17,7 +17,7 @@ Monitor::Monitor(asio::io_context& io, Gate& gate, const Settings& settings, con
       watchdog_ticker_(io) {
   if (settings.http) {
     view_.emplace(io, settings, metrics, engine.description(), *tap);
-    http_.emplace(io, gate, *settings.http, routes(metrics, engine.kind()));
+    http_.emplace(io, policy, *settings.http, routes(metrics, engine.kind()));
   }
   if (settings.summary_interval.count() > 0) {
     log_ticker_.start(settings.summary_interval, [this] { log_summary(); });
@@ -35,8 +35,8 @@ HttpServer::Routes Monitor::routes(const Metrics& metrics, EngineKind engine) {
              to_prometheus(metrics, engine, read_gpu_sensors())});
   };
   routes["/healthz"] = [this](const auto& /*request*/, const auto& respond) {
-    const auto illness = diagnose_();
-    respond(HttpServer::Reply::text(illness ? 503 : 200, illness.value_or("ok")));
+    const auto problem = find_problem_();
+    respond(HttpServer::Reply::text(problem ? 503 : 200, problem.value_or("ok")));
   };
   return routes;
 }
@@ -44,17 +44,18 @@ HttpServer::Routes Monitor::routes(const Metrics& metrics, EngineKind engine) {
 void Monitor::log_summary() {
   const Period period = for_log_.next();
   const bool was_idle = std::exchange(was_idle_, period.idle());
-  if (!was_idle || !period.idle()) spdlog::info("{}", period.in_full());
+  if (!was_idle || !period.idle()) spdlog::info("{}", period.log_line());
 }
 
 void Monitor::show_status() {
-  const auto illness = diagnose_();
-  if (!std::exchange(was_ill_, illness.has_value()) && illness) spdlog::critical("{}", *illness);
-  systemd::status(illness.value_or(for_status_.next().in_brief()));
+  const auto problem = find_problem_();
+  if (!std::exchange(had_problem_, problem.has_value()) && problem)
+    spdlog::critical("{}", *problem);
+  systemd::status(problem.value_or(for_status_.next().status_line()));
 }
 
 void Monitor::feed_watchdog() {
-  if (!diagnose_()) systemd::alive();
+  if (!find_problem_()) systemd::alive();
 }
 
 }  // namespace spectrad

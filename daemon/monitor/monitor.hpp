@@ -16,11 +16,11 @@ namespace spectrad {
 class Monitor {
  public:
   /// What is wrong, or nothing.
-  using Diagnose = std::function<std::optional<std::string>()>;
+  using FindProblem = std::function<std::optional<std::string>()>;
 
   /// `tap` is null if `http` is off.
-  Monitor(asio::io_context& io, Gate& gate, const Settings& settings, const Metrics& metrics,
-          const Engine& engine, Tap* tap, Diagnose diagnose);
+  Monitor(asio::io_context& io, ListenPolicy& policy, const Settings& settings,
+          const Metrics& metrics, const Engine& engine, Tap* tap, FindProblem find_problem);
 
   /// An idle daemon says so once, and then nothing.
   void log_summary();
@@ -30,13 +30,13 @@ class Monitor {
   void show_status();
   void feed_watchdog();
 
-  const Diagnose diagnose_;
+  const FindProblem find_problem_;
   std::optional<LiveView> view_;
   std::optional<HttpServer> http_;
   Summary for_log_;
   Summary for_status_;
   bool was_idle_ = false;
-  bool was_ill_ = false;
+  bool had_problem_ = false;
   Ticker log_ticker_;
   Ticker status_ticker_;
   Ticker watchdog_ticker_;

@@ -23,10 +23,10 @@ bool is_round(std::uint64_t ns) {
   return ns == 1 || ns == 2 || ns == 5;
 }
 
-class Page {
+class Exposition {
  public:
   /// Begins a family. The samples that follow belong to it.
-  Page& family(const char* name, const char* type, const char* help) {
+  Exposition& family(const char* name, const char* type, const char* help) {
     name_ = std::string("spectrad_") + name;
     text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help, type);
     return *this;
@@ -39,12 +39,12 @@ class Page {
   }
 
   void histogram(const Distribution& times, const std::string& labels) {
-    std::uint64_t so_far = 0;
+    std::uint64_t cumulative = 0;
     for (std::size_t bucket = 0; bucket < Distribution::kBounds; ++bucket) {
-      so_far += times.buckets[bucket];
+      cumulative += times.buckets[bucket];
       const std::uint64_t bound = Distribution::bound_ns(bucket);
       if (!is_round(bound)) continue;
-      sample(so_far, fmt::format("{},le=\"{:g}\"", labels, to_seconds(bound)), "_bucket");
+      sample(cumulative, fmt::format("{},le=\"{:g}\"", labels, to_seconds(bound)), "_bucket");
     }
     sample(times.count(), labels + ",le=\"+Inf\"", "_bucket");
     sample(to_seconds(times.sum_ns), labels, "_sum");
@@ -58,7 +58,7 @@ class Page {
   std::string text_;
 };
 
-void add_publishers(Page& page, const Metrics& metrics) {
+void add_publishers(Exposition& page, const Metrics& metrics) {
   const auto add = [&](Counter PublisherMetrics::*figure, const char* name, const char* type,
                        const char* help) {
     page.family(name, type, help);
@@ -77,7 +77,7 @@ void add_publishers(Page& page, const Metrics& metrics) {
       "Frames still on their way when their client went.");
 }
 
-void add_latencies(Page& page, const LatencyReading& latencies) {
+void add_latencies(Exposition& page, const LatencyReading& latencies) {
   page.family("frame_latency_seconds", "histogram", "Time that a frame spends in each stage.");
   for (const auto& [word, stage] : kStages) {
     if (!is_inside_engine(stage)) page.histogram(latencies[stage], label("stage", word));
@@ -88,7 +88,7 @@ void add_latencies(Page& page, const LatencyReading& latencies) {
   }
 }
 
-void add_sensors(Page& page, const GpuSensors& gpu) {
+void add_sensors(Exposition& page, const GpuSensors& gpu) {
   const auto add = [&](const std::optional<double>& value, const char* name, const char* help) {
     if (value) page.family(name, "gauge", help).sample(fmt::format("{:.10g}", *value));
   };
@@ -100,7 +100,7 @@ void add_sensors(Page& page, const GpuSensors& gpu) {
 }  // namespace
 
 std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSensors& gpu) {
-  Page page;
+  Exposition page;
   const std::uint64_t processed = metrics.processed;  // first, so that it never passes received
   page.family("frames_received_total", "counter", "Whole frames taken in.")
       .sample(metrics.received.load());

@@ -16,7 +16,7 @@ bool Period::idle() const {
                      [](const Distribution& stage) { return stage.count() == 0; });
 }
 
-std::string Period::in_full() const {
+std::string Period::log_line() const {
   if (idle()) return kIdle;
   const std::string stages = latencies.summary();
   return fmt::format(
@@ -25,7 +25,7 @@ std::string Period::in_full() const {
       stages);
 }
 
-std::string Period::in_brief() const {
+std::string Period::status_line() const {
   if (idle()) return kIdle;
   std::string text = fmt::format("{:.1f} frames/s", rate());
   // With no client, a frame's way ends in the engine.
@@ -38,7 +38,7 @@ std::string Period::in_brief() const {
                             clients);
 }
 
-Period Summary::so_far() const {
+Period Summary::read_totals() const {
   Period totals;
   totals.length = Clock::now().time_since_epoch();
   totals.processed = metrics_.processed;
@@ -53,7 +53,7 @@ Period Summary::so_far() const {
 }
 
 Period Summary::next() {
-  const Period now = so_far();
+  const Period now = read_totals();
   const Period last = std::exchange(last_, now);
   return {now.length - last.length,
           now.processed - last.processed,

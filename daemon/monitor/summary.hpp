@@ -12,9 +12,9 @@ struct Period {
   double rate() const { return static_cast<double>(processed) / length.count(); }
 
   /// For the log: where the time went.
-  std::string in_full() const;
+  std::string log_line() const;
   /// For systemctl status.
-  std::string in_brief() const;
+  std::string status_line() const;
 
   Seconds length{0};
   std::uint64_t processed = 0;
@@ -28,13 +28,13 @@ struct Period {
 /// Cuts the daemon's running totals into periods.
 class Summary {
  public:
-  explicit Summary(const Metrics& metrics) : metrics_(metrics), last_(so_far()) {}
+  explicit Summary(const Metrics& metrics) : metrics_(metrics), last_(read_totals()) {}
 
   /// Since the last call.
   Period next();
 
  private:
-  Period so_far() const;
+  Period read_totals() const;
 
   const Metrics& metrics_;
   Period last_;

@@ -2,71 +2,72 @@
 
 namespace spectrad {
 
-Mailbox::Mailbox(const PublisherSettings& settings, PublisherMetrics& books, Counter& clients)
-    : on_full_(settings.on_full), books_(books), clients_(clients), queue_(settings.queue) {
+ClientQueue::ClientQueue(const PublisherSettings& settings, PublisherMetrics& metrics,
+                         Counter& clients)
+    : on_full_(settings.on_full), metrics_(metrics), clients_(clients), frames_(settings.queue) {
   set_counted(true);
 }
 
-void Mailbox::put(const Parcel& parcel) {
+void ClientQueue::push(const OutgoingFrame& outgoing) {
   std::unique_lock lock(mutex_);
-  if (on_full_ == OnFull::block) room_.wait(lock, [&] { return !queue_.full() || sealed_; });
+  if (on_full_ == OnFull::block) not_full_.wait(lock, [&] { return !frames_.full() || sealed_; });
   if (sealed_) return;
-  ++books_.offered;
-  if (queue_.full()) {
-    ++books_.dropped;
+  ++metrics_.offered;
+  if (frames_.full()) {
+    ++metrics_.dropped;
     ++dropped_since_last_;
   }
-  queue_.push_back(parcel);  // over the oldest, if it is full
+  frames_.push_back(outgoing);  // over the oldest, if it is full
 }
 
-std::optional<Parcel> Mailbox::take() {
+std::optional<OutgoingFrame> ClientQueue::pop() {
   const std::lock_guard lock(mutex_);
-  if (queue_.empty()) return std::nullopt;
-  Parcel parcel = std::move(queue_.front());
-  queue_.pop_front();
-  parcel.header.dropped = std::exchange(dropped_since_last_, 0);
+  if (frames_.empty()) return std::nullopt;
+  OutgoingFrame outgoing = std::move(frames_.front());
+  frames_.pop_front();
+  outgoing.header.dropped = std::exchange(dropped_since_last_, 0);
   set_counted(true);
-  room_.notify_one();
-  return parcel;
+  not_full_.notify_one();
+  return outgoing;
 }
 
-bool Mailbox::empty() const {
+bool ClientQueue::empty() const {
   const std::lock_guard lock(mutex_);
-  return queue_.empty();
+  return frames_.empty();
 }
 
-void Mailbox::seal() {
+void ClientQueue::seal() {
   const std::lock_guard lock(mutex_);
   sealed_ = true;
-  room_.notify_all();
+  not_full_.notify_all();
 }
 
-bool Mailbox::exhausted() const {
+bool ClientQueue::drained() const {
   const std::lock_guard lock(mutex_);
-  return sealed_ && queue_.empty();
+  return sealed_ && frames_.empty();
 }
 
-void Mailbox::close() {
+void ClientQueue::close() {
   seal();
   const std::lock_guard lock(mutex_);
-  books_.abandoned += queue_.size();
-  queue_.clear();
+  metrics_.abandoned += frames_.size();
+  frames_.clear();
   set_counted(false);
 }
 
-void Mailbox::doubt() {
+void ClientQueue::mark_half_closed() {
   const std::lock_guard lock(mutex_);
   set_counted(false);
 }
 
-bool Mailbox::seal_if_in_doubt() {
+bool ClientQueue::seal_if_half_closed() {
   const std::lock_guard lock(mutex_);
-  const bool in_doubt = !counted_ && queue_.empty();
-  sealed_ = sealed_ || in_doubt;
-  return in_doubt;
+  const bool half_closed = !counted_ && frames_.empty();
+  sealed_ = sealed_ || half_closed;
+  return half_closed;
 }
 
-void Mailbox::set_counted(bool counted) {
+void ClientQueue::set_counted(bool counted) {
   if (std::exchange(counted_, counted) != counted) counted ? ++clients_ : --clients_;
 }
 

@@ -11,48 +11,48 @@
 namespace spectrad {
 
 /// What one client is sent of a frame.
-struct Parcel {
+struct OutgoingFrame {
   FrameHeader header;
   Lease payload;
 };
 
 /// The frames that wait for one client, and that client's share of the books. Any thread may use
 /// it.
-class Mailbox {
+class ClientQueue {
  public:
   /// It counts itself among `clients`.
-  Mailbox(const PublisherSettings& settings, PublisherMetrics& books, Counter& clients);
-  ~Mailbox() { close(); }
+  ClientQueue(const PublisherSettings& settings, PublisherMetrics& metrics, Counter& clients);
+  ~ClientQueue() { close(); }
 
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
-  void put(const Parcel& parcel);
+  void push(const OutgoingFrame& outgoing);
   /// The oldest frame, with its count of those dropped before it.
-  std::optional<Parcel> take();
+  std::optional<OutgoingFrame> pop();
   bool empty() const;
 
   /// Takes no more frames.
   void seal();
   /// True once it is sealed and empty.
-  bool exhausted() const;
+  bool drained() const;
   /// Seals it, abandons what waits, and takes the client out of the count.
   void close();
 
   /// A TCP client that has closed looks just like one that only shut its sending side, until a
-  /// frame is written to it. It is most likely gone, so it is not counted until the next take().
-  void doubt();
+  /// frame is written to it. It is most likely gone, so it is not counted until the next pop().
+  void mark_half_closed();
   /// Seals it if it is in doubt and empty, and says whether it did.
-  bool seal_if_in_doubt();
+  bool seal_if_half_closed();
 
  private:
   void set_counted(bool counted);
 
   const OnFull on_full_;
-  PublisherMetrics& books_;
+  PublisherMetrics& metrics_;
   Counter& clients_;
 
   mutable std::mutex mutex_;
-  std::condition_variable room_;
-  boost::circular_buffer<Parcel> queue_;
+  std::condition_variable not_full_;
+  boost::circular_buffer<OutgoingFrame> frames_;
   std::uint32_t dropped_since_last_ = 0;
   bool sealed_ = false;
   bool counted_ = false;

@@ -12,18 +12,18 @@ bool ClientWatch::wait(const Wakeup& wakeup) {
   return handle(wait_for(socket_, input_open_ ? POLLIN : 0, &wakeup).events);
 }
 
-void ClientWatch::linger(const Patience& patience) {
-  constexpr Seconds kBetweenChecks{0.005};
+void ClientWatch::linger(const WriteLimits& limits) {
+  constexpr Seconds kPollInterval{0.005};
   Deadline last_progress;
   for (int undelivered = 0; input_open_;) {
     const int before = undelivered;
     if (is_tcp_) ::ioctl(socket_, SIOCOUTQ, &undelivered);
     if (undelivered != before) last_progress = Clock::now();
-    const Woken woken = wait_for(socket_, POLLIN, patience.give_up,
-                                 undelivered == 0 ? Clock::now() : after(kBetweenChecks));
+    const WaitResult result = wait_for(socket_, POLLIN, limits.give_up,
+                                       undelivered == 0 ? Clock::now() : after(kPollInterval));
     const bool stalled =
-        patience.stall_timeout.count() > 0 && Clock::now() - last_progress > patience.stall_timeout;
-    if (!handle(woken.events) || undelivered == 0 || woken.raised || stalled) return;
+        limits.stall_timeout.count() > 0 && Clock::now() - last_progress > limits.stall_timeout;
+    if (!handle(result.events) || undelivered == 0 || result.raised || stalled) return;
   }
 }
 

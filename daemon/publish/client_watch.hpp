@@ -19,7 +19,7 @@ class ClientWatch {
 
   /// Waits until the client's host has every byte that was written. Input that meets a closed
   /// socket resets the connection, and TCP then discards what it has not yet delivered.
-  void linger(const Patience& patience);
+  void linger(const WriteLimits& limits);
 
  private:
   bool handle(int events);

@@ -26,8 +26,8 @@ std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, con
 
 class FilePublisher final : public Publisher {
  public:
-  FilePublisher(const Outlet::Context& shared, const Layout& layout, Outlet::Closed closed)
-      : Publisher(shared),
+  FilePublisher(const Outlet::Context& outlet_context, const Layout& layout, Outlet::Closed closed)
+      : Publisher(outlet_context),
         outlet_(
             make_file_outlet(context(), open_recording(settings(), layout), std::move(closed))) {}
 
@@ -35,7 +35,7 @@ class FilePublisher final : public Publisher {
   bool finished() const override { return outlet_->closed(); }
 
  private:
-  void distribute(const Parcel& parcel) override { outlet_->offer(parcel); }
+  void distribute(const OutgoingFrame& outgoing) override { outlet_->offer(outgoing); }
 
   std::unique_ptr<Outlet> outlet_;
 };

@@ -18,7 +18,7 @@ class Outlet {
     PublisherSettings settings;
     const SlotPool& pool;  ///< That its frames are in.
     Extents extents;       ///< Of those frames.
-    PublisherMetrics& books;
+    PublisherMetrics& metrics;
     Latencies& latencies;
     const Wakeup& give_up;  ///< Once raised, nothing waits for a client.
   };
@@ -29,7 +29,7 @@ class Outlet {
   virtual ~Outlet() = default;
 
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
-  virtual void offer(const Parcel& parcel) = 0;
+  virtual void offer(const OutgoingFrame& outgoing) = 0;
 
   /// No more frames will come. It closes when those that wait have gone.
   virtual void finish() = 0;
@@ -38,7 +38,7 @@ class Outlet {
   virtual bool closed() const = 0;
 
   /// Closes it if its client may well have gone (see Mailbox::doubt), and says whether it did.
-  virtual bool close_if_in_doubt() { return false; }
+  virtual bool close_if_half_closed() { return false; }
 };
 
 /// Writes each frame to a file.

@@ -7,12 +7,12 @@ void Publisher::offer(const Frame& frame) {
   if (context_.settings.data == Data::magnitudes)
     return distribute({frame.header, frame.magnitudes});
 
-  Parcel parcel{frame.header, frame.spectra};
-  set_extents(parcel.header, context_.extents);
-  parcel.header.type = ValueType::spectra;
-  parcel.header.scale = Scale::linear;
-  parcel.header.first_bin = 0;
-  distribute(parcel);
+  OutgoingFrame outgoing{frame.header, frame.spectra};
+  set_extents(outgoing.header, context_.extents);
+  outgoing.header.type = ValueType::spectra;
+  outgoing.header.scale = Scale::linear;
+  outgoing.header.first_bin = 0;
+  distribute(outgoing);
 }
 
 }  // namespace spectrad

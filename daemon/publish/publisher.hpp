@@ -24,7 +24,7 @@ class Publisher {
   const PublisherSettings& settings() const { return context_.settings; }
 
  private:
-  virtual void distribute(const Parcel& parcel) = 0;
+  virtual void distribute(const OutgoingFrame& outgoing) = 0;
 
   const Outlet::Context context_;
   std::uint64_t frames_seen_ = 0;

@@ -9,17 +9,17 @@
 
 namespace spectrad {
 
-class Gate;
+class ListenPolicy;
 
 /// Serves each client that connects through an outlet from `make_outlet`, and then calls
 /// `on_client` on the thread of `io`.
-std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, Gate& gate,
+std::unique_ptr<Publisher> make_socket_publisher(boost::asio::io_context& io, ListenPolicy& policy,
                                                  const Outlet::Context& context,
                                                  OutletMaker make_outlet,
                                                  std::function<void()> on_client);
 
 /// Exists only in a build with ZeroMQ. Both callbacks run on the publisher's own thread.
-std::unique_ptr<Publisher> make_zmq_publisher(Gate& gate, const Outlet::Context& context,
+std::unique_ptr<Publisher> make_zmq_publisher(ListenPolicy& policy, const Outlet::Context& context,
                                               std::function<void()> on_client,
                                               Outlet::Closed closed);
 

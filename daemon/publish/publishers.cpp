@@ -32,14 +32,14 @@ std::unique_ptr<Publisher> Publishers::make(const PublisherSettings& publisher) 
 
   switch (publisher.url.scheme.transport) {
     case Transport::socket:
-      return make_socket_publisher(io_, gate_, context, make_socket_outlet, events_.on_client);
+      return make_socket_publisher(io_, policy_, context, make_socket_outlet, events_.on_client);
     case Transport::shared_memory:
-      return make_socket_publisher(io_, gate_, context, make_shm_outlet, events_.on_client);
+      return make_socket_publisher(io_, policy_, context, make_shm_outlet, events_.on_client);
     case Transport::file: return make_file_publisher(context, settings_.layout, closed);
     case Transport::zeromq:
 #if SPECTRAD_HAS_ZMQ
       return make_zmq_publisher(
-          gate_, context, [this] { asio::post(io_, events_.on_client); }, closed);
+          policy_, context, [this] { asio::post(io_, events_.on_client); }, closed);
 #endif
     case Transport::udp:
     case Transport::simulator: break;

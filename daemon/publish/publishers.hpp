@@ -22,10 +22,10 @@ class Publishers {
     std::function<void(const std::string& message)> on_failure;
   };
 
-  Publishers(asio::io_context& io, Gate& gate, const Settings& settings, const Resources& resources,
-             Metrics& metrics, Events events)
+  Publishers(asio::io_context& io, ListenPolicy& policy, const Settings& settings,
+             const Resources& resources, Metrics& metrics, Events events)
       : io_(io),
-        gate_(gate),
+        policy_(policy),
         settings_(settings),
         resources_(resources),
         metrics_(metrics),
@@ -50,7 +50,7 @@ class Publishers {
   std::unique_ptr<Publisher> make(const PublisherSettings& publisher);
 
   asio::io_context& io_;
-  Gate& gate_;
+  ListenPolicy& policy_;
   const Settings& settings_;
   const Resources& resources_;
   Metrics& metrics_;

@@ -16,13 +16,13 @@ class ShmOutlet final : public Outlet {
  public:
   ShmOutlet(const Context& context, Descriptor socket, Closed closed)
       : context_(context),
-        mailbox_(context.settings, context.books, context.books.clients),
+        queue_(context.settings, context.metrics, context.metrics.clients),
         socket_(std::move(socket)),
         channel_(socket_.get()),
-        lent_(greeted_ledger()),
+        lent_(greet_client()),
         thread_([this] { serve(); },
                 [this] {
-                  mailbox_.close();
+                  queue_.close();
                   ::shutdown(socket_.get(), SHUT_RDWR);
                   const std::lock_guard lock(mutex_);
                   lent_.clear();
@@ -31,13 +31,13 @@ class ShmOutlet final : public Outlet {
 
   ~ShmOutlet() override { finish(); }
 
-  void offer(const Parcel& parcel) override {
-    mailbox_.put(parcel);
+  void offer(const OutgoingFrame& outgoing) override {
+    queue_.push(outgoing);
     if (lend()) changed_.raise();
   }
 
   void finish() override {
-    mailbox_.seal();
+    queue_.seal();
     finishing_ = true;
     changed_.raise();
   }
@@ -45,43 +45,44 @@ class ShmOutlet final : public Outlet {
   bool closed() const override { return thread_.ended(); }
 
  private:
-  ShmLedger greeted_ledger() const {
-    ShmLedger ledger(context_.settings.queue);
-    ledger.greet(channel_, ShmKind::to_client, context_.pool, context_.extents);
-    return ledger;
+  PeerLeases greet_client() const {
+    PeerLeases leases(context_.settings.queue);
+    leases.greet(channel_, ShmKind::to_client, context_.pool, context_.extents);
+    return leases;
   }
 
   /// Lends as much as the quota allows. True if frames are left waiting.
   bool lend() {
     const std::lock_guard lock(mutex_);
     while (!lent_.full()) {
-      std::optional<Parcel> parcel = mailbox_.take();
-      if (!parcel) return false;
-      parcel->header.published_ns = monotonic_ns();
-      if (!channel_.send(shm_message(ShmKind::frame, parcel->payload->index(), parcel->header))) {
-        ++context_.books.abandoned;
-        retire();
+      std::optional<OutgoingFrame> outgoing = queue_.pop();
+      if (!outgoing) return false;
+      outgoing->header.published_ns = monotonic_ns();
+      if (!channel_.send(
+              shm_message(ShmKind::frame, outgoing->payload->index(), outgoing->header))) {
+        ++context_.metrics.abandoned;
+        stop_lending();
         return false;
       }
-      context_.latencies.add_published(parcel->header, monotonic_ns());
-      ++context_.books.sent;
-      lent_.add(std::move(parcel->payload));
+      context_.latencies.add_published(outgoing->header, monotonic_ns());
+      ++context_.metrics.sent;
+      lent_.add(std::move(outgoing->payload));
     }
-    return !mailbox_.empty();
+    return !queue_.empty();
   }
 
-  void retire() {
-    mailbox_.close();
+  void stop_lending() {
+    queue_.close();
     ::shutdown(socket_.get(), SHUT_WR);
   }
 
   void serve() {
-    constexpr Seconds kBetweenChecks{0.01};
+    constexpr Seconds kPollInterval{0.01};
     const Seconds stall_timeout = context_.settings.stall_timeout;
     Deadline last_progress = Clock::now();
     bool waiting = false;
-    while (!finishing_ || !mailbox_.exhausted()) {
-      if (wait_for(socket_.get(), POLLIN, &changed_, waiting ? after(kBetweenChecks) : kNever)
+    while (!finishing_ || !queue_.drained()) {
+      if (wait_for(socket_.get(), POLLIN, &changed_, waiting ? after(kPollInterval) : kNever)
               .raised) {
         changed_.clear();
       }
@@ -97,7 +98,7 @@ class ShmOutlet final : public Outlet {
             "{}: a client released nothing for {:.3g} s, and gets no more frames; it keeps its "
             "place among max_clients until it disconnects",
             context_.settings.key, Seconds(Clock::now() - last_progress).count());
-        retire();
+        stop_lending();
       }
     }
   }
@@ -113,14 +114,14 @@ class ShmOutlet final : public Outlet {
   }
 
   const Context& context_;
-  Mailbox mailbox_;
+  ClientQueue queue_;
   Wakeup changed_;
   std::atomic<bool> finishing_{false};
   const Descriptor socket_;
   ShmChannel channel_;
 
   std::mutex mutex_;  // also keeps the leases in the order of their frames
-  ShmLedger lent_;
+  PeerLeases lent_;
 
   OutletThread thread_;
 };

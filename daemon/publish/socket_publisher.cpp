@@ -13,11 +13,11 @@ constexpr std::chrono::seconds kClientDeadAfter{30};  // long enough to ride out
 
 class SocketPublisher final : public Publisher {
  public:
-  SocketPublisher(asio::io_context& io, Gate& gate, const Outlet::Context& shared,
+  SocketPublisher(asio::io_context& io, ListenPolicy& policy, const Outlet::Context& outlet_context,
                   OutletMaker make_outlet, std::function<void()> on_client)
-      : Publisher(shared),
+      : Publisher(outlet_context),
         io_(io),
-        listener_(io, gate, settings().url, settings().key + ".url"),
+        listener_(io, policy, settings().url, settings().key + ".url"),
         make_outlet_(make_outlet),
         on_client_(std::move(on_client)) {
     recipients_.reserve(settings().max_clients);
@@ -35,12 +35,12 @@ class SocketPublisher final : public Publisher {
 
  private:
   // An outlet may block, and the main thread must not wait for that: hence the copy.
-  void distribute(const Parcel& parcel) override {
+  void distribute(const OutgoingFrame& outgoing) override {
     {
       const std::lock_guard lock(mutex_);
       recipients_ = outlets_;
     }
-    for (const auto& outlet : recipients_) outlet->offer(parcel);
+    for (const auto& outlet : recipients_) outlet->offer(outgoing);
     recipients_.clear();
   }
 
@@ -60,7 +60,7 @@ class SocketPublisher final : public Publisher {
     if (!make_room()) {
       return spdlog::warn("{} was refused: max_clients is {}", name, settings().max_clients);
     }
-    tune(socket, kClientDeadAfter);
+    set_tcp_options(socket, kClientDeadAfter);
     const auto closed = [this, name](const std::optional<std::string>& failure) {
       asio::post(io_, [this, name, failure] {
         failure ? spdlog::warn("{} was closed: {}", name, *failure)
@@ -81,10 +81,10 @@ class SocketPublisher final : public Publisher {
     remove_closed();
     if (outlets_.size() < static_cast<std::size_t>(settings().max_clients)) return true;
     const std::lock_guard lock(mutex_);
-    const auto doubtful =
-        std::find_if(outlets_.begin(), outlets_.end(), std::mem_fn(&Outlet::close_if_in_doubt));
-    if (doubtful == outlets_.end()) return false;
-    outlets_.erase(doubtful);
+    const auto half_closed =
+        std::find_if(outlets_.begin(), outlets_.end(), std::mem_fn(&Outlet::close_if_half_closed));
+    if (half_closed == outlets_.end()) return false;
+    outlets_.erase(half_closed);
     return true;
   }
 
@@ -106,11 +106,11 @@ class SocketPublisher final : public Publisher {
 
 }  // namespace
 
-std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io, Gate& gate,
+std::unique_ptr<Publisher> make_socket_publisher(asio::io_context& io, ListenPolicy& policy,
                                                  const Outlet::Context& context,
                                                  OutletMaker make_outlet,
                                                  std::function<void()> on_client) {
-  return std::make_unique<SocketPublisher>(io, gate, context, make_outlet, std::move(on_client));
+  return std::make_unique<SocketPublisher>(io, policy, context, make_outlet, std::move(on_client));
 }
 
 }  // namespace spectrad

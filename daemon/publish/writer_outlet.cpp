@@ -5,45 +5,45 @@ namespace spectrad {
 namespace {
 
 /// Writes the frames of its queue to a socket or a file.
-class StreamOutlet final : public Outlet {
+class WriterOutlet final : public Outlet {
  public:
-  StreamOutlet(const Context& context, std::unique_ptr<FrameWriter> writer, Closed closed)
+  WriterOutlet(const Context& context, std::unique_ptr<FrameWriter> writer, Closed closed)
       : context_(context),
-        mailbox_(context.settings, context.books, context.books.clients),
+        queue_(context.settings, context.metrics, context.metrics.clients),
         writer_(std::move(writer)),
         client_(watch_client()),
         thread_([this] { serve(); },
                 [this] {
                   writer_.reset();
-                  mailbox_.close();
+                  queue_.close();
                 },
                 std::move(closed)) {}
 
-  ~StreamOutlet() override { finish(); }
+  ~WriterOutlet() override { finish(); }
 
-  void offer(const Parcel& parcel) override {
-    mailbox_.put(parcel);
+  void offer(const OutgoingFrame& outgoing) override {
+    queue_.push(outgoing);
     changed_.raise();
   }
 
   void finish() override {
-    mailbox_.seal();
+    queue_.seal();
     changed_.raise();
   }
 
   bool closed() const override { return thread_.ended(); }
 
-  bool close_if_in_doubt() override {
-    if (!mailbox_.seal_if_in_doubt()) return false;
+  bool close_if_half_closed() override {
+    if (!queue_.seal_if_half_closed()) return false;
     changed_.raise();
     return true;
   }
 
  private:
   void serve() {
-    while (!mailbox_.exhausted()) {
-      if (std::optional<Parcel> parcel = mailbox_.take()) {
-        write(*parcel);
+    while (!queue_.drained()) {
+      if (std::optional<OutgoingFrame> outgoing = queue_.pop()) {
+        write(*outgoing);
         continue;
       }
       if (!client_) {
@@ -53,29 +53,29 @@ class StreamOutlet final : public Outlet {
       }
       changed_.clear();
     }
-    if (client_) client_->linger(patience());
+    if (client_) client_->linger(write_limits());
   }
 
-  void write(Parcel& parcel) try {
-    parcel.header.published_ns = monotonic_ns();
-    writer_->write(parcel.header, parcel.payload->data(), patience());
-    context_.latencies.add_published(parcel.header, monotonic_ns());
-    ++context_.books.sent;
+  void write(OutgoingFrame& outgoing) try {
+    outgoing.header.published_ns = monotonic_ns();
+    writer_->write(outgoing.header, outgoing.payload->data(), write_limits());
+    context_.latencies.add_published(outgoing.header, monotonic_ns());
+    ++context_.metrics.sent;
   } catch (const std::exception&) {
-    ++context_.books.abandoned;
+    ++context_.metrics.abandoned;
     throw;
   }
 
-  Patience patience() const { return {context_.settings.stall_timeout, &context_.give_up}; }
+  WriteLimits write_limits() const { return {context_.settings.stall_timeout, &context_.give_up}; }
 
   std::optional<ClientWatch> watch_client() {
     const Url& url = context_.settings.url;
     if (!url.has_connections()) return std::nullopt;
-    return ClientWatch(writer_->fd(), url.has_host(), [this] { mailbox_.doubt(); });
+    return ClientWatch(writer_->fd(), url.has_host(), [this] { queue_.mark_half_closed(); });
   }
 
   const Context& context_;
-  Mailbox mailbox_;
+  ClientQueue queue_;
   Wakeup changed_;
   // Only the outlet's thread touches these.
   std::unique_ptr<FrameWriter> writer_;
@@ -90,13 +90,13 @@ std::unique_ptr<Outlet> make_socket_outlet(const Outlet::Context& context, Descr
                                            Outlet::Closed closed) {
   auto writer = std::make_unique<FrameWriter>(std::move(socket), FrameWriter::Medium::socket,
                                               context.settings.framing);
-  return std::make_unique<StreamOutlet>(context, std::move(writer), std::move(closed));
+  return std::make_unique<WriterOutlet>(context, std::move(writer), std::move(closed));
 }
 
 std::unique_ptr<Outlet> make_file_outlet(const Outlet::Context& context,
                                          std::unique_ptr<FrameWriter> writer,
                                          Outlet::Closed closed) {
-  return std::make_unique<StreamOutlet>(context, std::move(writer), std::move(closed));
+  return std::make_unique<WriterOutlet>(context, std::move(writer), std::move(closed));
 }
 
 }  // namespace spectrad

@@ -9,8 +9,8 @@
 namespace spectrad {
 namespace {
 
-constexpr Seconds kLongestWait{1};
-constexpr Seconds kWatchedFor{2};  // after a request, so that no frame slips between two
+constexpr Seconds kLongPollTimeout{1};
+constexpr Seconds kWatchDuration{2};  // after a request, so that no frame slips between two
 
 const char* content_type_of(const std::filesystem::path& name) {
   if (name.extension() == ".html") return "text/html; charset=utf-8";
@@ -28,7 +28,7 @@ LiveView::LiveView(asio::io_context& io, const Settings& settings, const Metrics
       engine_(std::move(engine)),
       tap_(tap),
       origin_check_(settings),
-      patience_(io) {}
+      timeout_(io) {}
 
 HttpServer::Routes LiveView::routes() {
   HttpServer::Routes routes;
@@ -39,24 +39,24 @@ HttpServer::Routes LiveView::routes() {
           respond({200, content_type_of(file.name), file.text});
         };
   }
-  routes["/view/frame"] =
-      guarded([this](const auto& request, const auto& respond) { send_picture(request, respond); });
+  routes["/view/frame"] = same_origin_only(
+      [this](const auto& request, const auto& respond) { send_picture(request, respond); });
   routes["/view/status"] =
-      guarded([this](const auto& /*request*/, const auto& respond) { respond(status()); });
+      same_origin_only([this](const auto& /*request*/, const auto& respond) { respond(status()); });
   return routes;
 }
 
-HttpServer::Route LiveView::guarded(HttpServer::Route route) const {
+HttpServer::Route LiveView::same_origin_only(HttpServer::Route route) const {
   return [this, route = std::move(route)](const auto& request, const auto& respond) {
-    const auto objection = origin_check_.objection_to(request);
-    objection ? respond(HttpServer::Reply::text(403, *objection)) : route(request, respond);
+    const auto refusal = origin_check_.refusal_of(request);
+    refusal ? respond(HttpServer::Reply::text(403, *refusal)) : route(request, respond);
   };
 }
 
 /// The query is the id of the picture that the page has. A picture's first line is its id.
 void LiveView::send_picture(const HttpServer::Request& request,
                             const HttpServer::Respond& respond) {
-  tap_.watch_until(after(kWatchedFor), [this](const std::string& message) {
+  tap_.watch_until(after(kWatchDuration), [this](const std::string& message) {
     picture_id_ = std::to_string(wall_ns());
     picture_ = {200, "application/octet-stream", picture_id_ + '\n' + message};
     answer_waiting(picture_);
@@ -65,21 +65,21 @@ void LiveView::send_picture(const HttpServer::Request& request,
 
   waiting_.push_back(respond);
   if (waiting_.size() > 1) return;
-  patience_.expires_at(after(kLongestWait));
-  patience_.async_wait([this](ErrorCode cancelled) {
+  timeout_.expires_at(after(kLongPollTimeout));
+  timeout_.async_wait([this](ErrorCode cancelled) {
     if (!cancelled) answer_waiting({204, "text/plain", ""});
   });
 }
 
 void LiveView::answer_waiting(const HttpServer::Reply& reply) {
-  patience_.cancel();
+  timeout_.cancel();
   for (const HttpServer::Respond& respond : std::exchange(waiting_, {})) respond(reply);
 }
 
 HttpServer::Reply LiveView::status() {
-  if (Clock::now() >= period_stale_) {
+  if (Clock::now() >= period_expiry_) {
     period_ = summary_.next();
-    period_stale_ = after(Seconds(0.5));
+    period_expiry_ = after(Seconds(0.5));
   }
   nlohmann::json status{
       {"version", SPECTRAD_VERSION},

@@ -19,7 +19,7 @@ class LiveView {
   HttpServer::Routes routes();
 
  private:
-  HttpServer::Route guarded(HttpServer::Route route) const;
+  HttpServer::Route same_origin_only(HttpServer::Route route) const;
   void send_picture(const HttpServer::Request& request, const HttpServer::Respond& respond);
   void answer_waiting(const HttpServer::Reply& reply);
   HttpServer::Reply status();
@@ -33,11 +33,11 @@ class LiveView {
   std::string picture_id_;
   HttpServer::Reply picture_{};
   std::vector<HttpServer::Respond> waiting_;
-  asio::steady_timer patience_;
+  asio::steady_timer timeout_;
 
   Summary summary_{metrics_};
   Period period_;
-  Deadline period_stale_;
+  Deadline period_expiry_;
 };
 
 }  // namespace spectrad

@@ -18,7 +18,7 @@ OriginCheck::OriginCheck(const Settings& settings) : names_(settings.http_hosts)
   names_.insert(names_.end(), {"localhost", own, own + ".local", lower_case(settings.http->host)});
 }
 
-std::optional<std::string> OriginCheck::objection_to(const HttpServer::Request& request) const {
+std::optional<std::string> OriginCheck::refusal_of(const HttpServer::Request& request) const {
   // Anyone can point a name of their own at this address, and their page is then "the same origin".
   const std::string host = lower_case(request.host);
   const std::string name = without_port(host);

@@ -15,7 +15,7 @@ class OriginCheck {
   explicit OriginCheck(const Settings& settings);
 
   /// Why the request is refused, or nothing.
-  std::optional<std::string> objection_to(const HttpServer::Request& request) const;
+  std::optional<std::string> refusal_of(const HttpServer::Request& request) const;
 
  private:
   std::vector<std::string> names_;

@@ -13,8 +13,8 @@
 namespace spectrad {
 namespace {
 
-constexpr Seconds kShortestPeriod{1.0 / 15};
-constexpr double kShareOfMachine = 0.005;  // sending a message takes about as much again
+constexpr Seconds kMinPeriod{1.0 / 15};
+constexpr double kCpuBudget = 0.005;  // sending a message takes about as much again
 
 Seconds thread_time() {
   timespec time{};
@@ -28,7 +28,7 @@ std::string to_message(Frame frame, const FrameShape& shape) {
   frame.spectra.reset();
   const FrameHeader& header = frame.header;
   const Preview picture = make_preview(header, frame.magnitudes->data());
-  const nlohmann::json facts{
+  const nlohmann::json metadata{
       {"sequence", std::to_string(header.sequence)},  // JavaScript's numbers have 53 bits
       {"generation", header.generation},
       {"lines", header.rows},
@@ -48,7 +48,7 @@ std::string to_message(Frame frame, const FrameShape& shape) {
         {"most", raw.most},
         {"clipped", raw.clipped},
         {"limit", raw.limit}}}};
-  return (facts.dump() + '\n').append(picture.counts.begin(), picture.counts.end());
+  return (metadata.dump() + '\n').append(picture.counts.begin(), picture.counts.end());
 }
 
 }  // namespace
@@ -68,12 +68,12 @@ Tap::~Tap() {
   thread_.join();
 }
 
-void Tap::watch_until(Deadline deadline, Made made) {
+void Tap::watch_until(Deadline deadline, OnMessage on_message) {
   on_watch_();
   const std::lock_guard lock(mutex_);
   watched_until_ = deadline;
-  made_ = std::move(made);
-  wanted_ = !resting_;
+  on_message_ = std::move(on_message);
+  wanted_ = !throttled_;
 }
 
 void Tap::take(const Frame& frame) {
@@ -81,7 +81,7 @@ void Tap::take(const Frame& frame) {
   wanted_ = false;
   if (Clock::now() > watched_until_) return;
   frame_ = frame;
-  resting_ = true;
+  throttled_ = true;
   changed_.notify_one();
 }
 
@@ -95,24 +95,25 @@ void Tap::run() {
     changed_.wait(lock, [&] { return closed_ || frame_; });
     if (closed_) return;
     Frame frame = *std::exchange(frame_, std::nullopt);
-    const Made made = made_;
+    const OnMessage on_message = on_message_;
     lock.unlock();
 
     const Deadline started = Clock::now();
     const Seconds before = thread_time();
     try {
-      boost::asio::post(io_, [made, message = to_message(std::move(frame), shape_)]() mutable {
-        made(std::move(message));
-      });
+      boost::asio::post(io_,
+                        [on_message, message = to_message(std::move(frame), shape_)]() mutable {
+                          on_message(std::move(message));
+                        });
     } catch (const std::exception& error) {
       spdlog::warn("the live view skips a frame: {}", error.what());
     }
-    const Seconds affordable = (thread_time() - before) / (kShareOfMachine * available_cores());
+    const Seconds budgeted_period = (thread_time() - before) / (kCpuBudget * available_cores());
 
     lock.lock();
-    changed_.wait_until(lock, after(std::max(kShortestPeriod, affordable), started),
+    changed_.wait_until(lock, after(std::max(kMinPeriod, budgeted_period), started),
                         [&] { return closed_; });
-    resting_ = false;
+    throttled_ = false;
     wanted_ = true;
   }
 }

@@ -19,7 +19,7 @@ namespace spectrad {
 class Tap {
  public:
   /// Called on the thread of `io`.
-  using Made = std::function<void(std::string message)>;
+  using OnMessage = std::function<void(std::string message)>;
 
   /// `on_watch` is called with each watch_until().
   Tap(boost::asio::io_context& io, const FrameShape& shape, std::function<void()> on_watch);
@@ -31,7 +31,7 @@ class Tap {
   }
 
   /// Messages go to `made` from now until the deadline.
-  void watch_until(Deadline deadline, Made made);
+  void watch_until(Deadline deadline, OnMessage on_message);
 
  private:
   void take(const Frame& frame);
@@ -46,9 +46,9 @@ class Tap {
   std::condition_variable changed_;
   // Guarded by mutex_.
   Deadline watched_until_;
-  Made made_;
+  OnMessage on_message_;
   std::optional<Frame> frame_;
-  bool resting_ = false;
+  bool throttled_ = false;
   bool closed_ = false;
 
   std::thread thread_;

@@ -64,7 +64,7 @@ class Socket {
     std::vector<Part> parts;
     for (bool more = true; more;) {
       Part part;
-      if (!done(zmq_msg_recv(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_recv")) break;
+      if (!succeeded(zmq_msg_recv(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_recv")) break;
       more = zmq_msg_more(part.get()) != 0;
       parts.push_back(std::move(part));
     }
@@ -73,14 +73,14 @@ class Socket {
 
   /// False if there is no room. Once a message's first part is taken, so is the rest.
   bool send(std::string_view bytes, int flags = 0) const {
-    return done(zmq_send(get(), bytes.data(), bytes.size(), flags | ZMQ_DONTWAIT), "zmq_send");
+    return succeeded(zmq_send(get(), bytes.data(), bytes.size(), flags | ZMQ_DONTWAIT), "zmq_send");
   }
   bool send(const Part& part) const {
-    return done(zmq_msg_send(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_send");
+    return succeeded(zmq_msg_send(part.get(), get(), ZMQ_DONTWAIT), "zmq_msg_send");
   }
 
  private:
-  static bool done(int result, const char* call) {
+  static bool succeeded(int result, const char* call) {
     return (result >= 0 || zmq_errno() != EAGAIN) && check(result, call) >= 0;
   }
 

@@ -13,8 +13,8 @@ namespace spectrad::zmq {
 
 constexpr const char* kEventsAddress = "inproc://events";
 
-Port::Port(Gate& gate, Options options)
-    : gate_(gate), options_(std::move(options)), socket_(context_, options_.type) {
+MonitoredSocket::MonitoredSocket(ListenPolicy& policy, Options options)
+    : policy_(policy), options_(std::move(options)), socket_(context_, options_.type) {
   socket_.set(ZMQ_SNDHWM, options_.queue);
   socket_.set(ZMQ_RCVHWM, options_.queue);
   socket_.set(ZMQ_MAXMSGSIZE, static_cast<std::int64_t>(kMaxFrameBytes));
@@ -30,25 +30,25 @@ Port::Port(Gate& gate, Options options)
   if (options_.type == ZMQ_SUB) socket_.set_text(ZMQ_SUBSCRIBE, "");
   if (options_.type == ZMQ_XPUB) socket_.set(ZMQ_XPUB_VERBOSE, 1);
 
-  check(zmq_bind(requests_.get(), "inproc://zeromq.zap.01"), "zmq_bind");
+  check(zmq_bind(zap_requests_.get(), "inproc://zeromq.zap.01"), "zmq_bind");
   check(zmq_socket_monitor(socket_.get(), kEventsAddress,
                            ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_CONNECTED | ZMQ_EVENT_DISCONNECTED |
                                ZMQ_EVENT_HANDSHAKE_SUCCEEDED),
         "zmq_socket_monitor");
   check(zmq_connect(events_.get(), kEventsAddress), "zmq_connect");
-  attach();
-  thread_ = start_thread("ZeroMQ", &Port::keep_the_door, this);
+  bind_or_connect();
+  thread_ = start_thread("ZeroMQ", &MonitoredSocket::watch_connections, this);
 }
 
 // An event that nobody takes would block ZeroMQ's own thread.
-Port::~Port() {
+MonitoredSocket::~MonitoredSocket() {
   zmq_socket_monitor(socket_.get(), nullptr, 0);
   stop_.raise();
   thread_.join();
 }
 
 // The listening socket is ours, so its file, its mode and systemd's part are as for any other.
-void Port::attach() {
+void MonitoredSocket::bind_or_connect() {
   const Url& url = options_.url;
   const bool is_v6 = url.host.find(':') != std::string::npos;
   const std::string address =
@@ -63,71 +63,71 @@ void Port::attach() {
     return spdlog::info("{}.url: dialling {}, for as long as it takes", options_.key, url.text);
   }
   Descriptor listening =
-      listener_.emplace(unused_io_, gate_, url, options_.key + ".url").duplicate();
+      listener_.emplace(unused_io_, policy_, url, options_.key + ".url").duplicate();
   if (!listening) throw unavailable("{}.url: {}", options_.key, errno_text());
   socket_.set(ZMQ_USE_FD, listening.get());
   check(zmq_bind(socket_.get(), address.c_str()), "zmq_bind");
   listening.release();
 }
 
-std::string_view Port::connection_of(const Part& part) {
+std::string_view MonitoredSocket::connection_of(const Part& part) {
   const char* const id = zmq_msg_gets(part.get(), "User-Id");
   return id == nullptr ? "" : id;
 }
 
-void Port::keep_the_door() try {
+void MonitoredSocket::watch_connections() try {
   std::array<zmq_pollitem_t, 3> items{{{nullptr, stop_.fd(), ZMQ_POLLIN, 0},
-                                       {requests_.get(), 0, ZMQ_POLLIN, 0},
+                                       {zap_requests_.get(), 0, ZMQ_POLLIN, 0},
                                        {events_.get(), 0, ZMQ_POLLIN, 0}}};
   for (poll(items); items[0].revents == 0; poll(items)) {
-    if (items[1].revents != 0) answer(requests_.receive());
-    if (items[2].revents != 0) note(events_.receive());
+    if (items[1].revents != 0) answer_zap_request(zap_requests_.receive());
+    if (items[2].revents != 0) handle_event(events_.receive());
   }
 } catch (const std::exception& error) {
   spdlog::critical("{}: no more peers can connect: {}", options_.key, error.what());
 }
 
 /// A request is: version, its id, domain, the peer's address, and more (ZeroMQ's RFC 27).
-void Port::answer(const std::vector<Part>& request) {
+void MonitoredSocket::answer_zap_request(const std::vector<Part>& request) {
   const std::string_view address = request.at(3).bytes();
   const auto peer = parse_ip_address(std::string(address.substr(0, address.find('%'))));
-  const bool admitted = options_.connect || options_.url.has_socket_file() ||
-                        (peer && gate_.admits(options_.key + ".url", peer));
+  const bool allowed = options_.connect || options_.url.has_socket_file() ||
+                       (peer && policy_.allows(options_.key + ".url", peer));
   const std::string user = std::to_string(++connections_);
   for (const std::string_view part : std::array<std::string_view, 5>{
-           "1.0", request.at(1).bytes(), admitted ? "200" : "400", "", user}) {
-    requests_.send(part, ZMQ_SNDMORE);
+           "1.0", request.at(1).bytes(), allowed ? "200" : "400", "", user}) {
+    zap_requests_.send(part, ZMQ_SNDMORE);
   }
-  requests_.send("");
+  zap_requests_.send("");
 }
 
 /// An event begins with its kind, and for most kinds the connection's descriptor.
-void Port::note(const std::vector<Part>& event) {
+void MonitoredSocket::handle_event(const std::vector<Part>& event) {
   std::uint16_t kind = 0;
   int descriptor = 0;
   std::memcpy(&kind, event.at(0).bytes().data(), sizeof kind);
   std::memcpy(&descriptor, event.at(0).bytes().data() + sizeof kind, sizeof descriptor);
   const std::lock_guard lock(mutex_);
   if (kind == ZMQ_EVENT_HANDSHAKE_SUCCEEDED) {
-    ++greeted_;
+    ++handshakes_;
     spdlog::info("{}: a ZeroMQ peer connected", options_.key);
   } else if (kind != ZMQ_EVENT_DISCONNECTED) {
     descriptors_.insert(descriptor);
   } else {
     // ZeroMQ has no event for a peer of the wrong type. It just leaves before it is greeted.
-    if (descriptors_.size() > greeted_ && complaints_.is_due()) {
+    if (descriptors_.size() > handshakes_ && log_limiter_.allow()) {
       spdlog::warn(
           "{0}: a peer's handshake failed. Is it allowed, and is its socket the one that suits "
           "{0}.socket?",
           options_.key);
     }
     descriptors_.erase(descriptor);
-    greeted_ = std::min(greeted_, descriptors_.size());
+    handshakes_ = std::min(handshakes_, descriptors_.size());
   }
   if (options_.peers != nullptr) *options_.peers = descriptors_.size();
 }
 
-std::uint64_t Port::undelivered_bytes() const {
+std::uint64_t MonitoredSocket::undelivered_bytes() const {
   const std::lock_guard lock(mutex_);
   std::uint64_t total = 0;
   for (const int descriptor : descriptors_) {

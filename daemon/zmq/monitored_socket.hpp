@@ -13,7 +13,7 @@ namespace spectrad::zmq {
 
 /// A ZeroMQ socket at a setting's address. A thread of its own holds peers to `allow`, through ZAP,
 /// and counts them.
-class Port {
+class MonitoredSocket {
  public:
   struct Options {
     std::string key;  ///< "source" or "publish[0]"
@@ -24,8 +24,8 @@ class Port {
     Counter* peers = nullptr;
   };
 
-  Port(Gate& gate, Options options);
-  ~Port();
+  MonitoredSocket(ListenPolicy& policy, Options options);
+  ~MonitoredSocket();
 
   const Socket& socket() const { return socket_; }
 
@@ -36,23 +36,23 @@ class Port {
   static std::string_view connection_of(const Part& part);
 
  private:
-  void attach();
-  void keep_the_door();
-  void answer(const std::vector<Part>& request);
-  void note(const std::vector<Part>& event);
+  void bind_or_connect();
+  void watch_connections();
+  void answer_zap_request(const std::vector<Part>& request);
+  void handle_event(const std::vector<Part>& event);
 
-  Gate& gate_;
+  ListenPolicy& policy_;
   const Options options_;
   asio::io_context unused_io_;
   std::optional<Listener> listener_;
   Context context_ = make_context();
   Socket socket_;
   // Only the port's thread touches these.
-  Socket requests_{context_, ZMQ_REP};
+  Socket zap_requests_{context_, ZMQ_REP};
   Socket events_{context_, ZMQ_PAIR};
   std::uint64_t connections_ = 0;
-  std::size_t greeted_ = 0;  // of the open connections
-  Seldom complaints_;
+  std::size_t handshakes_ = 0;  // of the open connections
+  RateLimiter log_limiter_;
 
   mutable std::mutex mutex_;
   std::set<int> descriptors_;  // of the open connections, which ZeroMQ owns

@@ -10,44 +10,44 @@ namespace spectrad {
 namespace {
 
 /// A payload in ZeroMQ's hands. It is a copy, so that no peer can keep a slot.
-struct Copy {
+struct PayloadCopy {
   Buffer bytes;
-  std::shared_ptr<const void> tally;
+  std::shared_ptr<const void> count_share;
 };
 
 /// One outlet for all peers: ZeroMQ deals or copies the frames among them.
 class ZmqPublisher final : public Publisher {
  public:
-  ZmqPublisher(Gate& gate, const Outlet::Context& shared, std::function<void()> on_client,
-               Outlet::Closed closed)
-      : Publisher(shared),
+  ZmqPublisher(ListenPolicy& policy, const Outlet::Context& outlet_context,
+               std::function<void()> on_client, Outlet::Closed closed)
+      : Publisher(outlet_context),
         pushes_(settings().pattern == ZmqPattern::push_pull),
         on_client_(std::move(on_client)),
         // XPUB is a PUB that tells of its subscribers.
-        port_(gate, {settings().key, settings().url, settings().connect,
-                     pushes_ ? ZMQ_PUSH : ZMQ_XPUB, settings().queue, &context().books.clients}),
-        mailbox_(settings(), context().books, not_a_client_),
-        thread_([this] { serve(); }, [this] { mailbox_.close(); }, std::move(closed)) {}
+        zmq_(policy, {settings().key, settings().url, settings().connect,
+                      pushes_ ? ZMQ_PUSH : ZMQ_XPUB, settings().queue, &context().metrics.clients}),
+        queue_(settings(), context().metrics, unused_client_count_),
+        thread_([this] { serve(); }, [this] { queue_.close(); }, std::move(closed)) {}
 
   ~ZmqPublisher() override { ZmqPublisher::finish(); }
 
   void finish() override {
-    mailbox_.seal();
+    queue_.seal();
     changed_.raise();
   }
 
   bool finished() const override { return thread_.ended(); }
 
  private:
-  void distribute(const Parcel& parcel) override {
-    mailbox_.put(parcel);
+  void distribute(const OutgoingFrame& outgoing) override {
+    queue_.push(outgoing);
     changed_.raise();
   }
 
   void serve() {
-    while (!mailbox_.exhausted()) {
-      if (std::optional<Parcel> parcel = mailbox_.take()) {
-        send(*parcel);
+    while (!queue_.drained()) {
+      if (std::optional<OutgoingFrame> outgoing = queue_.pop()) {
+        send(*outgoing);
         wait(changed_, 0, 0);
       } else {
         wait(changed_, pushes_ && !has_had_peer_ ? ZMQ_POLLOUT : 0);
@@ -61,9 +61,9 @@ class ZmqPublisher final : public Publisher {
   bool wait(const Wakeup& wakeup, int events, long timeout_ms = -1) {
     std::array<zmq_pollitem_t, 2> items{
         {{nullptr, wakeup.fd(), ZMQ_POLLIN, 0},
-         {port_.socket().get(), 0, static_cast<short>(pushes_ ? events : ZMQ_POLLIN), 0}}};
+         {zmq_.socket().get(), 0, static_cast<short>(pushes_ ? events : ZMQ_POLLIN), 0}}};
     zmq::poll(items, timeout_ms);
-    if (items[1].revents != 0 && (pushes_ || is_subscription(port_.socket().receive()))) {
+    if (items[1].revents != 0 && (pushes_ || is_subscription(zmq_.socket().receive()))) {
       if (!pushes_) spdlog::info("{}: a ZeroMQ peer subscribed", settings().key);
       if (!std::exchange(has_had_peer_, true)) on_client_();
     }
@@ -74,55 +74,58 @@ class ZmqPublisher final : public Publisher {
     return !message.empty() && message.front().bytes().substr(0, 1) == "\1";
   }
 
-  void send(Parcel& parcel) try {
-    FrameHeader& header = parcel.header;
+  void send(OutgoingFrame& outgoing) try {
+    FrameHeader& header = outgoing.header;
     header.published_ns = monotonic_ns();
-    const zmq::Part payload = copy_of(parcel);
-    const zmq::Socket& socket = port_.socket();
+    const zmq::Part payload = copy_of(outgoing);
+    const zmq::Socket& socket = zmq_.socket();
     const std::string_view start(reinterpret_cast<const char*>(&header), sizeof header);
     while ((settings().framing == Framing::native && !socket.send(start, ZMQ_SNDMORE)) ||
            !socket.send(payload)) {
       if (wait(context().give_up, ZMQ_POLLOUT)) throw fault("stopped before a peer took the frame");
     }
     context().latencies.add_published(header, monotonic_ns());
-    ++context().books.sent;
+    ++context().metrics.sent;
   } catch (const std::exception&) {
-    ++context().books.abandoned;
+    ++context().metrics.abandoned;
     throw;
   }
 
-  zmq::Part copy_of(const Parcel& parcel) const {
-    const std::size_t bytes = parcel.header.payload_bytes;
-    auto copy = std::make_unique<Copy>(Copy{allocate_host(bytes), copies_});
-    std::memcpy(copy->bytes.get(), parcel.payload->data(), bytes);
+  zmq::Part copy_of(const OutgoingFrame& outgoing) const {
+    const std::size_t bytes = outgoing.header.payload_bytes;
+    auto copy = std::make_unique<PayloadCopy>(PayloadCopy{allocate_host(bytes), copy_count_});
+    std::memcpy(copy->bytes.get(), outgoing.payload->data(), bytes);
     zmq::Part part;
-    const auto let_go = [](void* /*bytes*/, void* owner) { delete static_cast<Copy*>(owner); };
-    zmq::check(zmq_msg_init_data(part.get(), copy->bytes.get(), bytes, let_go, copy.get()),
+    const auto free_copy = [](void* /*bytes*/, void* owner) {
+      delete static_cast<PayloadCopy*>(owner);
+    };
+    zmq::check(zmq_msg_init_data(part.get(), copy->bytes.get(), bytes, free_copy, copy.get()),
                "zmq_msg_init_data");
-    static_cast<void>(copy.release());  // NOLINT(bugprone-unused-return-value): let_go has it
+    static_cast<void>(copy.release());  // NOLINT(bugprone-unused-return-value): free_copy has it
     return part;
   }
 
   // Nothing could end a wait in ZMQ_LINGER. And it stops short: a peer on a Unix socket throws away
   // what it has not read when we hang up.
   void flush() {
-    constexpr long kBetweenChecksMs = 5;
+    constexpr long kPollIntervalMs = 5;
     Deadline last_progress;
     for (std::uint64_t before = 1;;) {
-      const std::uint64_t left = copies_.use_count() - 1 + port_.undelivered_bytes();
+      const std::uint64_t left = copy_count_.use_count() - 1 + zmq_.undelivered_bytes();
       if (left == 0 && before == 0) return;  // twice, since bytes may be between the two
       if (std::exchange(before, left) != left) last_progress = Clock::now();
       const bool stalled = !pushes_ && Clock::now() - last_progress > settings().stall_timeout;
-      if (stalled || wait(context().give_up, 0, kBetweenChecksMs)) return;
+      if (stalled || wait(context().give_up, 0, kPollIntervalMs)) return;
     }
   }
 
   const bool pushes_;
   const std::function<void()> on_client_;
-  const std::shared_ptr<const void> copies_ = std::make_shared<char>();  // each Copy has a share
-  zmq::Port port_;
-  Counter not_a_client_{0};
-  Mailbox mailbox_;
+  const std::shared_ptr<const void> copy_count_ =
+      std::make_shared<char>();  // each Copy has a share
+  zmq::MonitoredSocket zmq_;
+  Counter unused_client_count_{0};
+  ClientQueue queue_;
   Wakeup changed_;
   bool has_had_peer_ = false;
 
@@ -131,10 +134,10 @@ class ZmqPublisher final : public Publisher {
 
 }  // namespace
 
-std::unique_ptr<Publisher> make_zmq_publisher(Gate& gate, const Outlet::Context& context,
+std::unique_ptr<Publisher> make_zmq_publisher(ListenPolicy& policy, const Outlet::Context& context,
                                               std::function<void()> on_client,
                                               Outlet::Closed closed) {
-  return std::make_unique<ZmqPublisher>(gate, context, std::move(on_client), std::move(closed));
+  return std::make_unique<ZmqPublisher>(policy, context, std::move(on_client), std::move(closed));
 }
 
 }  // namespace spectrad

@@ -31,12 +31,12 @@ class RawAssembler {
     Lease slot;  ///< Null once the frame is given up. Its rest is then skipped.
     std::size_t filled = 0;
     std::uint64_t first_byte_ns = 0;
-    Deadline last_heard;
+    Deadline last_activity;
   };
 
-  bool begin(Partial& partial);
-  void give_up(Partial& partial);
-  void give_up_the_silent();
+  bool begin_frame(Partial& partial);
+  void drop_frame(Partial& partial);
+  void drop_stalled_frames();
 
   Intake& intake_;
   const std::size_t frame_bytes_;

@@ -14,17 +14,17 @@ namespace {
 /// It takes no message while it waits for a slot, so ZeroMQ's queue fills and holds a PUSH back.
 class ZmqSource final : public Source {
  public:
-  ZmqSource(const Settings& settings, Gate& gate, Intake& intake, Ended ended)
+  ZmqSource(const Settings& settings, ListenPolicy& policy, Intake& intake, Ended ended)
       : settings_(settings.source),
         extents_(settings.layout.frame.extents()),
         intake_(intake),
-        port_(gate,
-              {"source", settings_.url, settings_.connect,
-               settings_.pattern == ZmqPattern::pub_sub ? ZMQ_SUB : ZMQ_PULL, settings.slots}),
+        zmq_(policy,
+             {"source", settings_.url, settings_.connect,
+              settings_.pattern == ZmqPattern::pub_sub ? ZMQ_SUB : ZMQ_PULL, settings.slots}),
         assembler_(intake, extents_.bytes, settings_.stall_timeout, stop_,
                    [this](Lease slot, std::uint64_t first_byte_ns) {
                      FrameHeader sent;
-                     sent.sequence = intake_.next_number();
+                     sent.sequence = intake_.next_sequence();
                      deliver(std::move(slot), sent, first_byte_ns);
                    }),
         thread_(std::move(ended)) {}
@@ -38,15 +38,15 @@ class ZmqSource final : public Source {
  private:
   void run() {
     std::array<zmq_pollitem_t, 2> items{
-        {{nullptr, stop_.fd(), ZMQ_POLLIN, 0}, {port_.socket().get(), 0, ZMQ_POLLIN, 0}}};
+        {{nullptr, stop_.fd(), ZMQ_POLLIN, 0}, {zmq_.socket().get(), 0, ZMQ_POLLIN, 0}}};
     for (zmq::poll(items); items[0].revents == 0; zmq::poll(items)) {
-      const std::vector<zmq::Part> parts = port_.socket().receive();
+      const std::vector<zmq::Part> parts = zmq_.socket().receive();
       if (parts.empty()) continue;
-      connection_ = zmq::Port::connection_of(parts.front());
+      connection_ = zmq::MonitoredSocket::connection_of(parts.front());
       try {
         settings_.framing == Framing::native ? take_frame(parts) : take_bytes(parts);
       } catch (const Error& error) {
-        refuse(error);
+        count_malformed(error);
       }
     }
   }
@@ -76,15 +76,16 @@ class ZmqSource final : public Source {
   }
 
   void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns) {
-    if (std::exchange(delivered_last_, connection_) != connection_) intake_.begin_stream();
+    if (std::exchange(last_delivered_connection_, connection_) != connection_)
+      intake_.begin_stream();
     // A PUSH deals its frames among several takers, so a gap there is no loss.
     if (settings_.pattern == ZmqPattern::pub_sub) intake_.count_gap_before(sent.sequence);
     intake_.deliver(std::move(slot), sent, first_byte_ns);
   }
 
-  void refuse(const Error& error) {
+  void count_malformed(const Error& error) {
     intake_.drop(Drop::malformed);
-    if (!complaints_.is_due()) return;
+    if (!log_limiter_.allow()) return;
     spdlog::error("source: ignoring a message, and for 5 s any like it without a word: {}",
                   error.what());
   }
@@ -92,23 +93,23 @@ class ZmqSource final : public Source {
   const SourceSettings settings_;
   const Extents extents_;
   Intake& intake_;
-  zmq::Port port_;
+  zmq::MonitoredSocket zmq_;
   Wakeup stop_;
 
   // Only the source's thread touches these.
   zmq::RawAssembler assembler_;
   std::string connection_;  // of the message in hand
-  std::string delivered_last_;
-  Seldom complaints_;
+  std::string last_delivered_connection_;
+  RateLimiter log_limiter_;
 
   SourceThread thread_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> make_zmq_source(const Settings& settings, Gate& gate, Intake& intake,
-                                        Source::Ended ended) {
-  return std::make_unique<ZmqSource>(settings, gate, intake, std::move(ended));
+std::unique_ptr<Source> make_zmq_source(const Settings& settings, ListenPolicy& policy,
+                                        Intake& intake, Source::Ended ended) {
+  return std::make_unique<ZmqSource>(settings, policy, intake, std::move(ended));
 }
 
 }  // namespace spectrad

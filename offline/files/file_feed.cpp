@@ -63,9 +63,9 @@ void FileFeed::inspect(const FrameShape& frame) {
   if (options_.framing == Framing::native) {
     check_header(header, first.size(), extents_);
   } else if (is_octproz(options_.framing)) {
-    OctprozHeader theirs;
-    std::memcpy(static_cast<void*>(&theirs), &header, sizeof theirs);
-    frames_after(theirs, extents_, options_.framing, true);
+    OctprozHeader octproz;
+    std::memcpy(static_cast<void*>(&octproz), &header, sizeof octproz);
+    count_octproz_frames(octproz, extents_, options_.framing, true);
   } else {
     refuse_header_in_raw(first);
   }

@@ -20,7 +20,7 @@ void check_can_create(const std::string& path, const Overwrite& overwrite) {
   const fs::file_status status = fs::status(path, missing);
   if (fs::is_directory(status)) throw bad_settings("{} is a folder", path);
   if (fs::is_regular_file(status) && !overwrite.allowed) {
-    throw bad_settings("{} exists; to replace it, {}", path, overwrite.how);
+    throw bad_settings("{} exists; to replace it, {}", path, overwrite.hint);
   }
   const fs::path written =
       fs::exists(status) ? fs::path(path) : fs::absolute(path).parent_path() / ".";

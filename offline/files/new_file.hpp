@@ -11,7 +11,7 @@ namespace spectrad {
 /// Whether a file that exists may be replaced, and how the user would allow it.
 struct Overwrite {
   bool allowed;
-  std::string how;
+  std::string hint;
 };
 
 /// Throws the Error that create_file() would, as far as can be told without touching anything.

@@ -17,9 +17,9 @@ Recording::Recording(const std::string& path, const Overwrite& overwrite, Framin
 }
 
 void Recording::write(const FrameHeader& header, const std::byte* payload,
-                      const Patience& patience) {
+                      const WriteLimits& limits) {
   try {
-    FrameWriter::write(header, payload, patience);
+    FrameWriter::write(header, payload, limits);
   } catch (const Error& error) {
     [[maybe_unused]] const int fails_on_a_pipe = ::ftruncate(fd(), whole_bytes_);
     throw fault("cannot write {}: {}", path_, error.what());

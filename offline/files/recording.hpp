@@ -16,7 +16,7 @@ class Recording final : public FrameWriter {
   Recording(const std::string& path, const Overwrite& overwrite, Framing framing, NpyArray frame);
 
   void write(const FrameHeader& header, const std::byte* payload,
-             const Patience& patience) override;
+             const WriteLimits& limits) override;
 
  private:
   void write_npy_header();

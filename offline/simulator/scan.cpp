@@ -52,9 +52,9 @@ std::vector<Reflector> reflectors_at(double across, double phase_of_boundaries,
   return reflectors;
 }
 
-double value_at(const Curve& curve, double place) {
-  const auto below = static_cast<std::size_t>(std::clamp(place, 0.0, curve.size() - 2.0));
-  return curve[below] + (place - static_cast<double>(below)) * (curve[below + 1] - curve[below]);
+double value_at(const Curve& curve, double position) {
+  const auto below = static_cast<std::size_t>(std::clamp(position, 0.0, curve.size() - 2.0));
+  return curve[below] + (position - static_cast<double>(below)) * (curve[below + 1] - curve[below]);
 }
 
 /// Phases are 32-bit fractions of a turn, which wrap by themselves and index a table of cosines.
@@ -108,9 +108,9 @@ class Fringes {
 }  // namespace
 
 std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& optics) {
-  constexpr int kMostValues = 1 << 21;  // bounds the time to start
+  constexpr int kMaxValues = 1 << 21;  // bounds the time to start
   constexpr double kReference = 2400;
-  const int lines = std::min(std::max(frame.lines, 64), kMostValues / frame.values());
+  const int lines = std::min(std::max(frame.lines, 64), kMaxValues / frame.values());
   const int components = components_of(frame.format);
   const Curve light = make_window(WindowKind::gaussian, frame.samples, 0.3 * frame.samples);
   const Fringes fringes(frame.samples, optics);

@@ -13,13 +13,13 @@ namespace {
 Curve smoothed(const Curve& curve) {
   const int last = static_cast<int>(curve.size()) - 1;
   const double deviation = last / 64.0;
-  const int reach = static_cast<int>(4 * deviation);
-  const Curve weights = make_window(WindowKind::gaussian, 2 * reach, deviation);
+  const int radius = static_cast<int>(4 * deviation);
+  const Curve weights = make_window(WindowKind::gaussian, 2 * radius, deviation);
   Curve smooth(curve.size());
   for (int m = 0; m <= last; ++m) {
     double total = 0;
-    for (int tap = 0; tap < 2 * reach; ++tap) {
-      smooth[m] += weights[tap] * curve[last - std::abs(last - std::abs(m + tap - reach))];
+    for (int tap = 0; tap < 2 * radius; ++tap) {
+      smooth[m] += weights[tap] * curve[last - std::abs(last - std::abs(m + tap - radius))];
       total += weights[tap];
     }
     smooth[m] /= total;
@@ -29,7 +29,7 @@ Curve smoothed(const Curve& curve) {
 
 /// Whether what moves is a faint echo of what stands still: its peak is at the same depth. A
 /// camera's fixed pattern may be strong too, but lies elsewhere.
-bool is_trembling_of(const LineSet& moving, const LineSet& all, const Tuning& tuning) {
+bool is_vibration_of(const LineSet& moving, const LineSet& all, const Tuning& tuning) {
   const std::vector<double> faint = SharpnessMeter(moving).profile(tuning);
   const std::vector<double> whole = SharpnessMeter(all).profile(tuning);
   const auto faint_peak = std::max_element(faint.begin(), faint.end());
@@ -46,11 +46,11 @@ double rounded(double value) {
 }  // namespace
 
 Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgress& on_progress) {
-  const LineSet sound = lines.unsaturated();
-  if (sound.size() == 0) throw bad_settings("every line of the recording holds a NaN or infinity");
-  SharpnessMeter meter(sound);
+  const LineSet usable = lines.unsaturated();
+  if (usable.size() == 0) throw bad_settings("every line of the recording holds a NaN or infinity");
+  SharpnessMeter meter(usable);
   Calibration result;
-  result.saturated_lines = lines.size() - sound.size();
+  result.saturated_lines = lines.size() - usable.size();
   result.sharpness_before = meter.sharpness(tuning);
 
   tuning.background = Background::none;  // the lines that are searched have lost theirs
@@ -58,15 +58,15 @@ Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgres
     const Dispersion found = find_dispersion(fringes, tuning, on_progress);
     result.dispersion = {rounded(found.a2), rounded(found.a3)};
     tuning.phase = dispersion_phase(result.dispersion.a2, result.dispersion.a3, lines.samples());
-    return SharpnessMeter(fringes).sharpness(tuning) > 2.5 * meter.floor();
+    return SharpnessMeter(fringes).sharpness(tuning) > 2.5 * meter.noise_sharpness();
   };
   // Fringes average out only if the sample differs from line to line. A still mirror's stay in the
   // mean, and subtracting that leaves only noise, or the mirror's trembling.
-  const Curve mean = sound.mean();
+  const Curve mean = usable.mean();
   const Curve smooth = smoothed(mean);
-  const LineSet moving = sound.less_fitted(mean);
-  const LineSet all = sound.less_fitted(smooth);
-  if (!focus(moving) || is_trembling_of(moving, all, tuning)) {
+  const LineSet moving = usable.minus_fitted(mean);
+  const LineSet all = usable.minus_fitted(smooth);
+  if (!focus(moving) || is_vibration_of(moving, all, tuning)) {
     result.still_sample = focus(all);
     result.only_noise = !result.still_sample;
   }

@@ -5,7 +5,7 @@
 
 namespace spectrad {
 
-inline constexpr int kLeastCalibrationSamples = 64;
+inline constexpr int kMinCalibrationSamples = 64;
 
 struct Calibration {
   Curve background;

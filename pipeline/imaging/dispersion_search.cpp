@@ -24,11 +24,11 @@ bool is_sharper(const Trial& a, const Trial& b) {
   return a.sharpness > b.sharpness;
 }
 
-class Judge {
+class Evaluator {
  public:
-  Judge(const LineSet& lines, int most_values, Tuning tuning)
+  Evaluator(const LineSet& lines, int max_values, Tuning tuning)
       : samples_(lines.samples()),
-        meter_(lines.spread(std::max(8, most_values / samples_))),
+        meter_(lines.spread(std::max(8, max_values / samples_))),
         tuning_(std::move(tuning)) {}
 
   Trial operator()(double second, double third) {
@@ -60,9 +60,9 @@ class Judge {
 };
 
 /// Dense near zero, where most instruments are, and growing by an eighth a step beyond.
-std::vector<double> grid_to(double reach) {
+std::vector<double> grid_to(double limit) {
   std::vector<double> grid{0};
-  for (double at = 3; at < reach; at += std::max(3.0, at / 8)) grid.insert(grid.end(), {at, -at});
+  for (double at = 3; at < limit; at += std::max(3.0, at / 8)) grid.insert(grid.end(), {at, -at});
   return grid;
 }
 
@@ -71,29 +71,29 @@ std::vector<double> grid_to(double reach) {
 // A grid on a few lines finds the hills, more lines climb the best of them, and many find the top.
 Dispersion find_dispersion(const LineSet& lines, const Tuning& tuning,
                            const OnProgress& on_progress) {
-  constexpr int kHills = 6;
+  constexpr int kCandidates = 6;
   constexpr int kClimbCost = 4;  // in rows of the grid
-  const std::vector<double> seconds = grid_to(lines.samples() / 5.0);
-  const std::vector<double> thirds = grid_to(lines.samples() / 10.0);
-  const int total = static_cast<int>(seconds.size()) + (kHills + 2) * kClimbCost;
+  const std::vector<double> second_orders = grid_to(lines.samples() / 5.0);
+  const std::vector<double> third_orders = grid_to(lines.samples() / 10.0);
+  const int total = static_cast<int>(second_orders.size()) + (kCandidates + 2) * kClimbCost;
   int done = 0;
 
-  Judge rough(lines, 1 << 16, tuning);
+  Evaluator coarse(lines, 1 << 16, tuning);
   std::vector<Trial> trials;
-  for (const double second : seconds) {
-    for (const double third : thirds) trials.push_back(rough(second, third));
+  for (const double second : second_orders) {
+    for (const double third : third_orders) trials.push_back(coarse(second, third));
     on_progress(++done, total);
   }
   std::stable_sort(trials.begin(), trials.end(), is_sharper);
-  trials.resize(std::min<std::size_t>(trials.size(), kHills));
+  trials.resize(std::min<std::size_t>(trials.size(), kCandidates));
 
-  Judge closer(lines, 1 << 18, tuning);
+  Evaluator fine(lines, 1 << 18, tuning);
   for (Trial& trial : trials) {
-    trial = closer.climb(trial, std::max(2.0, std::hypot(trial.second, trial.third) / 16), 0.25);
+    trial = fine.climb(trial, std::max(2.0, std::hypot(trial.second, trial.third) / 16), 0.25);
     on_progress(done += kClimbCost, total);
   }
-  const Trial hill = *std::min_element(trials.begin(), trials.end(), is_sharper);
-  return Judge(lines, 1 << 21, tuning).climb(hill, 0.25, 0.01).dispersion(lines.samples());
+  const Trial best = *std::min_element(trials.begin(), trials.end(), is_sharper);
+  return Evaluator(lines, 1 << 21, tuning).climb(best, 0.25, 0.01).dispersion(lines.samples());
 }
 
 }  // namespace spectrad

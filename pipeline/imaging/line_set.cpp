@@ -46,7 +46,7 @@ LineSet LineSet::unsaturated() const {
   return kept;
 }
 
-LineSet LineSet::less_fitted(const Curve& background) const {
+LineSet LineSet::minus_fitted(const Curve& background) const {
   Curve shape = background;
   const double level = std::accumulate(shape.begin(), shape.end(), 0.0) / samples_;
   for (double& value : shape) value -= level;

@@ -28,7 +28,7 @@ class LineSet {
 
   /// Each line less whatever multiple of the background, plus a constant, fits it best. A source
   /// that flickers would otherwise leave its own shape behind, and a search could focus on that.
-  LineSet less_fitted(const Curve& background) const;
+  LineSet minus_fitted(const Curve& background) const;
 
   Curve mean() const;
 

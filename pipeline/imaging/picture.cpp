@@ -39,11 +39,11 @@ std::vector<float> to_decibels(const FrameHeader& header, const std::byte* paylo
 }
 
 Levels choose_levels(std::vector<float> decibels) {
-  constexpr double kLeastSpan = 10;  // or noise alone would look like structure
+  constexpr double kMinSpan = 10;  // or noise alone would look like structure
   decibels.erase(std::remove_if(decibels.begin(), decibels.end(),
                                 [](float value) { return !std::isfinite(value); }),
                  decibels.end());
-  if (decibels.empty()) return {0, kLeastSpan};
+  if (decibels.empty()) return {0, kMinSpan};
   const auto quantile = [&](double fraction) -> double {
     const auto at =
         decibels.begin() + std::lround(fraction * static_cast<double>(decibels.size() - 1));
@@ -51,7 +51,7 @@ Levels choose_levels(std::vector<float> decibels) {
     return *at;
   };
   const double low = std::round(quantile(0.5));
-  return {low, std::max(std::ceil(quantile(0.999)), low + kLeastSpan)};
+  return {low, std::max(std::ceil(quantile(0.999)), low + kMinSpan)};
 }
 
 std::vector<std::uint8_t> to_grey(const std::vector<float>& decibels, const Levels& levels) {

@@ -6,9 +6,9 @@
 namespace spectrad {
 namespace {
 
-constexpr int kLongestSide = 512;
+constexpr int kMaxSide = 512;
 
-int parts_of(int count, int size) {
+int divide_rounding_up(int count, int size) {
   return (count + size - 1) / size;
 }
 
@@ -46,26 +46,28 @@ std::vector<float> reduce_to_decibels(FrameHeader header, const std::byte* paylo
 
 /// In whole dB. 127 of them leave half a dB for each count.
 Levels span_of(const std::vector<float>& decibels) {
-  constexpr int kFar = 1000;
-  constexpr int kWidest = 127;
-  int lowest = kFar;
-  int highest = -kFar;
+  constexpr int kDecibelLimit = 1000;
+  constexpr int kMaxSpan = 127;
+  int lowest = kDecibelLimit;
+  int highest = -kDecibelLimit;
   for (const float value : decibels) {  // in integers, which vectorise
-    const int whole = static_cast<int>((std::abs(value) < kFar ? value : -kFar) + kFar) - kFar;
+    const int whole = static_cast<int>((std::abs(value) < kDecibelLimit ? value : -kDecibelLimit) +
+                                       kDecibelLimit) -
+                      kDecibelLimit;
     lowest = std::min(lowest, whole);
     highest = std::max(highest, whole);
   }
-  return {1.0 * std::max(lowest, highest + 1 - kWidest), highest + 1.0};
+  return {1.0 * std::max(lowest, highest + 1 - kMaxSpan), highest + 1.0};
 }
 
 }  // namespace
 
 Preview make_preview(const FrameHeader& header, const std::byte* payload) {
   Preview preview{};
-  preview.line_step = parts_of(header.rows, kLongestSide);
-  preview.bin_step = parts_of(header.columns, kLongestSide);
-  preview.lines = parts_of(header.rows, preview.line_step);
-  preview.bins = parts_of(header.columns, preview.bin_step);
+  preview.line_step = divide_rounding_up(header.rows, kMaxSide);
+  preview.bin_step = divide_rounding_up(header.columns, kMaxSide);
+  preview.lines = divide_rounding_up(header.rows, preview.line_step);
+  preview.bins = divide_rounding_up(header.columns, preview.bin_step);
   const auto reduce = header.type == ValueType::u8    ? reduce_to_decibels<std::uint8_t>
                       : header.type == ValueType::u16 ? reduce_to_decibels<std::uint16_t>
                                                       : reduce_to_decibels<float>;

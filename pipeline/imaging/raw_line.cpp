@@ -6,7 +6,7 @@
 namespace spectrad {
 namespace {
 
-constexpr int kMostPoints = 2048;
+constexpr int kMaxPoints = 2048;
 
 /// A converter's bits are not in the settings. But its highest code is a run of seven or more ones,
 /// with zeros below it if it is left-aligned.
@@ -79,7 +79,7 @@ void find_clipping(const FrameShape& shape, const Codes<kFormat>& codes, RawLine
 }  // namespace
 
 RawLine pick_raw_line(const FrameShape& shape, const std::byte* spectra) {
-  RawLine raw{shape.lines / 2, (shape.samples + kMostPoints - 1) / kMostPoints, {}, {}};
+  RawLine raw{shape.lines / 2, (shape.samples + kMaxPoints - 1) / kMaxPoints, {}, {}};
   with_format(shape.format, [&](auto format) {
     constexpr SampleFormat kFormat = decltype(format)::value;
     const Codes<kFormat> codes(shape, spectra);

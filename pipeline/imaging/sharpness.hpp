@@ -20,7 +20,7 @@ class SharpnessMeter {
   double sharpness(Tuning tuning);
 
   /// The sharpness of noise.
-  double floor() const { return 2.0 / layout_.columns; }
+  double noise_sharpness() const { return 2.0 / layout_.columns; }
 
   /// The power in each bin that is judged, summed over the lines.
   std::vector<double> profile(Tuning tuning);

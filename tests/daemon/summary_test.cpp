@@ -16,7 +16,7 @@ TEST(Summary, AFrameSentAPeriodLateKeepsItsLatency) {
   header.done_ns = 2'000;
   header.published_ns = 3'000;
   metrics.latencies.add_published(header, 4'000);
-  EXPECT_TRUE(test::mentions(summary.next().in_full(), {"send", "total"}));
+  EXPECT_TRUE(test::mentions(summary.next().log_line(), {"send", "total"}));
   EXPECT_TRUE(summary.next().idle());
 }
 

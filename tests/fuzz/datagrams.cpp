@@ -34,7 +34,7 @@ void try_input(std::string_view bytes) {
 
   reassembler.expire(now_ns + 2'000'000'000);
   require(!reassembler.busy());
-  require(metrics.received + metrics.dropped(Drop::incomplete) + metrics.dropped(Drop::ring_full) <=
+  require(metrics.received + metrics.dropped(Drop::incomplete) + metrics.dropped(Drop::pool_full) <=
           accepted);
   std::array<Lease, kSlots> all;
   for (Lease& slot : all) require((slot = pool.try_acquire()) != nullptr);

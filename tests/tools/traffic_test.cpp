@@ -27,7 +27,7 @@ class TrafficTest : public testing::Test {
   }
 
   Arrivals run(const std::string& url, Receiver& receiver) const {
-    return run_traffic(url, receiver, traffic, Witness(traffic.frame.samples), false);
+    return run_traffic(url, receiver, traffic, FrameChecker(traffic.frame.samples), false);
   }
 
   std::string deaf_udp_url() const { return "udp://" + describe(local_endpoint(deaf)); }

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void become_daemon(const fs::path& folder, const FrameShape& frame, const Overrides& overrides) {
+void exec_daemon(const fs::path& folder, const FrameShape& frame, const Overrides& overrides) {
   Overrides arguments{fs::read_symlink("/proc/self/exe").replace_filename("spectrad")};
   for (const std::string& setting :
        Overrides{fmt::format("frame={{lines: {}, samples: {}}}", frame.lines, frame.samples),
@@ -49,13 +49,13 @@ DaemonProcess::Folder::~Folder() {
 }
 
 DaemonProcess::DaemonProcess(const FrameShape& frame, const Overrides& overrides)
-    : child_([&] { become_daemon(folder_.path, frame, overrides); }) {
-  await("info: ready");
+    : child_([&] { exec_daemon(folder_.path, frame, overrides); }) {
+  wait_for_log("info: ready");
 }
 
 Receiver DaemonProcess::connect() {
-  Receiver receiver(await("publish[0].url: listening on "));
-  await(" connected");
+  Receiver receiver(wait_for_log("publish[0].url: listening on "));
+  wait_for_log(" connected");
   return receiver;
 }
 
@@ -66,7 +66,7 @@ double DaemonProcess::resident_mebibytes() const {
   return resident * static_cast<double>(::sysconf(_SC_PAGESIZE)) / (1 << 20);
 }
 
-std::string DaemonProcess::await(const std::string& text) {
+std::string DaemonProcess::wait_for_log(const std::string& text) {
   for (const Deadline deadline = after(Seconds(60));;
        std::this_thread::sleep_for(std::chrono::milliseconds(2))) {
     const bool given_up = child_.ended() || Clock::now() > deadline;

@@ -24,8 +24,8 @@ class DaemonProcess {
   /// Returns when it is ready. Throws its log if it will not start.
   DaemonProcess(const FrameShape& frame, const Overrides& overrides);
 
-  std::string source_url() { return await("source.url: listening on "); }
-  std::string http_url() { return await("http: listening on "); }
+  std::string source_url() { return wait_for_log("source.url: listening on "); }
+  std::string http_url() { return wait_for_log("http: listening on "); }
   /// Returns once the daemon has let the client in.
   Receiver connect();
   double resident_mebibytes() const;
@@ -38,7 +38,7 @@ class DaemonProcess {
   };
 
   /// The word that follows `text` in the log, once it is there.
-  std::string await(const std::string& text);
+  std::string wait_for_log(const std::string& text);
 
   Folder folder_;
   Child child_;

@@ -25,7 +25,7 @@ bool is_near(const Value* values, const std::vector<float>& expected, std::size_
 
 }  // namespace
 
-Witness::Witness(int samples) : lines_(kLines) {
+FrameChecker::FrameChecker(int samples) : lines_(kLines) {
   const Curve window = make_window(WindowKind::hann, samples);
   std::minstd_rand random;
   for (Line& line : lines_) {
@@ -38,7 +38,7 @@ Witness::Witness(int samples) : lines_(kLines) {
   }
 }
 
-void Witness::sign(std::byte* frame, int lines, std::uint64_t sequence) const {
+void FrameChecker::plant_lines(std::byte* frame, int lines, std::uint64_t sequence) const {
   for (const int row : rows_for(sequence, lines)) {
     const std::vector<std::uint16_t>& samples = line_for(sequence, row).samples;
     const std::size_t bytes = samples.size() * sizeof samples[0];
@@ -46,7 +46,7 @@ void Witness::sign(std::byte* frame, int lines, std::uint64_t sequence) const {
   }
 }
 
-void Witness::check(const ReceivedFrame& frame) const {
+void FrameChecker::check(const ReceivedFrame& frame) const {
   const FrameHeader& header = frame.header();
   for (const int row : rows_for(header.sequence, static_cast<int>(header.rows))) {
     const Line& line = line_for(header.sequence, row);

@@ -10,15 +10,15 @@ namespace spectrad::bench {
 /// Lets a client check every frame that it times, for a few microseconds each: the first line, the
 /// last and one that roams are known ones, chosen by the sequence number, with spectra from a plain
 /// DFT.
-class Witness {
+class FrameChecker {
  public:
   /// What the daemon must be set to for u8 frames to be understood.
   static constexpr const char* kHalfU8 =
       "output={bins: half, scale: db, type: u8, range: [60, 150]}";
 
-  explicit Witness(int samples);
+  explicit FrameChecker(int samples);
 
-  void sign(std::byte* frame, int lines, std::uint64_t sequence) const;
+  void plant_lines(std::byte* frame, int lines, std::uint64_t sequence) const;
   /// Throws an Error if the frame is wrong.
   void check(const ReceivedFrame& frame) const;
 

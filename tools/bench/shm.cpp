@@ -35,7 +35,7 @@ struct Candidate {
 class ShmBench {
  public:
   ShmBench(const Plan& plan, Report& report)
-      : plan_(plan), report_(report), witness_(plan.frame.samples) {
+      : plan_(plan), report_(report), checker_(plan.frame.samples) {
 #if SPECTRAD_HAS_NVCC
     if (!gpu_obstacle()) bus_ = time_bus(plan.frame);
 #endif
@@ -44,13 +44,14 @@ class ShmBench {
   void run() {
     const Candidate fastest =
         throughput("full_f32", "full f32", {}, bus_.download_f32, bus_.both_f32);
-    throughput("half_u8", "half u8", {Witness::kHalfU8}, bus_.download_half_u8, bus_.both_half_u8);
-    const Candidate promptest = paced();
-    after_idle(promptest);
-    sizes(promptest);
+    throughput("half_u8", "half u8", {FrameChecker::kHalfU8}, bus_.download_half_u8,
+               bus_.both_half_u8);
+    const Candidate lowest_latency = paced();
+    after_idle(lowest_latency);
+    sizes(lowest_latency);
     if (has_gpu()) memory_modes();
     report_.advice = {{"the most frames a second", fastest.yaml()},
-                      {"the least latency", promptest.yaml()}};
+                      {"the least latency", lowest_latency.yaml()}};
   }
 
  private:
@@ -67,7 +68,7 @@ class ShmBench {
     plan_.on_step();
     DaemonProcess daemon(traffic.frame, overrides);
     Receiver receiver = daemon.connect();
-    Arrivals arrivals = run_traffic(daemon.source_url(), receiver, traffic, witness_);
+    Arrivals arrivals = run_traffic(daemon.source_url(), receiver, traffic, checker_);
     if (mebibytes != nullptr) *mebibytes = daemon.resident_mebibytes();
     return arrivals;
   }
@@ -175,7 +176,7 @@ class ShmBench {
 
   const Plan& plan_;
   Report& report_;
-  const Witness witness_;
+  const FrameChecker checker_;
   Bus bus_;
 };
 

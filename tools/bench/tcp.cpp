@@ -38,7 +38,7 @@ void bare_loop(Tcp::acceptor& in, Tcp::acceptor& out, const Layout& layout, int 
   reader.join();
 }
 
-Timing time_bare(const Traffic& traffic, const Witness& witness) {
+Timing time_bare(const Traffic& traffic, const FrameChecker& checker) {
   asio::io_context io;
   const Tcp::endpoint free_port(asio::ip::address_v4::loopback(), 0);
   Tcp::acceptor in(io, free_port);
@@ -46,30 +46,30 @@ Timing time_bare(const Traffic& traffic, const Witness& witness) {
   const Child loop([&] { bare_loop(in, out, plain_job(traffic.frame).layout, traffic.total()); });
   Receiver receiver("tcp://" + describe(out.local_endpoint()));
   Timing timing =
-      run_traffic("tcp://" + describe(in.local_endpoint()), receiver, traffic, witness, false)
+      run_traffic("tcp://" + describe(in.local_endpoint()), receiver, traffic, checker, false)
           .throughput("a bare socket loop");
   timing.details.clear();  // it stamps nothing
   return timing;
 }
 
-Timing time_daemon(const Traffic& traffic, const Witness& witness) {
+Timing time_daemon(const Traffic& traffic, const FrameChecker& checker) {
   DaemonProcess daemon(traffic.frame,
                        {"source.url=tcp://127.0.0.1:0", "publish[0].url=tcp://127.0.0.1:0"});
   Receiver receiver = daemon.connect();
-  return run_traffic(daemon.source_url(), receiver, traffic, witness).throughput("the daemon");
+  return run_traffic(daemon.source_url(), receiver, traffic, checker).throughput("the daemon");
 }
 
 }  // namespace
 
 // They take turns, since the cores that a pair of processes lands on change its rate a good deal.
 void time_tcp(const Plan& plan, Report& report) {
-  const Witness witness(plan.frame.samples);
+  const FrameChecker checker(plan.frame.samples);
   const Traffic traffic{plan.frame, plan.count(200)};
   Group group{"tcp", "TCP in and out, flat out", true, {}};
   std::array<std::vector<double>, 2> rounds;
   for (int round = 0; round < (plan.quick ? 1 : 5); ++round) {
     plan.on_step();
-    group.timings = {time_bare(traffic, witness), time_daemon(traffic, witness)};
+    group.timings = {time_bare(traffic, checker), time_daemon(traffic, checker)};
     for (std::size_t i = 0; i < rounds.size(); ++i) {
       rounds[i].push_back(group.timings[i].microseconds);
       group.timings[i].microseconds = median(rounds[i]);

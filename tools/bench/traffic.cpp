@@ -15,16 +15,16 @@ namespace {
 
 /// The next frame, or nothing after a tenth of a second.
 std::optional<ReceivedFrame> next_arrival(Receiver& receiver, bool spins) {
-  constexpr std::chrono::milliseconds kTurn{100};
-  for (const Deadline end = Clock::now() + kTurn;;) {
-    auto frame = receiver.receive(spins ? std::chrono::milliseconds::zero() : kTurn);
+  constexpr std::chrono::milliseconds kTimeout{100};
+  for (const Deadline end = Clock::now() + kTimeout;;) {
+    auto frame = receiver.receive(spins ? std::chrono::milliseconds::zero() : kTimeout);
     if (frame || Clock::now() >= end) return frame;
   }
 }
 
 }  // namespace
 
-void send_traffic(const std::string& url, const Traffic& traffic, const Witness& witness) {
+void send_traffic(const std::string& url, const Traffic& traffic, const FrameChecker& checker) {
   const Extents extents = traffic.frame.extents();
   Sender sender(url,
                 {extents.rows, extents.columns, 16, Framing::native, {}, traffic.datagram_bytes});
@@ -40,7 +40,7 @@ void send_traffic(const std::string& url, const Traffic& traffic, const Witness&
       std::copy(noise.begin(), noise.end(), reinterpret_cast<std::uint16_t*>(frame));
       start += Clock::now() - before;
     }
-    witness.sign(frame, traffic.frame.lines, traffic.first_sequence + i);
+    checker.plant_lines(frame, traffic.frame.lines, traffic.first_sequence + i);
     if (traffic.rate > 0) std::this_thread::sleep_until(after(Seconds(i / traffic.rate), start));
     sender.commit({traffic.first_sequence + i, std::nullopt, 0});
   }
@@ -54,15 +54,15 @@ bool has_sent_all(Child& sender, const std::string& url) {
 }
 
 Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
-                     const Witness& witness, bool checked) {
+                     const FrameChecker& checker, bool checked) {
   // Frames are still on their way when their sender ends. Only UDP is expected to lose any, so
   // only there is a short silence taken for a loss.
   const bool lossy = parse_url(url).scheme.can(Scheme::kLoseFrames);
-  const Seconds patience{lossy ? 0.5 : 30};
+  const Seconds grace_period{lossy ? 0.5 : 30};
   Arrivals arrivals;
   arrivals.headers.resize(traffic.total());
   arrivals.times_ns.resize(traffic.total());
-  Child sender([&] { send_traffic(url, traffic, witness); });
+  Child sender([&] { send_traffic(url, traffic, checker); });
 
   int count = 0;
   Deadline give_up = kNever;
@@ -72,12 +72,12 @@ Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& 
     if (frame && frame->header().sequence >= traffic.first_sequence) {
       arrivals.headers[count] = frame->header();
       arrivals.times_ns[count++] = now_ns;
-      if (checked) witness.check(*frame);
+      if (checked) checker.check(*frame);
       give_up = kNever;
     } else if (receiver.ended()) {
       throw fault("the daemon went, and {} frames to {} were lost", traffic.total() - count, url);
     } else if (give_up == kNever && has_sent_all(sender, url)) {
-      give_up = after(patience);
+      give_up = after(grace_period);
     }
   }
 
@@ -103,8 +103,8 @@ Timing Arrivals::latency(std::string name) const {
       spans.push_back(to_seconds(span_ns(headers[i], times_ns[i])) * 1e6);
     return spans;
   };
-  const auto totals =
-      microseconds([](const FrameHeader& h, std::uint64_t woke) { return woke - h.source_ns; });
+  const auto totals = microseconds(
+      [](const FrameHeader& h, std::uint64_t woke_ns) { return woke_ns - h.source_ns; });
   Timing timing{std::move(name), median(totals), 0, {}};
   timing.details = {{"p99", quantile(totals, 0.99)},
                     {"p99.9", quantile(totals, 0.999)},
@@ -119,7 +119,7 @@ Timing Arrivals::latency(std::string name) const {
   stage("upload", [](const auto& h, auto) { return h.upload_ns; });
   stage("compute", [](const auto& h, auto) { return h.compute_ns; });
   stage("download", [](const auto& h, auto) { return h.download_ns; });
-  stage("out", [](const auto& h, auto woke) { return woke - h.done_ns; });
+  stage("out", [](const auto& h, auto woke_ns) { return woke_ns - h.done_ns; });
   return timing;
 }
 

@@ -21,7 +21,7 @@ struct Traffic {
 };
 
 /// Like a camera, it leaves most of a buffer as it finds it: writing 4 MB would time the sender.
-void send_traffic(const std::string& url, const Traffic& traffic, const Witness& witness);
+void send_traffic(const std::string& url, const Traffic& traffic, const FrameChecker& checker);
 
 /// True once the process that sends to `url` has ended. Throws if it failed, which is no loss.
 bool has_sent_all(Child& sender, const std::string& url);
@@ -40,6 +40,6 @@ struct Arrivals {
 
 /// Sends from another process, and receives. With `checked`, the witness sees every frame.
 Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
-                     const Witness& witness, bool checked = true);
+                     const FrameChecker& checker, bool checked = true);
 
 }  // namespace spectrad::bench

@@ -27,10 +27,10 @@ std::string url_of(const DatagramReceiver& receiver) {
 /// Microseconds a frame, or nothing if any was lost.
 using Trial = std::function<std::optional<double>(const Traffic&)>;
 
-std::optional<double> bare_trial(const Traffic& traffic, const Witness& witness) {
+std::optional<double> bare_trial(const Traffic& traffic, const FrameChecker& checker) {
   DatagramReceiver socket = on_free_port();
   const std::string url = url_of(socket);
-  Child sender([&] { send_traffic(url, traffic, witness); });
+  Child sender([&] { send_traffic(url, traffic, checker); });
   const std::uint64_t frame_bytes = traffic.frame.bytes();
   const auto is_silent = [&] {
     return wait_for(socket.fd(), POLLIN, nullptr, after(Seconds(0.2))).timed_out();
@@ -68,10 +68,10 @@ std::optional<double> highest_without_loss(const Plan& plan, Traffic traffic, do
 }
 
 /// How long the sender alone takes for a frame, with nobody reading.
-double time_sender(const Traffic& traffic, const Witness& witness) {
+double time_sender(const Traffic& traffic, const FrameChecker& checker) {
   const DatagramReceiver unread = on_free_port();
   const Deadline started = Clock::now();
-  send_traffic(url_of(unread), traffic, witness);
+  send_traffic(url_of(unread), traffic, checker);
   return Seconds(Clock::now() - started).count() * 1e6 / traffic.total();
 }
 
@@ -84,24 +84,24 @@ std::string buffer_advice(const Traffic& traffic, std::uint64_t granted) {
 }  // namespace
 
 void time_udp(const Plan& plan, Report& report) {
-  const Witness witness(plan.frame.samples);
+  const FrameChecker checker(plan.frame.samples);
   const std::uint64_t granted = on_free_port().buffer_bytes();
   report.facts.emplace_back("udp", "a receive buffer of " + format_bytes(granted));
   DaemonProcess daemon(
       plan.frame, {fmt::format("source={{url: '{}', receive_buffer: {}}}", kFreePort, kBufferBytes),
-                   Witness::kHalfU8});
+                   FrameChecker::kHalfU8});
   Receiver receiver = daemon.connect();
   std::uint64_t sequence = 0;
-  const Trial bare = [&](const Traffic& traffic) { return bare_trial(traffic, witness); };
+  const Trial bare = [&](const Traffic& traffic) { return bare_trial(traffic, checker); };
   const Trial real = [&](Traffic traffic) -> std::optional<double> {
     traffic.first_sequence = std::exchange(sequence, sequence + traffic.total());
-    const Arrivals arrivals = run_traffic(daemon.source_url(), receiver, traffic, witness);
+    const Arrivals arrivals = run_traffic(daemon.source_url(), receiver, traffic, checker);
     return arrivals.lost == 0 ? std::optional(arrivals.throughput("").microseconds) : std::nullopt;
   };
 
   for (const std::uint32_t bytes : {1472, 8972}) {
     const Traffic traffic{plan.frame, plan.count(bytes < 2000 ? 100 : 300), 0, bytes};
-    const double flat_out = time_sender(traffic, witness);
+    const double flat_out = time_sender(traffic, checker);
     Group group{fmt::format("udp_{}", bytes),
                 fmt::format("UDP, {} bytes, fastest with no loss", bytes),
                 true,

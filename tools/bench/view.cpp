@@ -58,14 +58,14 @@ class Viewer {
 
 void time_view(const Plan& plan, Report& report) {
   constexpr Seconds kUntilForgotten{2.2};  // the daemon goes on making pictures for two seconds
-  const Witness witness(plan.frame.samples);
+  const FrameChecker checker(plan.frame.samples);
   DaemonProcess daemon(plan.frame, {"http=127.0.0.1:0"});
   const Url http = parse_url(daemon.http_url());
   Receiver receiver = daemon.connect();
   Traffic traffic{plan.frame, plan.count(gpu_obstacle() ? 400 : 8000)};
   const auto run = [&] {
     traffic.first_sequence += traffic.total();
-    return run_traffic(daemon.source_url(), receiver, traffic, witness).throughput("").microseconds;
+    return run_traffic(daemon.source_url(), receiver, traffic, checker).throughput("").microseconds;
   };
 
   std::vector<double> alone;

@@ -1,3 +1,3 @@
 spectrad_layer(doctor
-  SOURCES board.cpp device_nodes.cpp engines.cpp finding.cpp resources.cpp network.cpp
+  SOURCES board.cpp device_nodes.cpp engines.cpp finding.cpp network.cpp resources.cpp
   USES base host io pipeline config)

@@ -63,9 +63,9 @@ void check_temperature(const GpuSensors& gpu, Findings& findings) {
 
 }  // namespace
 
-void check_board(const Patient& patient, Findings& findings) {
-  check_power_mode(patient.root, findings);
-  const GpuSensors gpu = read_gpu_sensors(patient.root);
+void check_board(const Setup& setup, Findings& findings) {
+  check_power_mode(setup.root, findings);
+  const GpuSensors gpu = read_gpu_sensors(setup.root);
   check_clock(gpu, findings);
   check_temperature(gpu, findings);
 }

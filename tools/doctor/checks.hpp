@@ -8,7 +8,7 @@
 
 namespace spectrad::doctor {
 
-struct Patient {
+struct Setup {
   /// How bad it is if the GPU cannot be used.
   Verdict without_gpu() const {
     switch (settings.engine.backend) {
@@ -19,7 +19,7 @@ struct Patient {
   }
 
   /// The command that changes these settings, each given as KEY=VALUE.
-  std::string changing(const std::vector<std::string>& assignments) const;
+  std::string command_to_set(const std::vector<std::string>& assignments) const;
 
   Settings settings;
   std::string file;            ///< That they came from, if any.
@@ -28,18 +28,18 @@ struct Patient {
 };
 
 /// The GPU and its driver, then each engine in each memory mode against the CPU.
-void check_engines(const Patient& patient, Findings& findings);
+void check_engines(const Setup& setup, Findings& findings);
 
 /// The files that the settings name, and the memory that they need.
-void check_needs(const Patient& patient, Findings& findings);
+void check_resources(const Setup& setup, Findings& findings);
 
 /// Whether the caller and the service's user may open the GPU.
-void check_device_nodes(const Patient& patient, Findings& findings);
+void check_device_nodes(const Setup& setup, Findings& findings);
 
 /// A Jetson's power mode, clock and temperature.
-void check_board(const Patient& patient, Findings& findings);
+void check_board(const Setup& setup, Findings& findings);
 
 /// Socket buffers, and what each link can carry.
-void check_network(const Patient& patient, Findings& findings);
+void check_network(const Setup& setup, Findings& findings);
 
 }  // namespace spectrad::doctor

@@ -58,8 +58,8 @@ bool may_open(const User& user, const struct stat& node) {
   return user.id == 0 || (node.st_mode >> shift & 06) == 06;
 }
 
-std::string mend_for(const User& user, const std::string& path, const struct stat& node,
-                     const Accounts& accounts) {
+std::string remedy_for(const User& user, const std::string& path, const struct stat& node,
+                       const Accounts& accounts) {
   const auto group = accounts.groups.find(node.st_gid);
   const bool joining_helps =
       group != accounts.groups.end() && group->second != "root" && (node.st_mode & 0060) == 0060;
@@ -74,16 +74,16 @@ std::string mend_for(const User& user, const std::string& path, const struct sta
 }
 
 /// Those that CUDA opens, on a Jetson or on a desktop, and that are there.
-std::map<std::string, struct stat> find_nodes(const Patient& patient) {
+std::map<std::string, struct stat> find_nodes(const Setup& setup) {
   std::vector<std::string> paths{"nvmap",         "nvhost-ctrl",   "nvhost-ctrl-gpu",
                                  "nvhost-gpu",    "nvhost-as-gpu", "nvgpu/igpu0/ctrl",
                                  "dri/renderD128"};
-  if (struct stat node{}; ::stat((patient.root / "dev/nvmap").c_str(), &node) != 0) {
-    paths = {"nvidiactl", "nvidia-uvm", fmt::format("nvidia{}", patient.settings.engine.device)};
+  if (struct stat node{}; ::stat((setup.root / "dev/nvmap").c_str(), &node) != 0) {
+    paths = {"nvidiactl", "nvidia-uvm", fmt::format("nvidia{}", setup.settings.engine.device)};
   }
   std::map<std::string, struct stat> nodes;
   for (const std::string& path : paths) {
-    if (struct stat node{}; ::stat((patient.root / "dev" / path).c_str(), &node) == 0) {
+    if (struct stat node{}; ::stat((setup.root / "dev" / path).c_str(), &node) == 0) {
       nodes["/dev/" + path] = node;
     }
   }
@@ -92,9 +92,9 @@ std::map<std::string, struct stat> find_nodes(const Patient& patient) {
 
 }  // namespace
 
-void check_device_nodes(const Patient& patient, Findings& findings) {
-  const Verdict verdict = patient.without_gpu();
-  const auto nodes = find_nodes(patient);
+void check_device_nodes(const Setup& setup, Findings& findings) {
+  const Verdict verdict = setup.without_gpu();
+  const auto nodes = find_nodes(setup);
   if (nodes.empty()) {
     return findings.add(verdict, kNodes, "there is no /dev/nvidiactl and no /dev/nvmap",
                         "sudo modprobe nvidia  # on a Jetson: nvgpu");
@@ -103,15 +103,15 @@ void check_device_nodes(const Patient& patient, Findings& findings) {
     findings.add(verdict, kNodes, "/dev/nvidia-uvm is missing, and the service may not make it",
                  "sudo nvidia-modprobe -u -c 0");
   }
-  const Accounts accounts = read_accounts(patient.root);
+  const Accounts accounts = read_accounts(setup.root);
   for (const User& user : accounts.users) {
-    std::set<std::string> mends;
+    std::set<std::string> remedies;
     for (const auto& [path, node] : nodes) {
-      const std::string mend = mend_for(user, path, node, accounts);
-      if (may_open(user, node) || !mends.insert(mend).second) continue;
-      findings.add(verdict, kNodes, fmt::format("{} may not open {}", user.name, path), mend);
+      const std::string remedy = remedy_for(user, path, node, accounts);
+      if (may_open(user, node) || !remedies.insert(remedy).second) continue;
+      findings.add(verdict, kNodes, fmt::format("{} may not open {}", user.name, path), remedy);
     }
-    if (mends.empty()) {
+    if (remedies.empty()) {
       findings.ok(kNodes, fmt::format("{} may open the GPU's {} nodes", user.name, nodes.size()));
     }
   }

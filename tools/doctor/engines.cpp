@@ -62,12 +62,12 @@ class SelfTest {
 
 /// `verdict` and `mend` apply if it fails.
 template <class Trial>
-void try_engine(const std::string& name, Trial trial, Verdict verdict, const std::string& mend,
+void try_engine(const std::string& name, Trial trial, Verdict verdict, const std::string& remedy,
                 Findings& findings) {
   try {
     findings.ok("self-test", fmt::format("{}: right to {:.1e}", name, trial()));
   } catch (const Error& error) {
-    findings.add(verdict, "self-test", name + ": " + error.what(), mend);
+    findings.add(verdict, "self-test", name + ": " + error.what(), remedy);
   }
 }
 
@@ -77,24 +77,24 @@ struct Choice {
   MemoryMode memory;
 };
 
-[[maybe_unused]] void try_gpu_engines(const Patient& patient, const SelfTest& test, Choice chosen,
+[[maybe_unused]] void try_gpu_engines(const Setup& setup, const SelfTest& test, Choice chosen,
                                       Findings& findings) {
   EngineOptions options{Backend::cuda};
-  options.device = patient.settings.engine.device;
+  options.device = setup.settings.engine.device;
   options.streams = 1;
   for (const GpuEngine engine : {GpuEngine::fused, GpuEngine::cufft}) {
     for (const MemoryMode memory : {MemoryMode::pinned, MemoryMode::mapped, MemoryMode::managed}) {
       options.engine = engine;
       options.memory = memory;
       const bool is_chosen = engine == chosen.engine && memory == chosen.memory &&
-                             patient.settings.engine.backend != Backend::cpu;
+                             setup.settings.engine.backend != Backend::cpu;
       try_engine(
           fmt::format("{} with {} memory{}", name_of(kGpuEngines, engine),
                       name_of(kMemoryModes, memory), is_chosen ? " (these settings)" : ""),
           [&] { return test.run(options); }, is_chosen ? Verdict::failure : Verdict::warning,
-          patient.changing({memory != MemoryMode::pinned ? "pipeline.memory=pinned"
-                            : engine == GpuEngine::fused ? "pipeline.engine=cufft"
-                                                         : "pipeline.engine=fused"}),
+          setup.command_to_set({memory != MemoryMode::pinned ? "pipeline.memory=pinned"
+                                : engine == GpuEngine::fused ? "pipeline.engine=cufft"
+                                                             : "pipeline.engine=fused"}),
           findings);
     }
   }
@@ -105,11 +105,11 @@ struct Choice {
       "spectractl bench shm  # frames are staged instead; this shows what it costs", findings);
 }
 
-void check_gpu(const Patient& patient, [[maybe_unused]] const SelfTest& test, Findings& findings) {
-  const EngineOptions& wanted = patient.settings.engine;
+void check_gpu(const Setup& setup, [[maybe_unused]] const SelfTest& test, Findings& findings) {
+  const EngineOptions& wanted = setup.settings.engine;
   findings.ok("build", "spectrad " SPECTRAD_VERSION " (" SPECTRAD_FEATURES ")");
   if (const auto obstacle = gpu_obstacle(wanted.device)) {
-    return findings.add(patient.without_gpu(), "GPU", obstacle->why, obstacle->mend);
+    return findings.add(setup.without_gpu(), "GPU", obstacle->why, obstacle->mend);
   }
 #if SPECTRAD_HAS_CUDA
   const cuda::Device device = cuda::query_device(wanted.device);
@@ -119,8 +119,8 @@ void check_gpu(const Patient& patient, [[maybe_unused]] const SelfTest& test, Fi
   findings.ok("driver", fmt::format("for CUDA {}; the toolkit was {}", cuda::driver_version(),
                                     cuda::toolkit_version()));
   try_gpu_engines(
-      patient, test,
-      {choose_gpu_engine(wanted.engine, patient.settings.layout.fft_size),
+      setup, test,
+      {choose_gpu_engine(wanted.engine, setup.settings.layout.fft_size),
        wanted.memory == MemoryMode::automatic ? cuda::choose_memory(device, wanted.memory)
                                               : wanted.memory},
       findings);
@@ -129,11 +129,11 @@ void check_gpu(const Patient& patient, [[maybe_unused]] const SelfTest& test, Fi
 
 }  // namespace
 
-void check_engines(const Patient& patient, Findings& findings) {
-  const Settings& settings = patient.settings;
+void check_engines(const Setup& setup, Findings& findings) {
+  const Settings& settings = setup.settings;
   const int fft_size = settings.layout.fft_size;
   const SelfTest test(fused_engine_handles(fft_size) ? fft_size : 2048);
-  check_gpu(patient, test, findings);
+  check_gpu(setup, test, findings);
   const bool needs_cpu =
       settings.engine.backend == Backend::cpu ||
       (settings.engine.backend == Backend::automatic && gpu_obstacle(settings.engine.device));

@@ -21,7 +21,7 @@ std::string Findings::to_table() const {
   for (const Finding& finding : all_) {
     table += fmt::format("{:<6}{:<13}{}\n", name_of(kVerdicts, finding.verdict), finding.topic,
                          finding.text);
-    if (finding.verdict != Verdict::ok) table += fmt::format("{:<19}$ {}\n", "", finding.mend);
+    if (finding.verdict != Verdict::ok) table += fmt::format("{:<19}$ {}\n", "", finding.remedy);
   }
   return table;
 }

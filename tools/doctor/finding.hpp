@@ -15,7 +15,7 @@ struct Finding {
   Verdict verdict;
   std::string topic;
   std::string text;
-  std::string mend;  ///< A shell command.
+  std::string remedy;  ///< A shell command.
 };
 
 class Findings {
@@ -23,8 +23,8 @@ class Findings {
   void ok(std::string topic, std::string text) {
     add(Verdict::ok, std::move(topic), std::move(text), "");
   }
-  void add(Verdict verdict, std::string topic, std::string text, std::string mend) {
-    all_.push_back({verdict, std::move(topic), std::move(text), std::move(mend)});
+  void add(Verdict verdict, std::string topic, std::string text, std::string remedy) {
+    all_.push_back({verdict, std::move(topic), std::move(text), std::move(remedy)});
   }
 
   std::size_t count(Verdict verdict) const;

@@ -9,10 +9,10 @@
 namespace spectrad::doctor {
 namespace {
 
-void check_receive_buffer(const Patient& patient, Findings& findings) {
-  const auto limit = read_value<std::int64_t>(patient.root / "proc/sys/net/core/rmem_max");
+void check_receive_buffer(const Setup& setup, Findings& findings) {
+  const auto limit = read_value<std::int64_t>(setup.root / "proc/sys/net/core/rmem_max");
   if (!limit) return findings.ok("buffers", "net.core.rmem_max cannot be read");
-  const SourceSettings& source = patient.settings.source;
+  const SourceSettings& source = setup.settings.source;
   const std::string text = "net.core.rmem_max is " + format_bytes(*limit);
   if (*limit >= source.receive_buffer) return findings.ok("buffers", text);
   if (source.url.scheme.transport != Transport::udp) {
@@ -44,7 +44,7 @@ double bytes_sent_out(const Settings& settings) {
 }
 
 /// Settings that cut what is sent out by `factor`.
-std::vector<std::string> thinning(const Settings& settings, double factor) {
+std::vector<std::string> decimation(const Settings& settings, double factor) {
   std::vector<std::string> assignments;
   for (const PublisherSettings& publisher : settings.publishers) {
     if (!leaves_the_host(publisher.url)) continue;
@@ -54,33 +54,33 @@ std::vector<std::string> thinning(const Settings& settings, double factor) {
   return assignments;
 }
 
-void check_link(const Patient& patient, const std::string& name, double megabits, double mtu,
+void check_link(const Setup& setup, const std::string& name, double megabits, double mtu,
                 Findings& findings) {
   constexpr double kEthernetBytes = 38;  // preamble, header, checksum and gap
   constexpr double kHeaderBytes = 52;    // IP and TCP with time stamps; UDP's and ours are 68
-  const Settings& settings = patient.settings;
+  const Settings& settings = setup.settings;
   const double bytes_a_second = megabits * 1e6 / 8 * (mtu - kHeaderBytes) / (mtu + kEthernetBytes);
   const double in = bytes_a_second / static_cast<double>(settings.layout.frame.bytes());
   const double out = bytes_a_second / static_cast<double>(settings.layout.output_bytes());
   const std::string text =
       fmt::format("{} at {:g} Mb/s, MTU {:g}, carries {:.1f} frames/s in and {:.1f} results/s out",
                   name, megabits, mtu, in, out);
-  const auto warn = [&](const std::string& why, const std::string& mend) {
-    findings.add(Verdict::warning, "link", text + ": " + why, mend);
+  const auto warn = [&](const std::string& why, const std::string& remedy) {
+    findings.add(Verdict::warning, "link", text + ": " + why, remedy);
   };
 
   const bool comes_in = leaves_the_host(settings.source.url);
   const double sent_out = bytes_sent_out(settings);
-  const double rate = patient.rate > 0 ? patient.rate : comes_in ? in : 0;
+  const double rate = setup.rate > 0 ? setup.rate : comes_in ? in : 0;
   if (megabits < 1000 && (comes_in || sent_out > 0)) {
     warn("a bad cable or switch can cause so low a speed",
          fmt::format("sudo ethtool -s {} autoneg on  # negotiates again", shell_word(name)));
   } else if (comes_in && rate > in) {
     warn(fmt::format("the source needs {:g}, so acquire on this host", rate),
-         patient.changing({"source.url=shm:/run/spectrad/in"}));
+         setup.command_to_set({"source.url=shm:/run/spectrad/in"}));
   } else if (const double excess = rate * sent_out / bytes_a_second; excess > 1.001) {
     warn(fmt::format("at {:.1f} frames/s its publishers send {:.1f} times too much", rate, excess),
-         patient.changing(thinning(settings, excess)) + "  # or a smaller output");
+         setup.command_to_set(decimation(settings, excess)) + "  # or a smaller output");
   } else {
     findings.ok("link", text);
   }
@@ -88,16 +88,16 @@ void check_link(const Patient& patient, const std::string& name, double megabits
 
 }  // namespace
 
-void check_network(const Patient& patient, Findings& findings) {
-  check_receive_buffer(patient, findings);
+void check_network(const Setup& setup, Findings& findings) {
+  check_receive_buffer(setup, findings);
   bool any = false;
-  for (const auto& link : entries_of(patient.root / "sys/class/net")) {
+  for (const auto& link : entries_of(setup.root / "sys/class/net")) {
     const auto megabits = read_value<double>(link / "speed");
     std::error_code missing;
     const bool is_hardware = std::filesystem::exists(link / "device", missing);
     if (!is_hardware || read_value<std::string>(link / "operstate") != "up" || !(megabits > 0))
       continue;
-    check_link(patient, link.filename(), *megabits, read_value<double>(link / "mtu").value_or(1500),
+    check_link(setup, link.filename(), *megabits, read_value<double>(link / "mtu").value_or(1500),
                findings);
     any = true;
   }

@@ -15,8 +15,8 @@ namespace {
 
 /// Lines from all through the recording; from a pipe, the first.
 LineSet read_lines(FrameFeed& feed, const FrameShape& shape) {
-  constexpr std::uint64_t kMostValues = 1 << 23;
-  const std::uint64_t most = kMostValues / shape.samples;
+  constexpr std::uint64_t kMaxValues = 1 << 23;
+  const std::uint64_t most = kMaxValues / shape.samples;
   const std::uint64_t total = feed.total_frames().value_or(0) * shape.lines;
   const double share = total > most ? 1.0 * most / total : 1;
 
@@ -95,8 +95,8 @@ void calibrate(const Arguments& arguments) {
     throw bad_settings(
         "frame.format: calibrate takes real spectra; for I/Q, use background: frame_mean");
   }
-  if (shape.samples < kLeastCalibrationSamples) {
-    throw bad_settings("frame.samples: calibrate needs {} or more", kLeastCalibrationSamples);
+  if (shape.samples < kMinCalibrationSamples) {
+    throw bad_settings("frame.samples: calibrate needs {} or more", kMinCalibrationSamples);
   }
   const SourceSettings& source = settings.source;
   if (recording.empty() && !source.url.is_file())

@@ -11,7 +11,7 @@ void snapshot(const Arguments& arguments);
 void calibrate(const Arguments& arguments);
 void reload(const Arguments& arguments);
 void set(const Arguments& arguments);
-void examine(const Arguments& arguments);
+void run_doctor(const Arguments& arguments);
 void benchmark(const Arguments& arguments);
 
 }  // namespace spectrad::ctl

@@ -14,7 +14,7 @@
 namespace spectrad::ctl {
 namespace {
 
-constexpr Seconds kAnswerTime{30};
+constexpr Seconds kReplyTimeout{30};
 
 /// Where the control socket is.
 struct ControlTarget : Target {
@@ -38,12 +38,12 @@ struct ControlTarget : Target {
 };
 
 std::string read_line(int socket, const std::string& address) {
-  const Deadline deadline = after(kAnswerTime);
+  const Deadline deadline = after(kReplyTimeout);
   std::string line;
   std::array<char, 4096> piece{};
   while (line.find('\n') == std::string::npos && line.size() < 16 * kMaxControlBytes) {
     if (wait_for(socket, POLLIN, nullptr, deadline).timed_out()) {
-      throw fault("{} did not answer in {} s", address, kAnswerTime.count());
+      throw fault("{} did not answer in {} s", address, kReplyTimeout.count());
     }
     const ssize_t count = ::recv(socket, piece.data(), piece.size(), 0);
     if (count <= 0) throw fault("{} closed without an answer", address);
@@ -52,7 +52,7 @@ std::string read_line(int socket, const std::string& address) {
   return line;
 }
 
-ControlReply ask(const ControlTarget& target, const ControlRequest& request) {
+ControlReply send_request(const ControlTarget& target, const ControlRequest& request) {
   const std::string address = target.address();
   const FrameWriter socket(connect_to(parse_url(address), deadline_after(target.wait())),
                            FrameWriter::Medium::socket, Framing::raw);
@@ -75,7 +75,7 @@ void reload(const Arguments& arguments) {
   line.flag("forget", request.forget, "also drop the values given with spectractl set");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
-  const ControlReply reply = ask(target, request);
+  const ControlReply reply = send_request(target, request);
   if (!reply.set.empty()) {
     std::cerr << fmt::format("still in effect over the file, until --forget: {}\n",
                              fmt::join(reply.set, " "));
@@ -95,7 +95,7 @@ void set(const Arguments& arguments) {
   if (request.set.empty())
     throw bad_call("KEY=VALUE is needed, such as pipeline.dispersion.a2=2e-5");
   for (const std::string& assignment : request.set) config::parse_assignment(assignment);
-  ask(target, request);
+  send_request(target, request);
 }
 
 }  // namespace spectrad::ctl

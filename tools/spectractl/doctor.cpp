@@ -7,7 +7,7 @@
 
 namespace spectrad::ctl {
 
-void examine(const Arguments& arguments) {
+void run_doctor(const Arguments& arguments) {
   SettingsOrigin origin;
   std::string root = "/";
   double rate = 0;
@@ -18,17 +18,18 @@ void examine(const Arguments& arguments) {
       .option("root", "FOLDER", root, "read /sys, /proc, /dev, /etc and /var under this folder")
       .settings(origin);
   if (!line.parse(arguments)) return;
-  require_sane("--rate", rate);
+  require_in_range("--rate", rate);
   if (std::error_code error; !std::filesystem::is_directory(root, error)) {
     throw bad_call("--root: {} is not a folder", root);
   }
 
-  doctor::Patient patient{load_settings(origin), origin.file, root, rate};
-  if (rate == 0) patient.rate = patient.settings.source.rate;
+  doctor::Setup setup{load_settings(origin), origin.file, root, rate};
+  if (rate == 0) setup.rate = setup.settings.source.rate;
   doctor::Findings findings;
-  for (const auto check : {doctor::check_engines, doctor::check_needs, doctor::check_device_nodes,
-                           doctor::check_board, doctor::check_network}) {
-    check(patient, findings);
+  for (const auto check :
+       {doctor::check_engines, doctor::check_resources, doctor::check_device_nodes,
+        doctor::check_board, doctor::check_network}) {
+    check(setup, findings);
   }
   std::cout << findings.to_table() << std::flush;
   if (const std::size_t failures = findings.count(doctor::Verdict::failure)) {

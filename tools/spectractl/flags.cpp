@@ -5,7 +5,7 @@
 
 namespace spectrad::ctl {
 
-void require_sane(const char* flag, double value) {
+void require_in_range(const char* flag, double value) {
   if (!(value == 0 || (value >= 1e-6 && value <= 1e9))) {
     throw bad_call("{}: expected 0 or a number from 1e-6 to 1e9, got {:g}", flag, value);
   }
@@ -24,7 +24,7 @@ void Target::add_flags(CommandLine& line) {
 }
 
 std::chrono::milliseconds Target::wait() const {
-  require_sane("--wait", wait_seconds);
+  require_in_range("--wait", wait_seconds);
   return std::chrono::duration_cast<std::chrono::milliseconds>(Seconds(wait_seconds));
 }
 

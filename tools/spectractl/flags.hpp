@@ -9,10 +9,10 @@
 
 namespace spectrad::ctl {
 
-inline constexpr std::chrono::milliseconds kBetweenSignalChecks{100};
+inline constexpr std::chrono::milliseconds kSignalPollInterval{100};
 
 /// Throws unless the flag's value is from 0 to 1e9.
-void require_sane(const char* flag, double value);
+void require_in_range(const char* flag, double value);
 
 Framing parse_framing(const char* flag, const std::string& word);
 

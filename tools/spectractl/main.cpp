@@ -22,7 +22,7 @@ constexpr std::array kCommands{
     Command{"calibrate", calibrate, "find background, dispersion and levels from a recording"},
     Command{"reload", reload, "have a daemon read its settings again"},
     Command{"set", set, "change settings of a running daemon"},
-    Command{"doctor", examine, "check this machine, and say how to mend it"},
+    Command{"doctor", run_doctor, "check this machine, and say how to mend it"},
     Command{"bench", benchmark, "time the engines on this machine"},
 };
 

@@ -33,7 +33,7 @@ void record(const Arguments& arguments) {
   target.add_flags(line);
   if (!line.parse(arguments)) return;
   if (output.empty()) throw bad_call("--output FILE is needed");
-  require_sane("--frames", static_cast<double>(frames));
+  require_in_range("--frames", static_cast<double>(frames));
   const Framing framing = parse_framing("--framing", framing_word);
   const auto wanted = frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt;
   const std::string path = expand_time(output);
@@ -49,7 +49,7 @@ void record(const Arguments& arguments) {
   Tally tally;
   for (ProgressLine progress("frames");
        tally.frames != wanted && !receiver.ended() && !interrupt.take();) {
-    const auto frame = receiver.receive(kBetweenSignalChecks);
+    const auto frame = receiver.receive(kSignalPollInterval);
     if (!frame) continue;
     FrameHeader header = frame->header();
     if (spectra && header.type != ValueType::spectra) {

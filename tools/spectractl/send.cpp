@@ -14,8 +14,8 @@ namespace spectrad::ctl {
 namespace {
 
 /// Sends up to `limit` frames, and says how many it sent.
-std::uint64_t pump(FrameFeed& feed, Sender& sender, double rate,
-                   std::optional<std::uint64_t> limit) {
+std::uint64_t send_frames(FrameFeed& feed, Sender& sender, double rate,
+                          std::optional<std::uint64_t> limit) {
   const Wakeup never;
   Pacer pacer(rate);
   ProgressLine progress("frames");
@@ -55,8 +55,8 @@ void send(const Arguments& arguments) {
   file_flags.add_flags(line);
   target.add_flags(line);
   if (!line.parse(arguments)) return;
-  require_sane("--rate", rate);
-  require_sane("--frames", static_cast<double>(frames));
+  require_in_range("--rate", rate);
+  require_in_range("--frames", static_cast<double>(frames));
   FileFeed::Options file_options = file_flags.options();
   file_options.loop = loop;
 
@@ -74,8 +74,8 @@ void send(const Arguments& arguments) {
                  target.wait(), datagram_bytes});
 
   const Deadline started = Clock::now();
-  const std::uint64_t sent =
-      pump(*feed, sender, rate, frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt);
+  const std::uint64_t sent = send_frames(
+      *feed, sender, rate, frames > 0 ? std::optional<std::uint64_t>(frames) : std::nullopt);
   std::cout << fmt::format("sent {} frames in {:.2f} s\n", sent,
                            Seconds(Clock::now() - started).count());
   if (feed->leftover_bytes() > 0) {

@@ -38,7 +38,7 @@ void snapshot(const Arguments& arguments) {
       .flag("overwrite", overwrite.allowed, "replace the file if it exists");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
-  require_sane("--timeout", timeout);
+  require_in_range("--timeout", timeout);
   const std::string path = expand_time(output);
   if (!has_npy_suffix(path) && !boost::iends_with(path, ".png")) {
     throw bad_call("--output: {} ends in neither .png nor .npy", path);

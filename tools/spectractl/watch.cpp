@@ -45,25 +45,25 @@ class Watcher {
   std::uint64_t frames() const { return tally_.frames; }
 
   void print_interval() {
-    const Mark now = mark();
+    const Totals now = totals();
     print(now, std::exchange(printed_, now));
   }
 
   void print_total() const {
     std::cout << "in all, " << tally_.frames << " frames:\n";
-    print(mark(), started_);
+    print(totals(), started_);
   }
 
  private:
-  struct Mark {
+  struct Totals {
     Deadline time;
     Tally tally;
     LatencyReading latencies;
   };
 
-  Mark mark() const { return {Clock::now(), tally_, latencies_.read()}; }
+  Totals totals() const { return {Clock::now(), tally_, latencies_.read()}; }
 
-  static void print(const Mark& to, const Mark& from) {
+  static void print(const Totals& to, const Totals& from) {
     const double seconds = Seconds(to.time - from.time).count();
     const std::string stages = to.latencies.since(from.latencies).summary();
     std::cout << fmt::format("{:.1f} frames/s, {:.1f} MB/s, dropped {}, skipped {}{}{}",
@@ -77,8 +77,8 @@ class Watcher {
 
   Tally tally_;
   Latencies latencies_;
-  Mark started_ = mark();
-  Mark printed_ = started_;
+  Totals started_ = totals();
+  Totals printed_ = started_;
 };
 
 }  // namespace
@@ -96,8 +96,8 @@ void watch(const Arguments& arguments) {
       .option("seconds", "N", seconds, "stop after so long");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
-  require_sane("--frames", static_cast<double>(frames));
-  require_sane("--seconds", seconds);
+  require_in_range("--frames", static_cast<double>(frames));
+  require_in_range("--seconds", seconds);
 
   const Settings settings = load_client_settings(target.origin);
   Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
@@ -107,7 +107,7 @@ void watch(const Arguments& arguments) {
   Deadline next_line = after(Seconds(1));
   while (!interrupt.take() && !receiver.ended() && Clock::now() < end && std::cout &&
          (frames == 0 || watcher.frames() < static_cast<std::uint64_t>(frames))) {
-    if (const auto frame = receiver.receive(kBetweenSignalChecks)) watcher.add(frame->header());
+    if (const auto frame = receiver.receive(kSignalPollInterval)) watcher.add(frame->header());
     if (Clock::now() >= next_line) {
       watcher.print_interval();
       next_line = after(Seconds(1));

@@ -17,9 +17,9 @@ async function get(path) {
 /** A line with the picture's id, a line of JSON, then a byte for each pixel. */
 function parseFrame(bytes) {
   const idEnd = bytes.indexOf(10);
-  const factsEnd = bytes.indexOf(10, idEnd + 1);
-  const [id, facts] = new TextDecoder().decode(bytes.subarray(0, factsEnd)).split("\n");
-  return { ...JSON.parse(facts), id, counts: bytes.subarray(factsEnd + 1) };
+  const metadataEnd = bytes.indexOf(10, idEnd + 1);
+  const [id, metadata] = new TextDecoder().decode(bytes.subarray(0, metadataEnd)).split("\n");
+  return { ...JSON.parse(metadata), id, counts: bytes.subarray(metadataEnd + 1) };
 }
 
 /** While `isWanted()` is false it asks for nothing, so the daemon makes nothing. */

@@ -4,7 +4,7 @@ import { STAGES } from "./charts.js";
 
 export const byId = (id) => document.getElementById(id);
 
-export function say(id, text) {
+export function setText(id, text) {
   // A screen reader would announce even the same words again.
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
@@ -21,13 +21,13 @@ const milliseconds = (seconds) => (seconds ? String(Number((seconds * 1e3).toPre
 export function showFigures({ rate, stages, dropped, publishers, isDropping }) {
   // With no client, a frame's way ends in the engine.
   const stage = stages.total ? "total" : "process";
-  say("rate", rate.toFixed(1));
-  say("latency", milliseconds(stages[stage]?.[1]));
-  say("latency-name", `ms ${stage}, p99`);
-  say("clients", String(sum(publishers.map((publisher) => publisher.clients))));
+  setText("rate", rate.toFixed(1));
+  setText("latency", milliseconds(stages[stage]?.[1]));
+  setText("latency-name", `ms ${stage}, p99`);
+  setText("clients", String(sum(publishers.map((publisher) => publisher.clients))));
   const drops = { in: Object.values(dropped), out: publishers.map((each) => each.dropped) };
   for (const [way, counts] of Object.entries(drops)) {
-    say(`dropped-${way}`, sum(counts).toLocaleString("en"));
+    setText(`dropped-${way}`, sum(counts).toLocaleString("en"));
     byId(`dropped-${way}`).classList.toggle("bad", isDropping && sum(counts) > 0);
   }
   byId("dropped-in").title = Object.entries(dropped)
@@ -56,15 +56,15 @@ export function showSettings({ source, engine, publishers, version }) {
   }
 }
 
-export function showFrameFacts(frame, cursor, level) {
+export function showFrameInfo(frame, cursor, level) {
   const { raw } = frame;
-  say("frame", `frame ${frame.sequence} · ${frame.lines} × ${frame.bins}`);
+  setText("frame", `frame ${frame.sequence} · ${frame.lines} × ${frame.bins}`);
   const line = `line ${cursor.column * frame.lineStep}`;
   const bin = `bin ${frame.firstBin + cursor.row * frame.binStep}`;
-  say("readout", cursor.row === null ? line : `${line} · ${bin} · ${level.toFixed(1)} dB`);
-  say("raw-line", `line ${raw.line}`);
+  setText("readout", cursor.row === null ? line : `${line} · ${bin} · ${level.toFixed(1)} dB`);
+  setText("raw-line", `line ${raw.line}`);
   const samples =
     raw.clipped === 1 ? "1 sample clips" : `${raw.clipped.toLocaleString("en")} samples clip`;
-  say("clipping", `${samples} at ${raw.limit}`);
+  setText("clipping", `${samples} at ${raw.limit}`);
   byId("clipping").hidden = raw.clipped === 0;
 }

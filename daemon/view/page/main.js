@@ -2,7 +2,7 @@
 
 import { drawHistory, drawProfile, drawRaw, HISTORY_SECONDS } from "./charts.js";
 import { followFrames, followStatus } from "./feed.js";
-import { byId, say, showFigures, showFrameFacts, showSettings } from "./figures.js";
+import { byId, setText, showFigures, showFrameInfo, showSettings } from "./figures.js";
 import { automaticLevels, decibels, drawPicture } from "./picture.js";
 
 const view = {
@@ -38,7 +38,7 @@ function draw() {
   drawProfile(byId("profile"), frame, levels, cursor);
   drawRaw(byId("raw"), frame.raw);
   const count = frame.counts[cursor.column * frame.height + cursor.row];
-  showFrameFacts(frame, cursor, decibels(frame, count));
+  showFrameInfo(frame, cursor, decibels(frame, count));
 }
 
 /** Automatic levels glide, so that the picture does not flicker, unless they are far off. */
@@ -64,14 +64,14 @@ function setLevels() {
 
 function showState(state = view.state) {
   view.state = state;
-  const [words, mood] = view.isPaused && state[1] !== "bad" ? ["Paused", ""] : state;
-  say("state", words);
-  byId("state").className = `badge ${mood}`;
+  const [words, tone] = view.isPaused && state[1] !== "bad" ? ["Paused", ""] : state;
+  setText("state", words);
+  byId("state").className = `badge ${tone}`;
 }
 
 function togglePause() {
   view.isPaused = !view.isPaused;
-  say("pause", view.isPaused ? "Resume" : "Pause");
+  setText("pause", view.isPaused ? "Resume" : "Pause");
   showState();
 }
 
@@ -86,14 +86,14 @@ function save() {
 }
 
 /** A slow source has seconds with no frame, so its figures are those of the last five. */
-function steadied(status) {
+function smoothed(status) {
   view.statuses = [...view.statuses.slice(-4), status];
   if (view.statuses.some(({ rate }) => rate > 4)) return status;
   const rate = view.statuses.reduce((sum, each) => sum + each.rate, 0) / view.statuses.length;
   return { ...status, rate, stages: view.statuses.findLast((each) => each.rate > 0)?.stages ?? {} };
 }
 
-function record(stages) {
+function addToHistory(stages) {
   const time = performance.now() / 1000;
   view.history = [
     ...view.history.filter((entry) => time - entry.time <= HISTORY_SECONDS),
@@ -102,13 +102,13 @@ function record(stages) {
   if (!view.isPaused) drawHistory(byId("history"), view.history);
 }
 
-function point(event) {
+function moveCursor(event) {
   view.pointer = view.plot?.at(event.offsetX, event.offsetY);
   draw();
 }
 
-byId("picture").addEventListener("pointerdown", point);
-byId("picture").addEventListener("pointermove", point);
+byId("picture").addEventListener("pointerdown", moveCursor);
+byId("picture").addEventListener("pointermove", moveCursor);
 byId("picture").addEventListener("pointerleave", () => {
   view.pointer &&= [view.pointer[0], null];
   draw();
@@ -150,18 +150,18 @@ followFrames(
 
 followStatus(
   (status) => {
-    const figures = steadied(status);
+    const figures = smoothed(status);
     const idle = status.waitsForClient
       ? "The file waits for its first client"
       : "Waiting for frames";
     showState(figures.rate > 0 ? ["Live", "good"] : [idle, ""]);
     showFigures(figures);
     showSettings(status);
-    record(figures.stages);
+    addToHistory(figures.stages);
   },
   (refusal) => {
     showState([refusal ?? "Reconnecting", "bad"]);
     view.statuses = [];
-    record({});
+    addToHistory({});
   },
 );

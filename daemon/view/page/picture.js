@@ -3,18 +3,18 @@
 import { Plot, ticks } from "./plot.js";
 
 /** Evenly spaced colours, each brighter (or, in ink, darker) than the last. */
-const RAMPS = {
+const COLOUR_MAPS = {
   ember: [0x04040c, 0x23104a, 0x6b1a68, 0xb73552, 0xec6f26, 0xfbbb3c, 0xfffbd6],
   grey: [0x000000, 0xffffff],
   ink: [0xffffff, 0x000000],
 };
 
 /** Red, green and blue, for a share from 0 to 1. */
-function shade(ramp, share) {
-  const place = Math.min(Math.max(share, 0), 1) * (ramp.length - 1);
-  const index = Math.min(Math.floor(place), ramp.length - 2);
+function colourAt(colourMap, fraction) {
+  const place = Math.min(Math.max(fraction, 0), 1) * (colourMap.length - 1);
+  const index = Math.min(Math.floor(place), colourMap.length - 2);
   return [16, 8, 0].map((shift) => {
-    const [from, to] = [(ramp[index] >> shift) & 255, (ramp[index + 1] >> shift) & 255];
+    const [from, to] = [(colourMap[index] >> shift) & 255, (colourMap[index + 1] >> shift) & 255];
     return Math.round(from + (to - from) * (place - index));
   });
 }
@@ -25,8 +25,8 @@ export const decibels = (frame, count) => frame.low + (count / 255) * (frame.hig
 export function automaticLevels(frame) {
   const histogram = new Uint32Array(256);
   for (const count of frame.counts) histogram[count]++;
-  const quantile = (share) => {
-    let left = share * frame.counts.length;
+  const quantile = (fraction) => {
+    let left = fraction * frame.counts.length;
     const count = histogram.findIndex((pixels) => {
       left -= pixels;
       return left <= 0;
@@ -36,10 +36,10 @@ export function automaticLevels(frame) {
   return [quantile(0.5), Math.max(quantile(0.999), quantile(0.5) + 10)];
 }
 
-function paint(frame, [low, high], ramp) {
+function paint(frame, [low, high], colourMap) {
   const palette = new Uint8Array(256 * 4);
   for (let count = 0; count < 256; count++) {
-    palette.set([...shade(ramp, (decibels(frame, count) - low) / (high - low)), 255], count * 4);
+    palette.set([...colourAt(colourMap, (decibels(frame, count) - low) / (high - low)), 255], count * 4);
   }
   const { width, height, counts } = frame;
   const image = new ImageData(width, height);
@@ -54,35 +54,35 @@ function paint(frame, [low, high], ramp) {
   return canvas;
 }
 
-function drawColourBar(plot, levels, ramp) {
-  const { pen, top, height } = plot;
+function drawColourBar(plot, levels, colourMap) {
+  const { context, top, height } = plot;
   const left = plot.left + plot.width + 14;
-  const gradient = pen.createLinearGradient(0, top + height, 0, top);
-  for (let i = 0; i < ramp.length; i++) {
-    const share = i / (ramp.length - 1);
-    gradient.addColorStop(share, `rgb(${shade(ramp, share)})`);
+  const gradient = context.createLinearGradient(0, top + height, 0, top);
+  for (let i = 0; i < colourMap.length; i++) {
+    const fraction = i / (colourMap.length - 1);
+    gradient.addColorStop(fraction, `rgb(${colourAt(colourMap, fraction)})`);
   }
-  pen.fillStyle = gradient;
-  pen.fillRect(left, top, 12, height);
+  context.fillStyle = gradient;
+  context.fillRect(left, top, 12, height);
   for (const level of ticks(levels, height / 70)) {
-    const down = top + ((levels[1] - level) / (levels[1] - levels[0])) * height;
-    plot.text(level, left + 18, down, "left");
+    const pixelY = top + ((levels[1] - level) / (levels[1] - levels[0])) * height;
+    plot.text(level, left + 18, pixelY, "left");
   }
   plot.text("dB", left + 6, top + height + 27);
 }
 
-export function drawPicture(canvas, frame, levels, rampName) {
+export function drawPicture(canvas, frame, levels, mapName) {
   const bins = [frame.firstBin + frame.bins, frame.firstBin];
   const plot = new Plot(canvas, [0, frame.lines], bins, { left: 50, right: 58 });
-  const ramp = RAMPS[rampName];
+  const colourMap = COLOUR_MAPS[mapName];
   // A frame of few lines or bins keeps its sharp cells.
-  plot.pen.imageSmoothingEnabled = Math.min(frame.width, frame.height) > 200;
-  plot.pen.drawImage(
-    paint(frame, levels, ramp),
+  plot.context.imageSmoothingEnabled = Math.min(frame.width, frame.height) > 200;
+  plot.context.drawImage(
+    paint(frame, levels, colourMap),
     ...[0, 0, frame.lines / frame.lineStep, frame.bins / frame.binStep],
     ...[plot.left, plot.top, plot.width, plot.height],
   );
   plot.axes("line", "bin", { grid: false, yTicks: ticks(bins, plot.height / 70, 1) });
-  drawColourBar(plot, levels, ramp);
+  drawColourBar(plot, levels, colourMap);
   return plot;
 }

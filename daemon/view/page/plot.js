@@ -23,36 +23,36 @@ export class Plot {
     const { clientWidth, clientHeight } = canvas;
     canvas.width = Math.round(clientWidth * devicePixelRatio);
     canvas.height = Math.round(clientHeight * devicePixelRatio);
-    const pen = canvas.getContext("2d");
-    pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.fillStyle = colour("panel");
-    pen.fillRect(0, 0, clientWidth + 1, clientHeight + 1);
-    pen.font = "11px system-ui, sans-serif";
-    pen.textBaseline = "middle";
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.fillStyle = colour("panel");
+    context.fillRect(0, 0, clientWidth + 1, clientHeight + 1);
+    context.font = "11px system-ui, sans-serif";
+    context.textBaseline = "middle";
     const [width, height] = [clientWidth - left - right, clientHeight - top - bottom];
-    Object.assign(this, { pen, x, y, left, top, width, height });
+    Object.assign(this, { context, x, y, left, top, width, height });
   }
 
-  across(value) {
+  toPixelX(value) {
     return this.left + ((value - this.x[0]) / (this.x[1] - this.x[0])) * this.width;
   }
 
-  down(value) {
+  toPixelY(value) {
     return this.top + ((this.y[1] - value) / (this.y[1] - this.y[0])) * this.height;
   }
 
   /** The values at a place on the canvas. */
-  at(across, down) {
+  at(pixelX, pixelY) {
     return [
-      this.x[0] + ((across - this.left) / this.width) * (this.x[1] - this.x[0]),
-      this.y[1] - ((down - this.top) / this.height) * (this.y[1] - this.y[0]),
+      this.x[0] + ((pixelX - this.left) / this.width) * (this.x[1] - this.x[0]),
+      this.y[1] - ((pixelY - this.top) / this.height) * (this.y[1] - this.y[0]),
     ];
   }
 
-  text(words, across, down, align = "center") {
-    this.pen.fillStyle = colour("faint");
-    this.pen.textAlign = align;
-    this.pen.fillText(words, across, down);
+  text(words, pixelX, pixelY, align = "center") {
+    this.context.fillStyle = colour("faint");
+    this.context.textAlign = align;
+    this.context.fillText(words, pixelX, pixelY);
   }
 
   axes(
@@ -60,44 +60,44 @@ export class Plot {
     yName,
     { grid = true, yTicks = ticks(this.y, this.height / 26), yLabel = String } = {},
   ) {
-    const { pen, left, top, width, height } = this;
+    const { context, left, top, width, height } = this;
     const rule = (...box) => {
-      pen.fillStyle = colour(grid ? "line" : "faint");
-      pen.fillRect(...box.map(Math.round));
+      context.fillStyle = colour(grid ? "line" : "faint");
+      context.fillRect(...box.map(Math.round));
     };
     for (const value of ticks(this.x, width / 70, 1)) {
-      rule(this.across(value), top + height, 1, 4);
-      this.text(value, this.across(value), top + height + 13);
+      rule(this.toPixelX(value), top + height, 1, 4);
+      this.text(value, this.toPixelX(value), top + height + 13);
     }
     for (const value of yTicks) {
-      rule(left - 4, this.down(value), grid ? width + 4 : 4, 1);
-      this.text(yLabel(value), left - 7, this.down(value), "right");
+      rule(left - 4, this.toPixelY(value), grid ? width + 4 : 4, 1);
+      this.text(yLabel(value), left - 7, this.toPixelY(value), "right");
     }
     if (grid) rule(left, top + height, width, 1);
     this.text(xName, left + width / 2, top + height + 27);
-    pen.save();
-    pen.rotate(-Math.PI / 2);
+    context.save();
+    context.rotate(-Math.PI / 2);
     this.text(yName, -top - height / 2, 6);
-    pen.restore();
+    context.restore();
   }
 
   /** Points are [x, y]. One whose y is not a number leaves a gap. */
   curve(points, stroke, { width = 1.2, dash = [] } = {}) {
-    const { pen } = this;
-    pen.save();
-    pen.beginPath();
-    pen.rect(this.left, this.top - 1, this.width, this.height + 2);
-    pen.clip();
-    pen.beginPath();
+    const { context } = this;
+    context.save();
+    context.beginPath();
+    context.rect(this.left, this.top - 1, this.width, this.height + 2);
+    context.clip();
+    context.beginPath();
     let isDrawing = false;
     for (const [x, y] of points) {
-      if (Number.isFinite(y)) pen[isDrawing ? "lineTo" : "moveTo"](this.across(x), this.down(y));
+      if (Number.isFinite(y)) context[isDrawing ? "lineTo" : "moveTo"](this.toPixelX(x), this.toPixelY(y));
       isDrawing = Number.isFinite(y);
     }
-    Object.assign(pen, { strokeStyle: stroke, lineWidth: width, lineJoin: "round" });
-    pen.setLineDash(dash);
-    pen.stroke();
-    pen.restore();
+    Object.assign(context, { strokeStyle: stroke, lineWidth: width, lineJoin: "round" });
+    context.setLineDash(dash);
+    context.stroke();
+    context.restore();
   }
 
   vertical(x, stroke) {
