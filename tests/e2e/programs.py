@@ -53,6 +53,22 @@ def ctl(*arguments):
     return result
 
 
+def values_by_key(text):
+    """Flattens block YAML, as --print-config writes it, to {"source.url": "tcp://...", ...}."""
+    values, parents = {}, []
+    for indent, name, value in re.findall(r"^([ -]*)(\w+): *(.*?)(?: +#.*)?$", text, re.M):
+        parents = [parent for parent in parents if parent[0] < len(indent)] + [(len(indent), name)]
+        if value:
+            values[".".join(part for _, part in parents)] = value
+    return values
+
+
+def printed_settings(*arguments):
+    result = run("spectrad", "--print-config", *arguments)
+    assert result.returncode == 0, result.stderr
+    return values_by_key(result.stdout)
+
+
 def write_settings(folder, publish=({},), **sections):
     """Small frames on free ports, with `sections` merged in."""
     settings = {
@@ -127,8 +143,9 @@ class Daemon:
     def metric(self, name, label=""):
         """The sum of the samples of spectrad_NAME whose labels hold `label`."""
         samples = re.findall(rf"^spectrad_{name}(\{{.*\}})? (\S+)$", self.get("/metrics"), re.M)
-        assert samples, name
-        return sum(float(value) for labels, value in samples if label in labels)
+        values = [float(value) for labels, value in samples if label in labels]
+        assert values, f"no sample of {name} has the label {label!r}"
+        return sum(values)
 
     def wait_for_metric(self, name, value, label=""):
         until(lambda: self.metric(name, label) == value)

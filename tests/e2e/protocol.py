@@ -21,6 +21,16 @@ Header = collections.namedtuple(
 DTYPES = {0: "<u2", 1: "u1", 2: "<u2", 3: "<f4"}
 
 
+class CutShort(ConnectionError):
+    """The stream ended in the middle of a frame."""
+
+
+def whole(data, size):
+    if len(data) < size:
+        raise CutShort(f"{len(data)} of {size} bytes")
+    return data
+
+
 def native(frame, **fields):
     """A frame of spectra behind its header."""
     header = Header(b"SPCT", 1, 160, frame.nbytes, 0, *frame.shape, *[0] * 21)._replace(**fields)
@@ -32,9 +42,10 @@ def parse(stream):
     start = stream.read(HEADER.size)
     if not start:
         return None
-    header = Header(*HEADER.unpack(start))
+    header = Header(*HEADER.unpack(whole(start, HEADER.size)))
     assert (header.magic, header.version, header.header_bytes) == (b"SPCT", 1, 160)
-    values = np.frombuffer(stream.read(header.payload_bytes), DTYPES[header.type])
+    payload = whole(stream.read(header.payload_bytes), header.payload_bytes)
+    values = np.frombuffer(payload, DTYPES[header.type])
     return header, values.reshape(header.rows, header.columns)
 
 

@@ -12,7 +12,7 @@ import time
 
 import numpy as np
 
-from arithmetic import expected, random_frames
+from arithmetic import assert_close, expected, random_frames
 from programs import FREE_PORT, Daemon, run, until, write_settings
 from protocol import Connection, ShmPeer, UdpSender, datagrams, native
 
@@ -44,19 +44,34 @@ def connect(url):
     return kind(url.split(":", 1)[1].replace("//", ""))
 
 
-def check_frames(url, seen):
-    """A client. It exits with 1 at a wrong frame."""
+class Tally:
+    """What one client has checked. It is in shared memory, so it outlasts the client's SIGKILL."""
+
+    def __init__(self):
+        self.right, self.wrong = processes.RawValue("q"), processes.RawValue("q")
+
+
+def check_frame(publisher, header, values):
+    which = header.sequence % len(FRAMES)
+    if publisher.get("data") == "spectra":
+        assert np.array_equal(values, FRAMES[which]), header
+    else:
+        assert_close(values, RESULTS[header.generation % 2][which], 1e-5)
+    assert header.tag == which, header
+
+
+def check_frames(url, publisher, tally):
+    """A client. It ends at a wrong frame, or when the daemon closes it, even in mid-frame."""
     client = connect(url)
-    with contextlib.suppress(ConnectionError, ValueError):  # a stall is closed in mid-frame
+    try:
         for header, values in iter(client.receive, None):
-            which = header.sequence % len(FRAMES)
-            if header.type == 0:
-                assert (values == FRAMES[which]).all(), header
-            else:
-                right = RESULTS[header.generation % 2][which]
-                assert np.linalg.norm(values - right) < 1e-5 * np.linalg.norm(right), header
-            assert header.tag == which, header
-            seen.value += 1
+            check_frame(publisher, header, values)
+            tally.right.value += 1
+    except ConnectionError:
+        pass
+    except Exception:
+        tally.wrong.value += 1
+        raise
 
 
 def send_frames(url, first, count, rate, ending):
@@ -89,10 +104,12 @@ class Soak:
         self.source = daemon.url("source.url")
         self.urls = [daemon.url(f"publish[{i}].url") for i in range(len(PUBLISHERS))]
         self.clients = {}
-        self.witnessed = processes.RawValue("q")
+        self.checked = [0] * len(PUBLISHERS)  # right frames, of the clients that are gone
+        tally = Tally()
+        self.witnessed = tally.right
         self.next_number = self.sent = self.cut_short = self.upsets = 0
         self.generation = 1
-        self.witness = start_process(check_frames, self.urls[0], self.witnessed)
+        self.witness = start_process(check_frames, self.urls[0], PUBLISHERS[0], tally)
         daemon.wait_for_metric("clients", 1)
 
     def start_sender(self, count, rate, ending):
@@ -123,19 +140,23 @@ class Soak:
         seat = self.random.randrange(1, len(self.urls)), self.random.randrange(2)
         action = self.random.choice([signal.SIGKILL, signal.SIGSTOP, signal.SIGCONT])
         if seat not in self.clients:
-            self.clients[seat] = start_process(
-                check_frames, self.urls[seat[0]], processes.RawValue("q")
-            )
-        elif action == signal.SIGKILL or not self.clients[seat].is_alive():
+            publisher, tally = seat[0], Tally()
+            client = start_process(check_frames, self.urls[publisher], PUBLISHERS[publisher], tally)
+            self.clients[seat] = client, tally
+            return
+        client, _ = self.clients[seat]
+        if action == signal.SIGKILL or not client.is_alive():
             self.dismiss(seat)
         else:
-            os.kill(self.clients[seat].pid, action)
+            os.kill(client.pid, action)
 
     def dismiss(self, seat):
-        client = self.clients.pop(seat)
+        client, tally = self.clients.pop(seat)
         client.kill()
         client.join()
-        assert client.exitcode in (0, -signal.SIGKILL), "a client got a wrong frame"
+        assert tally.wrong.value == 0, "a client got a wrong frame"
+        assert client.exitcode in (0, -signal.SIGKILL), "a client failed"
+        self.checked[seat[0]] += tally.right.value
 
     def reload(self):
         is_good = self.random.random() < 0.8
@@ -181,7 +202,7 @@ class Soak:
         descriptors = min(len(os.listdir(self.daemon.proc("fd"))) for _ in range(200))
         return descriptors, int(status["Threads"]), int(status["RssAnon"].split()[0])
 
-    def check_books(self):
+    def check_counts(self):
         metric, is_udp = self.daemon.metric, self.source.startswith("udp")
         seen = self.witnessed.value
         assert metric("frames_received_total") == metric("frames_processed_total") == seen
@@ -198,12 +219,13 @@ class Soak:
         assert is_udp or seen == self.sent == seen + metric("frames_dropped_total") - unfinished
         assert metric("frames_dropped_total", "missing") <= self.lost_in_linux()
         assert metric("settings_generation") == self.generation
-        for publisher in PUBLISHERS:
-            offered, *fates = (
+        for publisher, checked in zip(PUBLISHERS, [seen, *self.checked[1:]]):
+            offered, sent, *lost = (
                 metric(f"client_frames_{word}_total", publisher["url"])
                 for word in ("offered", "sent", "dropped", "abandoned")
             )
-            assert offered == sum(fates) > 0, publisher
+            assert offered == sent + sum(lost), publisher
+            assert 0 < checked <= sent, f"{publisher}: clients checked {checked} of {sent} sent"
 
 
 @contextlib.contextmanager
@@ -238,11 +260,11 @@ def soak(source, frames, seed):
             while trial.witnessed.value < goal:
                 trial.run_turn(2 * capacity)
             rests.append(trial.at_rest())
-        trial.check_books()
+        trial.check_counts()
     descriptors, threads, memory = zip(*rests)
     print(
         f"{source}: {trial.witnessed.value} frames right, of {trial.sent} due at twice "
-        f"{capacity:.0f}/s; "
+        f"{capacity:.0f}/s, and {trial.checked[1:]} at the other publishers; "
         f"{trial.cut_short} senders killed, {trial.upsets} upsets, {trial.generation - 1} reloads; "
         f"at each quarter, descriptors {descriptors}, threads {threads}, KiB {memory}",
         flush=True,

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from programs import ROOT, run
+from programs import ROOT, printed_settings, run
 
 DEPLOY = ROOT / "deploy"
 
@@ -32,28 +32,32 @@ def test_the_template_is_the_same_unit_under_another_name():
 
 
 def test_the_installed_settings_are_valid_and_insist_on_the_gpu():
-    printed = run("spectrad", "--print-config", "--config", DEPLOY / "spectrad.yaml").stdout
-    assert "backend: cuda" in printed
-    for address in re.findall(r"ListenStream=(.*)", (DEPLOY / "spectrad.socket").read_text()):
-        assert address in printed
+    printed = printed_settings("--config", DEPLOY / "spectrad.yaml")
+    assert printed["pipeline.backend"] == "cuda"
+    addresses = re.findall(r"^ListenStream=(.*)", (DEPLOY / "spectrad.socket").read_text(), re.M)
+    used = {printed[key].replace("tcp://", "") for key in ("source.url", "publish.url", "http")}
+    assert addresses and set(addresses) <= used
 
 
 def test_the_man_pages_name_every_flag_and_command():
     for program, pattern in (("spectrad", r"--[a-z-]+"), ("spectractl", r"^  (\w+)")):
         page = (DEPLOY / f"man/{program}.1").read_text().replace("\\-", "-")
         names = re.findall(pattern, run(program, "--help").stdout, re.M)
-        assert len(names) > 5 and not [name for name in names if name not in page]
+        words = re.findall(r"[\w-]+", re.sub(r"\\f[BIRP]", " ", page))
+        assert len(names) > 5 and not set(names) - set(words)
 
 
+@pytest.mark.extra
 @needs("promtool")
 def test_the_alerts_fire_when_they_should():
     output_of("promtool", "test", "rules", "alerts_test.yaml", cwd=ROOT / "tests/deploy")
 
 
 def test_the_alerts_use_metrics_that_exist(start):
-    exported = start().get("/metrics") + "spectrad_gpu_temperature_celsius"  # only on a Jetson
+    exported = set(re.findall(r"spectrad_\w+", start().get("/metrics")))
+    exported.add("spectrad_gpu_temperature_celsius")  # only on a Jetson
     names = re.findall(r"spectrad_\w+", (DEPLOY / "alerts.yaml").read_text())
-    assert names and not [name for name in names if name not in exported]
+    assert names and not set(names) - exported
 
 
 @needs("cmake")

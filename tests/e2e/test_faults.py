@@ -12,6 +12,7 @@ from programs import BIN, Daemon, ctl, faulty, until, write_settings
 
 
 def test_the_shipped_binary_has_no_hooks():
+    assert b"SPECTRAD_FAULT" in (BIN / "faulty_spectrad").read_bytes()
     assert b"SPECTRAD_FAULT" not in (BIN / "spectrad").read_bytes()
 
 
@@ -37,12 +38,15 @@ def test_no_slot_is_touched_during_the_gpus_turn(start, folder, source):
             sender.send_frame(frame, sequence=number)
         daemon.wait_for_metric("frames_processed_total", len(frames))
         daemon.process.terminate()
-        for header, values in results.receive_all():
-            assert_exact(values, frames[header.sequence])
-        assert all((values == frames[h.sequence]).all() for h, values in spectra.receive_all())
+        for client, check in ((results, assert_exact), (spectra, np.testing.assert_array_equal)):
+            received = client.receive_all()
+            # A short queue drops older frames, but never the last one.
+            assert sum(1 + header.dropped for header, _ in received) == len(frames)
+            for header, values in received:
+                check(values, frames[header.sequence])
     daemon.wait()
     assert_exact(np.load(folder / "out.npy"), frames)
-    assert (np.load(folder / "spectra.npy") == frames).all()
+    assert np.array_equal(np.load(folder / "spectra.npy"), frames)
     assert "Bad address" not in daemon.log  # how a system call meets a locked page
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from arithmetic import assert_exact, random_frames
-from programs import ROOT, run, until
+from programs import ROOT, printed_settings, run, until, values_by_key
 
 NO_GPU = {"env": {**os.environ, "CUDA_VISIBLE_DEVICES": ""}}
 BIG = {"lines": 256, "samples": 512}
@@ -53,9 +53,10 @@ def test_a_stray_comma_is_refused(folder, text):
 def test_the_manual_shows_the_true_defaults(folder):
     shown = (ROOT / "docs/settings.md").read_text().split("```yaml\n")[1].split("```")[0]
     (folder / "shown.yaml").write_text(shown)
-    printed = run("spectrad", "--print-config", "--config", folder / "shown.yaml").stdout
-    assert printed == run("spectrad", "--print-config").stdout
-    assert all(line.split(":")[0].strip(" -") + ":" in shown for line in printed.splitlines())
+    printed = printed_settings("--config", folder / "shown.yaml")
+    assert printed == printed_settings()
+    assert "source.stall_timeout" in printed
+    assert values_by_key(shown).keys() == printed.keys()
 
 
 def test_cuda_never_falls_back(finish):

@@ -12,6 +12,7 @@ from programs import until
 webdriver = pytest.importorskip("selenium.webdriver")
 Image = pytest.importorskip("PIL.Image")
 pytestmark = [
+    pytest.mark.extra,
     pytest.mark.slow,
     pytest.mark.skipif(not shutil.which("chromedriver"), reason="chromium-driver is not installed"),
 ]

@@ -300,6 +300,7 @@ def test_the_camera_example_feeds_the_recording_one(start, folder):
         assert saved["tag"].tolist() == [0, 1, 2]
 
 
+@pytest.mark.extra
 @pytest.mark.slow
 def test_the_plot_example_keeps_drawing(start):
     pytest.importorskip("matplotlib")

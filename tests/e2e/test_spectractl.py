@@ -111,6 +111,7 @@ def test_bench_drives_the_daemon_and_compares_runs(folder):
     assert {"shm_full_f32", "shm_half_u8", "shm_idle", "tcp", "udp_1472"} <= set(report["results"])
     paced = report["results"]["shm_paced"]["the best of those, for longer"]
     assert paced["microseconds"] <= paced["p99"] <= paced["p99.9"] <= paced["max"]
+    assert report["advice"]
     for advice in report["advice"].values():
         (folder / "advice.yaml").write_text(advice)
         assert run("spectrad", "--check", "-c", folder / "advice.yaml").returncode == 0

@@ -59,9 +59,8 @@ def test_push_in_and_pub_out(start, peer, folder, urls):
     assert daemon.metric("frames_dropped_total") == 0 and daemon.metric("clients") == 1
     sub.close()
     daemon.wait_for_metric("clients", 0)
-    assert all(
-        stat.S_IMODE(path.stat().st_mode) == 0o660 for path in folder.iterdir() if path.is_socket()
-    )
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir() if path.is_socket()]
+    assert modes == [0o660 for url in urls if "ipc" in url]
     daemon.stop()
     assert not any(path.is_socket() for path in folder.iterdir())
 
@@ -288,6 +287,7 @@ def test_printed_settings_read_back(finish, folder):
     assert run("spectrad", "--print-config", "-c", folder / "again.yaml").stdout == printed != ""
 
 
+@pytest.mark.extra
 @pytest.mark.slow
 def test_a_gnu_radio_flowgraph_in_both_directions(start):
     blocks = pytest.importorskip("gnuradio.blocks")
