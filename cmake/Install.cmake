@@ -8,6 +8,13 @@ install(EXPORT spectrad NAMESPACE spectrad:: FILE spectradConfig.cmake DESTINATI
 write_basic_package_version_file(spectradConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/spectradConfigVersion.cmake DESTINATION lib/cmake/spectrad)
 
+# Under /usr, every Python 3 of Debian and Ubuntu searches this folder. The egg-info tells pip.
+set(SPECTRAD_PYTHON_DIR lib/python3/dist-packages CACHE STRING "Where the Python package goes")
+install(DIRECTORY client/python/spectrad DESTINATION ${SPECTRAD_PYTHON_DIR} PATTERN __pycache__ EXCLUDE)
+set(egg_info ${PROJECT_BINARY_DIR}/spectrad-${PROJECT_VERSION}.egg-info)
+file(WRITE ${egg_info} "Metadata-Version: 1.1\nName: spectrad\nVersion: ${PROJECT_VERSION}\n")
+install(FILES ${egg_info} DESTINATION ${SPECTRAD_PYTHON_DIR})
+
 install(FILES deploy/spectrad.socket DESTINATION lib/systemd/system)
 install(FILES deploy/sysctl.conf DESTINATION lib/sysctl.d RENAME 30-spectrad.conf)
 install(FILES deploy/sysusers.conf DESTINATION lib/sysusers.d RENAME spectrad.conf)
