@@ -1,7 +1,31 @@
 # shellcheck shell=bash
-# What the steps share.
+# What the steps share. Each sources it from the root of the checkout.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/spectrad
+
+# Every build goes through ccache, so a step that compiles what an earlier one did costs little.
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+
+# Half of a test's time is waiting.
+export PYTEST_ADDOPTS="-n $((2 * $(nproc))) -p no:cacheprovider"
+
+if [[ -z ${SPECTRAD_TEST_DATA-} && -d ../shared/data ]]; then
+  SPECTRAD_TEST_DATA=$(realpath ../shared/data)
+  export SPECTRAD_TEST_DATA
+fi
+
+# `step COMMAND...` runs it under a heading, and says what it cost.
+step() {
+  local TIMEFORMAT="=== $1 took %0R s, and %0U + %0S s of CPU"
+  printf '\n=== %s (at %d s)\n' "$*" "$SECONDS"
+  time "$@"
+}
+
+# `tracked PATTERN...` lists the project's files, and fails if a pattern matches none.
+tracked() {
+  git ls-files --error-unmatch -- "$@"
+}
 
 # `cached MAKE WORD...` runs `MAKE FOLDER WORD...` once for those words, and prints the folder.
 cached() {
@@ -26,4 +50,14 @@ conda() {
 
 make_environment() {
   micromamba create --yes --quiet --channel conda-forge --prefix "$@"
+}
+
+# `python_tools REQUIREMENT...` prints the folder of a virtual environment from PyPI.
+python_tools() {
+  cached make_python_tools "$@"
+}
+
+make_python_tools() {
+  /usr/bin/python3 -m venv --without-pip "$1"
+  /usr/bin/python3 -m pip --python "$1/bin/python" install --quiet --no-compile "${@:2}"
 }

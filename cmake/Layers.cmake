@@ -10,6 +10,11 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings};-fno-math-errno;-fno-
 if(SPECTRAD_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${SPECTRAD_SANITIZE} -fno-sanitize-recover=all")
   add_compile_definitions(BOOST_ASIO_DISABLE_FENCED_BLOCK) # ThreadSanitizer does not model fences
+  # GCC defines these macros by itself, and Clang 14 does not.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND SPECTRAD_SANITIZE MATCHES "address|thread")
+    string(TOUPPER ${CMAKE_MATCH_0} sanitizer)
+    add_compile_definitions(__SANITIZE_${sanitizer}__=1)
+  endif()
 endif()
 
 if(SPECTRAD_FUZZ)
