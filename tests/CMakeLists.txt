@@ -25,6 +25,7 @@ if(SPECTRAD_SANITIZE) # The reference is not under test, and would take most of 
   set_source_files_properties(pipeline/reference.cpp PROPERTIES
     COMPILE_OPTIONS "-O1;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
+target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>) # -O3 is slow to compile.
 add_test(NAME unit COMMAND unit_tests)
 
 if(SPECTRAD_CUDA_EMULATED)
