@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 7> kLiveKeys{"pipeline.background",
                                                     "output.range",
                                                     "log"};
 
-/// Each key that is not live, with its value before and after.
+/// Maps each key that needs a restart to its old and new values.
 using Comparison = std::map<std::string, std::array<std::string, 2>>;
 
 void gather(const Node& node, const std::string& key, std::size_t side, Comparison& values) {
@@ -56,7 +56,7 @@ void add_override(std::vector<std::string>& overrides, const std::string& assign
   };
   overrides.erase(std::remove_if(overrides.begin(), overrides.end(), is_inside), overrides.end());
 
-  // In place, since the entries of a list must be made in order.
+  // The value is replaced in place, because the entries of a list must be created in order.
   const auto same = std::find_if(
       overrides.begin(), overrides.end(),
       [&](const std::string& earlier) { return parse_assignment(earlier).parts == key; });

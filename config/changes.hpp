@@ -1,4 +1,4 @@
-// What a running daemon needs in order to change its settings.
+// Support for changing the settings of a running daemon.
 #pragma once
 
 #include <string>
@@ -8,11 +8,11 @@
 
 namespace spectrad::config {
 
-/// Throws an Error that names each key in which `next` differs but cannot without a restart.
+/// Throws an Error that names each key that differs in `next` but cannot change without a restart.
 void check_live_change(const Settings& running, const Settings& next);
 
-/// Adds KEY=VALUE to overrides that apply in order, and takes out those that it makes void, so that
-/// a slider's thousands leave one.
+/// Adds KEY=VALUE to overrides that apply in order. A later value for a key replaces the earlier
+/// one and any for keys inside it, so the list stays short.
 void add_override(std::vector<std::string>& overrides, const std::string& assignment);
 
 }  // namespace spectrad::config

@@ -36,7 +36,7 @@ bool CommandLine::parse(const Arguments& arguments) {
   shown_.add_options()("help,h", "show this text");
   po::options_description all;
   all.add(shown_).add(hidden_);
-  // No abbreviations: a later flag could make a script's ambiguous.
+  // Abbreviations are off, because a flag added later could make a script's ambiguous.
   const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
   try {
     po::variables_map given;
@@ -47,7 +47,8 @@ bool CommandLine::parse(const Arguments& arguments) {
       std::cout << "Usage: " << usage_ << "\n\n" << shown_;
       return false;
     }
-    for (const auto& [name, value] : given) {  // an unset shell variable, most likely
+    // An empty value is most likely an unset shell variable.
+    for (const auto& [name, value] : given) {
       const auto* const text = boost::any_cast<std::string>(&value.value());
       if (text != nullptr && text->empty()) throw bad_call("--{} is given an empty value", name);
     }
@@ -72,7 +73,7 @@ int run_program(int argc, char** argv, const std::function<void(const Arguments&
     program({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
-    // Not through the log, which may be off.
+    // This bypasses the log, which may be turned off.
     if (journal) {
       write_to_journal(spdlog::level::err, error.what());
     } else {

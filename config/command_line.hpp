@@ -17,7 +17,7 @@ class CommandLine {
  public:
   explicit CommandLine(std::string usage) : usage_(std::move(usage)) {}
 
-  /// A flag with a value. `variable` keeps what it holds if the flag is not given.
+  /// Adds a flag with a value. `variable` keeps its value if the flag is not given.
   template <class Value>
   CommandLine& option(const char* name, const char* placeholder, Value& variable,
                       const char* help) {
@@ -28,13 +28,13 @@ class CommandLine {
 
   CommandLine& flag(const char* name, bool& variable, const char* help);
 
-  /// --config and --set.
+  /// Adds --config and --set.
   CommandLine& settings(SettingsOrigin& origin);
 
-  /// Up to `most` arguments that are not flags.
+  /// Accepts up to `max_count` arguments that are not flags, or any number if that is -1.
   CommandLine& operands(Arguments& variable, int max_count);
 
-  /// False if it printed the help instead. Throws an Error at a wrong call.
+  /// Returns false if it printed the help instead. Throws an Error at wrong arguments.
   bool parse(const Arguments& arguments);
 
  private:
@@ -44,7 +44,7 @@ class CommandLine {
   boost::program_options::positional_options_description operands_;
 };
 
-/// What main() does: logs to standard error, and turns an exception into a message and exit code.
+/// The body of main(). It sets up logging, and turns an exception into a message and an exit code.
 int run_program(int argc, char** argv, const std::function<void(const Arguments&)>& program);
 
 }  // namespace spectrad

@@ -12,15 +12,15 @@
 namespace spectrad::config {
 namespace {
 
-constexpr std::size_t kMaxCells = 1 << 19;  // eight times the longest curve
+constexpr std::size_t kMaxCells = 1 << 19;  // This is eight times the longest curve.
 constexpr const char* kUsePoints = "save the numbers with decimal points";
 
 struct Row {
   std::size_t line;
   std::vector<std::string> cells;
-  bool could_be_one_number;  // with a decimal comma
-  bool has_bare_comma;       // with no space after it
-  bool has_separator;        // besides spaces
+  bool could_be_one_number;  // The line would be one number if its comma were a decimal comma.
+  bool has_bare_comma;       // The line has commas, and none is followed by a space.
+  bool has_separator;        // The line has a separator other than spaces.
   bool has_error;
 };
 
@@ -35,7 +35,7 @@ bool could_have_decimal_comma(const std::string& text) {
          parse_number(boost::replace_first_copy(boost::trim_copy(text), ",", "."));
 }
 
-/// These look like comments, but stand where a value should be.
+/// A spreadsheet's errors, such as #N/A, look like comments but stand where a value should be.
 bool has_spreadsheet_error(const std::string& line) {
   constexpr std::array kErrors{"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?"};
   const std::size_t hash = std::min(line.find('#'), line.size());
@@ -43,7 +43,7 @@ bool has_spreadsheet_error(const std::string& line) {
                      [&](const char* error) { return line.find(error) == hash; });
 }
 
-/// By the strongest separator that the line has, so that a weaker one is left inside its cell.
+/// Splits at the line's strongest separator, so that a weaker one stays inside its cell.
 std::vector<std::string> split_cells(const std::string& line) {
   std::string separator = " ";
   for (const char* stronger : {",", "\t", ";"}) {
@@ -82,7 +82,7 @@ std::vector<Row> split_rows(std::string_view text) {
   return rows;
 }
 
-/// A spreadsheet's empty column A, or indentation by tabs.
+/// Leading empty columns come from a spreadsheet's unused column A, or from indentation by tabs.
 void drop_empty_first_columns(std::vector<Row>& rows) {
   std::size_t empty = SIZE_MAX;
   for (const Row& row : rows) {
@@ -126,7 +126,7 @@ Curve numbers_of(const Row& row) {
   return numbers;
 }
 
-/// Counts up from 0 or from 1.
+/// True if the numbers count up from 0 or from 1.
 bool is_index(const Curve& numbers) {
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     if (numbers[i] != numbers[0] + static_cast<double>(i)) return false;
@@ -134,8 +134,8 @@ bool is_index(const Curve& numbers) {
   return numbers[0] == 0 || numbers[0] == 1;
 }
 
-/// 0,5 on each line may be an index and a value, or one number. Only a header, or a value with a
-/// point, can tell.
+/// A line such as 0,5 may be an index and a value, or one number. Only a header, or a value with a
+/// decimal point, can settle that.
 void refuse_decimal_commas(const std::vector<Row>& rows, const Row& header) {
   const auto ambiguous =
       std::find_if(rows.begin(), rows.end(), std::mem_fn(&Row::could_be_one_number));
@@ -189,7 +189,8 @@ Curve parse_curve_text(std::string_view text) {
   if (rows.empty()) throw bad_settings("it has no numbers");
   drop_empty_first_columns(rows);
   const auto first = std::find_if_not(rows.begin(), rows.end(), is_header);
-  if (first == rows.end()) numbers_of(rows.back());  // says what made that line a header
+  // This throws, naming the cell that is not a number.
+  if (first == rows.end()) numbers_of(rows.back());
   const Row header = first == rows.begin() ? Row{} : *(first - 1);
   rows.erase(rows.begin(), first);
 

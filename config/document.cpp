@@ -25,7 +25,7 @@ class Converter {
   Node convert(const YAML::Node& yaml, const std::string& key, std::size_t depth = 0) {
     Node node;
     node.origin = origin(yaml.Mark());
-    // Aliases can make a small file endless.
+    // YAML aliases can expand a small file without end.
     if (depth > kMaxDepth || --nodes_left_ < 0) {
       throw bad_settings("{}: {} holds far more than any setting takes", node.origin,
                          in_quotes(key));
@@ -33,7 +33,8 @@ class Converter {
     if (yaml.IsScalar()) {
       node.kind = Node::Kind::scalar;
       node.text = yaml.Scalar();
-      if (node.text.find('\0') != std::string::npos) {  // a path would end there
+      // A NUL would cut a path short.
+      if (node.text.find('\0') != std::string::npos) {
         throw bad_settings("{}: {} holds a NUL character", node.origin, in_quotes(key));
       }
     } else if (yaml.IsSequence()) {
@@ -69,7 +70,8 @@ class Converter {
   int nodes_left_ = 10000;
 };
 
-/// yaml-cpp finds empty documents for ever at a stray comma, so its LoadAll() may never return.
+/// At a stray comma yaml-cpp finds empty documents for ever, so a first pass checks that it
+/// advances.
 std::vector<YAML::Node> load_documents(const std::string& text) {
   struct Starts final : YAML::EventHandler {
     void OnDocumentStart(const YAML::Mark& mark) override {
@@ -107,7 +109,7 @@ Node parse_value(const std::string& key, const std::string& text) {
   }
 }
 
-/// The child of `parent` that one part of a key names, made if it is not there.
+/// Returns the child of `parent` that one part of a key names, and creates it if it is missing.
 Node& descend(Node& parent, const std::string& part, const std::string& key) {
   std::size_t index = 0;
   const char* const end = part.data() + part.size();

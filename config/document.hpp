@@ -1,4 +1,4 @@
-// The settings as a tree of text, before any of it means anything.
+// The settings as a tree of strings, before they are checked or interpreted.
 #pragma once
 
 #include <string>
@@ -14,8 +14,8 @@ struct Node {
   Node* find(const std::string& key);
 
   Kind kind = Kind::empty;
-  std::string name;    ///< Its key in the map that holds it.
-  std::string origin;  ///< "oct.yaml:12" or "--set".
+  std::string name;    ///< The node's key in the map that holds it.
+  std::string origin;  ///< Where it was written: "oct.yaml:12" or "--set".
   std::string text;
   std::vector<Node> children;
 };
@@ -25,7 +25,7 @@ Node parse_document(const std::string& yaml, const std::string& file);
 
 struct Assignment {
   std::string key;
-  std::vector<std::string> parts;  ///< Of the key: names and indices.
+  std::vector<std::string> parts;  ///< The key, split into names and indices.
   std::string value;
 };
 
@@ -36,7 +36,7 @@ void apply_override(Node& root, const std::string& assignment);
 
 std::string to_yaml(const Node& root);
 
-/// "frame" and "lines" give "frame.lines".
+/// Joins "frame" and "lines" into "frame.lines".
 std::string join_key(const std::string& parent, const std::string& name);
 std::string join_key(const std::string& parent, std::size_t index);
 

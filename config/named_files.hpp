@@ -1,4 +1,4 @@
-// The recordings that settings name. Each Error here names the key.
+// Opens and checks the files that the settings name. Each Error from here names the key.
 #pragma once
 
 #include <memory>
@@ -9,15 +9,15 @@
 
 namespace spectrad {
 
-/// Null unless the source is a file.
+/// Returns null unless the source is a file.
 std::unique_ptr<FrameFeed> open_source_file(const Settings& settings);
 
 Overwrite overwrite_of(const PublisherSettings& publisher);
 
-/// Throws what opening the publishers' files would, and changes nothing.
+/// Throws the Error that opening the publishers' files would, but changes nothing.
 void check_output_files(const Settings& settings);
 
-/// The same for the source's file too.
+/// Checks the source's file as well as the publishers'.
 void check_files(const Settings& settings);
 
 }  // namespace spectrad

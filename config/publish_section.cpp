@@ -16,7 +16,7 @@ void read_client_rules(const Setting& section, PublisherSettings& publisher) {
   if (publisher.connect) section["connect"].refuse("only a ZeroMQ publisher can dial out");
 }
 
-/// ZeroMQ keeps its peers to itself, and has its own rules for them.
+/// ZeroMQ manages its peers itself, so the keys that govern clients do not apply to it.
 void read_zmq_rules(const Setting& section, PublisherSettings& publisher) {
   for (const char* key : {"stall_timeout", "max_clients"}) {
     if (section[key].given()) section[key].refuse("ZeroMQ cannot honour this; leave it out");
@@ -83,7 +83,8 @@ std::vector<PublisherSettings> read_publishers(const Setting& root, const Settin
       if (!publisher.url.path.empty() || publisher.url.port != 0) {
         entry["url"].refuse(fmt::format("{} is also {}.url", publisher.url.text, earlier.key));
       }
-      publisher.url.text += fmt::format("#{}", publishers.size());  // metrics need a label for each
+      // Each publisher needs its own label in the metrics.
+      publisher.url.text += fmt::format("#{}", publishers.size());
     }
     publishers.push_back(publisher);
   }

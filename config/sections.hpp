@@ -6,7 +6,7 @@
 
 namespace spectrad::config {
 
-/// `frame`, `pipeline.fft_size`, `output.bins` and `output.type`.
+/// Reads `frame`, `pipeline.fft_size`, `output.bins` and `output.type`.
 Layout read_layout(const Setting& root);
 
 /// The steps in `pipeline`, `output.scale` and `output.range`.

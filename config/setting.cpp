@@ -72,7 +72,8 @@ double Setting::number(double fallback, double lowest, double highest) const {
   const auto value = parse_number(text(fmt::format("{}", fallback), accepted));
   if (!value || !(*value >= lowest && *value <= highest)) expected(accepted);
   node_->text = fmt::format("{}", *value);
-  if (boost::ends_with(node_->text, ".0")) boost::erase_tail(node_->text, 2);  // older fmt adds it
+  // Older versions of fmt append ".0".
+  if (boost::ends_with(node_->text, ".0")) boost::erase_tail(node_->text, 2);
   return *value;
 }
 

@@ -12,9 +12,9 @@
 
 namespace spectrad::config {
 
-/// A place in the document, read strictly: every refusal names the key, where it was written and
-/// what is accepted. Reading writes defaults and standard spellings back, so the document ends as
-/// the settings in effect, and two that mean the same read the same.
+/// One node of the document, read strictly: every refusal names the key, where it was written and
+/// what is accepted. Reading writes defaults and standard spellings back, so the document ends up
+/// as the settings in effect, and equal settings have equal text.
 class Setting {
  public:
   /// Relative paths start from `folder`.
@@ -43,7 +43,7 @@ class Setting {
     return static_cast<int>(large_integer(fallback, lowest, highest));
   }
 
-  /// `others` tells what is accepted besides a word.
+  /// Reads one of `names`. `others` describes any other accepted form, for the message.
   template <class Value, std::size_t kCount>
   Value choice(const Names<Value, kCount>& names, Value fallback,
                const std::string& others = "") const {
@@ -54,7 +54,8 @@ class Setting {
     return *value;
   }
 
-  /// `path` made absolute. The setting then reads `prefix` and that, wherever it is saved.
+  /// Returns `path` made absolute, and rewrites the setting as `prefix` plus that path, so that it
+  /// stays valid wherever the settings are saved.
   std::string resolve_path(const std::string& path, const std::string& prefix = "") const;
 
   /// Runs `action`, and turns an Error from it into a refusal of this setting.

@@ -4,7 +4,7 @@
 
 namespace spectrad {
 
-/// The whole program, from its command line to its exit code, around any engine.
+/// Runs the whole daemon, from command line to exit code. Tests pass an engine of their own.
 int run_daemon(int argc, char** argv, EngineMaker engine_maker);
 
 }  // namespace spectrad

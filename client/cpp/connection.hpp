@@ -10,13 +10,15 @@
 
 namespace spectrad {
 
-/// The Error for a URL whose scheme a client cannot connect to.
+/// Returns the Error for a URL whose scheme a client cannot connect to.
 Error not_connectable(const Url& url);
 
-/// A non-blocking socket connected to `url`. If nothing listens there, it tries until the deadline.
+/// Returns a non-blocking socket connected to `url`. If nothing listens there, it retries until the
+/// deadline.
 Descriptor connect_to(const Url& url, Deadline deadline);
 
-/// A caller's time-out as a deadline; milliseconds::max() would overflow the clock.
+/// Turns a caller's timeout into a deadline, without letting milliseconds::max() overflow the
+/// clock.
 inline Deadline deadline_after(std::chrono::milliseconds timeout) {
   constexpr std::chrono::hours kPracticallyNever{24 * 365 * 100};
   return timeout >= kPracticallyNever ? kNever : Clock::now() + timeout;

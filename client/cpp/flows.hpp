@@ -1,4 +1,4 @@
-// What each transport does for Receiver and Sender.
+// The transports behind Receiver and Sender: an Inflow receives frames, and an Outflow sends them.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ class Inflow {
  public:
   virtual ~Inflow() = default;
 
-  /// Nothing at the deadline or at the end.
+  /// Returns nothing at the deadline, or once the daemon has closed the connection.
   virtual std::optional<ReceivedFrame> receive(Deadline deadline) = 0;
   virtual bool ended() const = 0;
 };
@@ -22,7 +22,8 @@ class Outflow {
  public:
   virtual ~Outflow() = default;
 
-  /// Where the next frame is best put. It stays the same until that frame is sent.
+  /// Returns the buffer that the next frame can be sent from most cheaply. It stays the same until
+  /// that frame is sent.
   virtual std::byte* buffer(const FrameHeader& header) {
     own_buffer_.resize(header.payload_bytes);
     return own_buffer_.data();

@@ -1,4 +1,4 @@
-// Shared memory: only leases cross the socket.
+// The client's side of shm:. Payloads stay in the daemon's pool, and only leases cross the socket.
 #include <sys/socket.h>
 
 #include <cstring>
@@ -12,7 +12,7 @@
 namespace spectrad::detail {
 namespace {
 
-/// A connection, and the memory that the daemon's greeting brings.
+/// A connection to the daemon, and the mapping of the pool whose descriptor came with its greeting.
 class SharedPool {
  public:
   SharedPool(Descriptor socket, Access access)
@@ -21,7 +21,7 @@ class SharedPool {
   const ShmChannel& channel() const { return channel_; }
   const ShmMessage& greeting() const { return greeting_; }
 
-  /// The next lease. Nothing at the deadline or at the end.
+  /// Waits for the next lease. Returns nothing at the deadline or once the daemon has closed.
   std::optional<ShmMessage> next(Deadline deadline) {
     const bool sends = access_ == Access::write;
     if (!memory_) {
@@ -66,8 +66,8 @@ class ShmInflow final : public Inflow {
   explicit ShmInflow(Descriptor socket)
       : pool_(std::make_shared<SharedPool>(std::move(socket), Access::read)) {}
 
-  // Frames that are still held keep the connection, and with it their leases. The daemon's next
-  // send fails, which tells it to offer no more.
+  // Frames that the caller still holds keep the connection open, and with it their leases. Shutting
+  // the reading side makes the daemon's next send fail, so that it offers no more.
   ~ShmInflow() override { ::shutdown(pool_->channel().fd(), SHUT_RD); }
 
   bool ended() const override { return pool_->channel().ended(); }

@@ -1,4 +1,4 @@
-// TCP and Unix sockets.
+// The client's side of TCP and Unix sockets.
 #include <sys/socket.h>
 
 #include <mutex>
@@ -12,7 +12,8 @@
 namespace spectrad::detail {
 namespace {
 
-/// Keeps the memory of the frame released last, since fresh pages cost more than the socket does.
+/// Reuses the memory of the frame released last, because page faults cost more than the socket
+/// does.
 class BufferCache : public std::enable_shared_from_this<BufferCache> {
  public:
   std::shared_ptr<std::byte> lend(std::size_t bytes) {
@@ -68,7 +69,7 @@ class SocketInflow final : public Inflow {
   Descriptor socket_;
   FrameParser parser_{Framing::native, std::nullopt};
   std::shared_ptr<BufferCache> buffers_ = std::make_shared<BufferCache>();
-  std::shared_ptr<std::byte> payload_;  // of the frame being read
+  std::shared_ptr<std::byte> payload_;  // It holds the frame being read.
 };
 
 class SocketOutflow final : public Outflow {
@@ -80,7 +81,7 @@ class SocketOutflow final : public Outflow {
     writer_.write(header, data, {});
   }
 
-  // The daemon closes its side in turn. If it left anything unread, that comes as a reset.
+  // The daemon answers by closing its side. If it left anything unread, the connection is reset.
   void finish() override {
     ::shutdown(writer_.fd(), SHUT_WR);
     wait_for(writer_.fd(), POLLIN, nullptr);

@@ -41,7 +41,7 @@ class UdpOutflow final : public Outflow {
   void flush(std::size_t count) {
     for (std::size_t done = 0; done < count;) {
       const int sent = ::sendmmsg(socket_.get(), &messages_[done], count - done, 0);
-      // A refusal is about an earlier datagram: the daemon is not up, and may be in a moment.
+      // ECONNREFUSED is about an earlier datagram. The daemon is not up, but it may be in a moment.
       if (sent < 0 && errno != EINTR && errno != ECONNREFUSED) throw fault("{}", errno_text());
       done += std::max(sent, 0);
     }

@@ -5,7 +5,7 @@
 
 namespace spectrad {
 
-using Clock = std::chrono::steady_clock;  // CLOCK_MONOTONIC on Linux
+using Clock = std::chrono::steady_clock;  // This is CLOCK_MONOTONIC on Linux.
 using Deadline = Clock::time_point;
 using Seconds = std::chrono::duration<double>;
 

@@ -35,7 +35,7 @@ Error fault(fmt::string_view format, const Args&... args) {
   return make_error(Cause::fault, format, args...);
 }
 
-/// A failed allocation, told apart so that a caller can add which settings would shrink it.
+/// A failed allocation has its own type, so that a caller can add which settings would shrink it.
 struct OutOfMemory : Error {
   explicit OutOfMemory(const std::string& message) : Error(Cause::unavailable, message) {}
 };

@@ -8,7 +8,7 @@
 namespace spectrad {
 namespace {
 
-// Nearly geometric, but through 1, 2 and 5, so that a coarse export has round bounds.
+// The bounds are nearly geometric, but include 1, 2 and 5, so that a coarse export has round ones.
 constexpr auto kBoundsNs = [] {
   constexpr std::array<std::uint64_t, 20> kDecade{1000, 1120, 1250, 1400, 1600, 1800, 2000,
                                                   2240, 2500, 2800, 3150, 3550, 4000, 4500,

@@ -6,7 +6,7 @@
 
 namespace spectrad {
 
-/// Durations from 1 us to 100 s, in buckets about 12% wide.
+/// A snapshot of a Histogram: counts of durations from 1 us to 100 s, in buckets about 12% wide.
 struct Distribution {
   static constexpr std::size_t kBounds = 8 * 20 + 1;
 
@@ -14,9 +14,9 @@ struct Distribution {
   static std::uint64_t bound_ns(std::size_t bucket);
 
   std::uint64_t count() const;
-  /// In seconds, interpolated inside the bucket. Needs a count above zero.
+  /// Returns seconds, interpolated inside the bucket. The count must be above zero.
   double quantile(double fraction) const;
-  /// What has been added since `earlier`.
+  /// Returns what has been added since `earlier`.
   Distribution since(const Distribution& earlier) const;
 
   std::array<std::uint64_t, kBounds + 1> buckets{};

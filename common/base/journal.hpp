@@ -1,4 +1,4 @@
-// Log lines as systemd's journal takes them on standard error.
+// Writes log lines in the form that systemd's journal reads from standard error.
 #pragma once
 
 #include <spdlog/common.h>

@@ -6,13 +6,13 @@
 
 namespace spectrad {
 
-/// A fixed schedule, so that small delays do not add up to a lower rate.
+/// Paces frames on a fixed schedule, so that small delays do not add up to a lower rate.
 class Pacer {
  public:
   /// A rate of 0 makes everything due at once.
   explicit Pacer(double per_second) : period_(per_second > 0 ? 1 / per_second : 0) {}
 
-  /// When the next frame is due. After a long hold-up the schedule starts over rather than
+  /// Returns when the next frame is due. After a long delay the schedule restarts, rather than
   /// catching up in a burst.
   Deadline next(Deadline now = Clock::now()) {
     constexpr Seconds kMaxLag{0.1};

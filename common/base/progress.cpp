@@ -25,7 +25,7 @@ void ProgressLine::show(std::uint64_t done, std::optional<std::uint64_t> total) 
   const std::string count = total && *total > 0 ? fmt::format("{} of {} {} ({}%)", done, *total,
                                                               unit_, 100 * done / *total)
                                                 : fmt::format("{} {}", done, unit_);
-  // The cursor goes back to the margin, so that a log line covers this one.
+  // The cursor returns to the margin, so that a log line overwrites this one.
   std::cerr << fmt::format("{}{}, {:.0f} a second\r", kEraseLine, count, rate);
 }
 

@@ -8,7 +8,7 @@
 
 namespace spectrad {
 
-/// A line on standard error that rewrites itself. Silent unless that is a terminal.
+/// A progress line on standard error that rewrites itself. It prints only to a terminal.
 class ProgressLine {
  public:
   explicit ProgressLine(std::string unit);

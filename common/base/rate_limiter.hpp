@@ -6,7 +6,7 @@
 
 namespace spectrad {
 
-/// Keeps a complaint that a peer can cause at will to one in five seconds. Any thread may ask.
+/// Allows one event in five seconds, so that a peer cannot flood the log. Any thread may use it.
 class RateLimiter {
  public:
   bool allow() {

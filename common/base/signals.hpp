@@ -7,13 +7,13 @@
 
 namespace spectrad {
 
-/// Turns signals into something to read. Make it before any other thread, so that all inherit the
-/// mask. The signals stay blocked afterwards: one that comes during the exit must not spoil it.
+/// Delivers signals through a descriptor. Make it before any other thread, so that all inherit the
+/// mask. The signals stay blocked afterwards, so that a late one cannot change the exit code.
 class Signals {
  public:
   explicit Signals(std::initializer_list<int> numbers);
 
-  /// The next signal that has come, without waiting.
+  /// Returns the next pending signal, without waiting.
   std::optional<int> take() const;
   int fd() const { return fd_.get(); }
 

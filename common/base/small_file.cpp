@@ -26,7 +26,8 @@ std::string read_small_file(const std::string& path, std::size_t limit) {
   while (const ssize_t count = ::read(file.get(), piece.data(), piece.size())) {
     if (count < 0) throw bad_settings("cannot read {}: {}", path, errno_text());
     bytes.append(piece.data(), count);
-    if (bytes.size() > limit) {  // a pipe has no size to ask for
+    // A pipe has no size to check beforehand.
+    if (bytes.size() > limit) {
       throw bad_settings("{} is longer than the limit of {}", path, format_bytes(limit));
     }
   }

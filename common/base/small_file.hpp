@@ -5,7 +5,7 @@
 
 namespace spectrad {
 
-/// A whole file's bytes. Throws an Error if it cannot be read or is longer than `limit`.
+/// Reads a whole file. Throws an Error if it cannot be read or is longer than `limit`.
 std::string read_small_file(const std::string& path, std::size_t limit);
 
 }  // namespace spectrad

@@ -6,12 +6,12 @@
 
 namespace spectrad {
 
-/// How a thread on a frame's path waits. Waking a sleeper takes tens of microseconds; spinning
-/// takes a core.
+/// How a thread that handles frames waits. Waking a sleeping thread takes tens of microseconds, and
+/// spinning takes a core.
 enum class Waiting { sleep, spin };
 
-/// Asks `ready` again and again, if `waiting` says to, but only for a moment: an idle daemon
-/// sleeps.
+/// With Waiting::spin, polls `ready` for a moment, so that an idle daemon still gets to sleep.
+/// Returns true if it became ready; otherwise the caller should block.
 template <class Condition>
 bool spin_until(Waiting waiting, Condition ready) {
   constexpr Seconds kMaxSpin{0.05};

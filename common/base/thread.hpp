@@ -9,7 +9,7 @@
 
 namespace spectrad {
 
-/// Like std::thread's constructor, but a refusal is an Error that says what was refused.
+/// Starts a thread. If the system refuses, the Error says what the thread was for.
 template <class... Work>
 std::thread start_thread(const char* purpose, Work&&... work) try {
   return std::thread(std::forward<Work>(work)...);
@@ -17,7 +17,7 @@ std::thread start_thread(const char* purpose, Work&&... work) try {
   throw unavailable("cannot start a thread for {}: {}", purpose, error.what());
 }
 
-/// That this thread may run on.
+/// The number of cores in this thread's affinity mask.
 inline int available_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;

@@ -7,7 +7,7 @@
 
 namespace spectrad {
 
-/// A flag that any thread may raise, and that can be waited for beside a socket.
+/// A flag that any thread may raise. It is an eventfd, so poll() can wait for it beside a socket.
 class Wakeup {
  public:
   Wakeup();
@@ -27,11 +27,11 @@ struct WaitResult {
   bool timed_out() const { return events == 0 && !raised; }
 };
 
-/// Sleeps until `fd` has one of `events`, `wakeup` is raised or the deadline passes.
-/// A negative `fd` and a null `wakeup` are left out.
+/// Sleeps until `fd` has one of `events`, `wakeup` is raised or the deadline passes. A negative
+/// `fd` and a null `wakeup` are ignored.
 WaitResult wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline = kNever);
 
-/// False if `stop` was raised first.
+/// Returns false if `stop` was raised before the deadline.
 inline bool sleep_until(Deadline deadline, const Wakeup& stop) {
   return !wait_for(-1, 0, &stop, deadline).raised;
 }

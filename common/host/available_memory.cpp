@@ -18,12 +18,13 @@ std::uint64_t system_available(const fs::path& meminfo) {
   return UINT64_MAX;
 }
 
-/// The lowest limit on a group and those above it. "max" or no file is no limit.
+/// The lowest memory limit of a cgroup and its ancestors. "max" or a missing file means no limit.
 std::uint64_t cgroup_limit(const fs::path& mount, fs::path group, const char* name) {
   std::uint64_t lowest = UINT64_MAX;
   for (group = group.relative_path();; group = group.parent_path()) {
     std::uint64_t bytes = 0;
-    // Not (mount / group): libstdc++ frees twice if appending to a trailing slash finds no memory.
+    // The brackets matter: libstdc++ frees twice if it runs out of memory while appending to a path
+    // with a trailing slash.
     if (std::ifstream(mount / (group / name)) >> bytes) lowest = std::min(lowest, bytes);
     if (group.empty()) return lowest;
   }
@@ -39,7 +40,8 @@ std::uint64_t available_memory(const fs::path& root) {
                                            std::getline(groups, group);) {
     if (controllers.empty()) {
       bytes = std::min(bytes, cgroup_limit(root / "sys/fs/cgroup", group, "memory.max"));
-    } else if (controllers == "memory") {  // version 1, as on JetPack 5
+    } else if (controllers == "memory") {
+      // This is cgroup v1, as on JetPack 5.
       bytes = std::min(bytes,
                        cgroup_limit(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
     }

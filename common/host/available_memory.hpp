@@ -5,8 +5,8 @@
 
 namespace spectrad {
 
-/// What this process could allocate and touch without being killed for it: the memory that Linux
-/// calls available, or the limit of its control group if that is less.
+/// The bytes that this process could use without being killed for it: Linux's MemAvailable, or its
+/// cgroup's limit if that is less.
 std::uint64_t available_memory(const std::filesystem::path& root = "/");
 
 }  // namespace spectrad

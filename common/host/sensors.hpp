@@ -5,11 +5,12 @@
 
 namespace spectrad {
 
-/// What sysfs says of a Jetson's GPU. A desktop's driver puts none of it there.
+/// The clock and temperature of a Jetson's GPU, from sysfs. A desktop's driver reports neither
+/// there.
 struct GpuSensors {
   std::optional<double> hertz;
-  std::optional<double> lowest_hertz;   ///< That the governor may choose.
-  std::optional<double> highest_hertz;  ///< In this power mode.
+  std::optional<double> lowest_hertz;   ///< The lowest clock that the governor may choose.
+  std::optional<double> highest_hertz;  ///< The highest clock in this power mode.
   std::optional<double> celsius;
 };
 

@@ -1,4 +1,4 @@
-// Every file under /sys and /proc is optional: what is missing or unreadable gives nothing.
+// Readers for /sys and /proc. Every file there is optional, so a missing one is no error.
 #pragma once
 
 #include <algorithm>
@@ -9,14 +9,14 @@
 
 namespace spectrad {
 
-/// The number or the word that a file begins with.
+/// Reads the number or the word that a file begins with.
 template <class Value>
 std::optional<Value> read_value(const std::filesystem::path& file) {
   Value value{};
   return std::ifstream(file) >> value ? std::optional(value) : std::nullopt;
 }
 
-/// Sorted by name.
+/// Lists a folder, sorted by name.
 inline std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
   std::error_code missing;
   std::vector<std::filesystem::path> entries(std::filesystem::directory_iterator(folder, missing),

@@ -7,7 +7,8 @@ namespace spectrad {
 namespace {
 
 constexpr std::size_t kBatch = 32;
-// Holds any datagram. Not a power of two, or all of a batch would share a few cache sets.
+// The stride holds any datagram. It is not a power of two, or a whole batch would share a few cache
+// sets.
 constexpr std::size_t kDatagramStride = (1 << 16) + 1536;
 
 Descriptor open_socket(const Url& url, int (*attach)(int, const sockaddr*, socklen_t)) {
@@ -47,7 +48,7 @@ DatagramReceiver::DatagramReceiver(Descriptor socket, int buffer_bytes)
 }
 
 int DatagramReceiver::buffer_bytes() const {
-  int doubled = 0;  // Linux adds as much again for its own bookkeeping
+  int doubled = 0;  // Linux reports twice the size, to cover its own overhead.
   socklen_t size = sizeof doubled;
   ::getsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &doubled, &size);
   return doubled / 2;

@@ -10,24 +10,24 @@
 
 namespace spectrad {
 
-/// A blocking UDP socket that sends to `url`.
+/// Returns a blocking UDP socket that sends to `url`.
 Descriptor connect_datagrams(const Url& url);
 
-/// Throws an Error if the address cannot be had.
+/// Returns a UDP socket bound to `url`. Throws an Error if the address is not available.
 Descriptor bind_datagrams(const Url& url);
 
-/// A UDP socket that takes many datagrams with one call.
+/// A UDP socket that receives a batch of datagrams with one system call.
 class DatagramReceiver {
  public:
-  /// Asks for a receive buffer of so many bytes.
+  /// Asks Linux for a receive buffer of `buffer_bytes`.
   DatagramReceiver(Descriptor socket, int buffer_bytes);
 
   const Descriptor& socket() const { return socket_; }
   int fd() const { return socket_.get(); }
-  /// What Linux granted.
+  /// The size of the receive buffer that Linux granted.
   int buffer_bytes() const;
 
-  /// Takes what is waiting, up to a batch, and says how many. It does not block.
+  /// Receives up to a batch of waiting datagrams without blocking, and returns their number.
   std::size_t receive();
   const std::byte* data(std::size_t index) const {
     return static_cast<std::byte*>(buffers_[index].iov_base);

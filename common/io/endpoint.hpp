@@ -1,4 +1,4 @@
-// TCP and Unix sockets under one type.
+// Helpers that treat TCP and Unix sockets alike, through Asio's generic socket type.
 #pragma once
 
 #include <boost/asio/generic/stream_protocol.hpp>
@@ -17,26 +17,27 @@ using Endpoint = asio::generic::stream_protocol::endpoint;
 using Socket = asio::generic::stream_protocol::socket;
 using ErrorCode = boost::system::error_code;
 
-/// The addresses of a socket's URL. It may block on a name server.
+/// Looks up the addresses of a socket's URL. It may block on a name server.
 std::vector<Endpoint> resolve(asio::io_context& io, const Url& url);
 
 std::vector<Endpoint> endpoints_of(const asio::ip::tcp::resolver::results_type& found);
 
-/// "127.0.0.1:5550", or a Unix socket's path.
+/// Returns text such as "127.0.0.1:5550", or a Unix socket's path.
 std::string describe(const Endpoint& endpoint);
 
-/// Of an IP address.
+/// The endpoint must be an IP address.
 std::uint16_t port_of(const Endpoint& endpoint);
 
 Endpoint local_endpoint(const Descriptor& socket);
 
-/// Who is at the other end, for the log.
+/// Names the peer for the log, by its address or its process id.
 std::string describe_peer(Socket& socket);
 
-/// On TCP: send at once, and give up on a silent peer that answers no probe for about `patience`.
+/// Turns Nagle's algorithm off and keep-alive on, so that a dead peer is noticed after about
+/// `dead_after`. It does nothing to a Unix socket.
 void set_tcp_options(Socket& socket, std::chrono::seconds dead_after);
 
-/// Takes a connected socket out of Asio's hands, set not to block.
+/// Takes a connected socket's descriptor from Asio, and makes it non-blocking.
 Descriptor detach(Socket socket);
 
 }  // namespace spectrad

@@ -9,19 +9,19 @@
 
 namespace spectrad {
 
-/// Spectra that come when asked for: a file or the simulator.
+/// Produces frames of spectra on demand, from a file or the simulator.
 class FrameFeed {
  public:
   virtual ~FrameFeed() = default;
 
-  /// Fills `payload` with the next frame, and gives its sequence, source_ns and tag.
-  /// Nothing at the end, or once `stop` is raised.
+  /// Fills `payload` with the next frame, and returns a header with its sequence, source_ns and
+  /// tag. Returns nothing at the end, or once `stop` is raised.
   virtual std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) = 0;
 
-  /// How many frames there are, if that is known.
+  /// The number of frames, if that is known.
   virtual std::optional<std::uint64_t> total_frames() const { return std::nullopt; }
 
-  /// Bytes at the end that were no whole frame.
+  /// The number of bytes at the end that did not make a whole frame.
   virtual std::uint64_t leftover_bytes() const { return 0; }
 };
 

@@ -23,8 +23,8 @@ void FrameWriter::write_pieces(std::array<iovec, 2> pieces, const WriteLimits& l
   msghdr message{};
   message.msg_iov = pieces.data();
   message.msg_iovlen = pieces.size();
-  // poll() reports room only when there is plenty, so after a time-out one more try decides
-  // whether a slow reader has moved at all.
+  // poll() reports a socket as writable only when it has plenty of room. After a timeout, one more
+  // write therefore decides whether a slow reader has made any progress.
   bool last_try = false;
   while (pieces[0].iov_len + pieces[1].iov_len > 0) {
     const ssize_t written = medium_ == Medium::socket

@@ -11,9 +11,9 @@
 
 namespace spectrad {
 
-/// How long a write waits for a reader that takes nothing.
+/// Limits how long a write waits for a reader that makes no progress.
 struct WriteLimits {
-  Seconds stall_timeout{0};  ///< 0 is for ever.
+  Seconds stall_timeout{0};  ///< Zero means no limit.
   const Wakeup* give_up = nullptr;
 };
 
@@ -30,7 +30,7 @@ class FrameWriter {
   virtual void write(const FrameHeader& header, const std::byte* payload,
                      const WriteLimits& limits);
 
-  /// Bytes that are no frame. It waits for as long as that takes.
+  /// Writes bytes without framing, and waits for as long as that takes.
   void write_bytes(std::string_view bytes) const {
     write_pieces({{{const_cast<char*>(bytes.data()), bytes.size()}, {nullptr, 0}}}, {});
   }

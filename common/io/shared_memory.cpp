@@ -32,7 +32,7 @@ SharedMemory::SharedMemory(std::size_t bytes)
   }
   read_only_ =
       Descriptor(::open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_RDONLY | O_CLOEXEC));
-  // The mode keeps a client from opening its descriptor again, for writing.
+  // The file's mode keeps a client from reopening its read-only descriptor for writing.
   if (!read_only_ || ::fchmod(fd, S_IRUSR) != 0 ||
       ::fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
     throw unavailable("cannot seal shared memory: {}", errno_text());

@@ -7,12 +7,12 @@
 
 namespace spectrad {
 
-/// Unmapped when its last share goes.
+/// Mapped memory, which is unmapped when the last copy of the pointer is destroyed.
 using Mapping = std::shared_ptr<std::byte>;
 
 enum class Access { read, write };
 
-/// Throws an Error unless `file` has so many bytes.
+/// Maps the first `bytes` of `file`. Throws an Error if the file is shorter.
 Mapping map_memory(const Descriptor& file, std::size_t bytes, Access access);
 
 /// Memory that can be handed to another process. Its size is sealed, so that no peer can pull pages

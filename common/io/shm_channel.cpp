@@ -9,7 +9,7 @@
 namespace spectrad {
 namespace {
 
-/// A message's bytes, and perhaps room for exactly one descriptor.
+/// The msghdr for one message, with optional space for exactly one descriptor.
 struct SocketMessage {
   SocketMessage(void* data, std::size_t bytes, bool with_descriptor) : content{data, bytes} {
     header.msg_iov = &content;
@@ -35,7 +35,7 @@ bool ShmChannel::send(const ShmMessage& message, const Descriptor* attachment) c
     const int fd = attachment->get();
     std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
   }
-  // Linux queues so small a message whole or not at all.
+  // Linux queues a message this small either whole or not at all.
   return ::sendmsg(socket_, &wrapped.header, MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof message;
 }
 

@@ -7,28 +7,28 @@
 
 namespace spectrad {
 
-/// Messages on a non-blocking Unix socket that someone else owns. One thread may receive while
-/// others send.
+/// Exchanges messages on a non-blocking Unix socket that it does not own. One thread may receive
+/// while others send.
 class ShmChannel {
  public:
   explicit ShmChannel(int socket) : socket_(socket) {}
 
   int fd() const { return socket_; }
 
-  /// False if the peer is gone, or has left its buffer full. `attachment` goes along, if there is
-  /// one.
+  /// Sends a message, with a descriptor if `attachment` is given. Returns false if the peer is gone
+  /// or its buffer is full.
   bool send(const ShmMessage& message, const Descriptor* attachment = nullptr) const noexcept;
 
-  /// The next message if all of it has come. Throws an Error at anything but the expected kind.
+  /// Returns the next message if all of it has arrived. Throws an Error if it is of another kind.
   std::optional<ShmMessage> receive(ShmKind expected);
 
   /// True once receive() has met the end of the stream.
   bool ended() const { return ended_; }
 
-  /// True if the peer went with messages unread.
+  /// True if the peer closed with messages unread.
   bool was_reset() const { return was_reset_; }
 
-  /// The descriptor that came with a greeting.
+  /// Takes the descriptor that came with a greeting.
   Descriptor take_attachment() { return std::move(attachment_); }
 
  private:

@@ -1,4 +1,4 @@
-// The control socket's messages: one line of JSON each way.
+// The messages of the control socket. A request and its reply are each one line of JSON.
 #pragma once
 
 #include <cstdint>
@@ -9,23 +9,23 @@ namespace spectrad {
 
 inline constexpr std::size_t kMaxControlBytes = 1 << 16;
 
-/// Every request is a reload. Its parts say what else changes with it.
+/// Every request reloads the settings, and may also change the live overrides.
 struct ControlRequest {
-  std::vector<std::string> set;  ///< KEY=VALUE, to hold from now on.
-  bool forget = false;           ///< Drop the values that earlier requests set.
+  std::vector<std::string> set;  ///< KEY=VALUE overrides to apply from now on.
+  bool forget = false;           ///< Drops the overrides of earlier requests.
 };
 
 struct ControlReply {
-  std::uint32_t generation = 0;  ///< In effect now.
-  std::string error;             ///< Why nothing changed; empty if the request was accepted.
-  std::vector<std::string> set;  ///< The values from requests that are in effect now.
+  std::uint32_t generation = 0;  ///< The generation now in effect.
+  std::string error;             ///< Why the request was refused; empty if it was accepted.
+  std::vector<std::string> set;  ///< The live overrides now in effect.
 };
 
-/// These end in a newline.
+/// The encoded text ends in a newline.
 std::string encode(const ControlRequest& request);
 std::string encode(const ControlReply& reply);
 
-/// These throw an Error at anything else.
+/// The parsers throw an Error at a malformed line.
 ControlRequest parse_control_request(const std::string& line);
 ControlReply parse_control_reply(const std::string& line);
 

@@ -8,7 +8,7 @@ namespace spectrad {
 
 inline constexpr std::size_t kMaxDatagramBytes = 65507;
 
-/// What goes before each piece of a frame on UDP.
+/// The header before each piece of a frame on UDP.
 struct DatagramHeader {
   std::array<char, 4> magic{'S', 'P', 'C', 'U'};
   std::uint16_t version = 1;
@@ -28,7 +28,8 @@ struct Piece {
   std::uint32_t bytes;
 };
 
-/// Throws an Error, with what was expected and what came, unless it is part of such a frame.
+/// Throws an Error that says what was expected and what came, unless the datagram is a piece of a
+/// frame of `frame_bytes`.
 Piece parse_datagram(const std::byte* datagram, std::size_t bytes, std::uint64_t frame_bytes);
 
 }  // namespace spectrad

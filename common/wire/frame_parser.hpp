@@ -17,23 +17,25 @@ class FrameParser {
     std::size_t size;
   };
 
-  /// Any framing but native needs `expected`.
+  /// Every framing except native needs `expected`, because it does not give the frame's size.
   FrameParser(Framing framing, std::optional<Extents> expected);
 
-  /// True once the header is behind us, so that header().payload_bytes holds.
+  /// True once the header has been read, so that header().payload_bytes is valid.
   bool in_payload() const { return position_ >= payload_start(); }
 
-  /// Where the next bytes go. `payload` is this frame's buffer, and is used only in_payload().
+  /// Returns where the next bytes go. `payload` is this frame's buffer, and is used only while
+  /// in_payload() is true.
   Space space(std::byte* payload);
 
   /// Accounts for bytes read into space(). True when they complete a frame; the next call then
   /// begins another. Throws an Error as soon as a header is seen to be malformed.
   bool advance(std::size_t bytes);
 
-  /// How much of an unfinished frame has come, header included.
+  /// The number of bytes of an unfinished frame that have arrived, header included.
   std::size_t partial_bytes() const { return position_; }
 
-  /// Only native framing sets more than its extents, and OCTproZ's stamp as source_ns.
+  /// The current frame's header. Unless the framing is native, only its extents are set, and
+  /// source_ns from OCTproZ's time stamp.
   const FrameHeader& header() const { return header_; }
 
  private:
@@ -43,11 +45,12 @@ class FrameParser {
   std::optional<Extents> expected_;
   FrameHeader header_;
   OctprozHeader octproz_;
-  std::uint64_t frames_left_ = 0;  // behind the last octproz header, after this one
-  bool has_header_;                // this frame
+  // One OCTproZ header can cover several frames; so many follow this one.
+  std::uint64_t frames_left_ = 0;
+  bool has_header_;  // Whether a header precedes the current frame.
   bool is_first_ = true;
   std::size_t position_ = 0;
-  std::array<std::byte, 256> skipped_{};  // header bytes from a later version
+  std::array<std::byte, 256> skipped_{};  // It takes the extra header bytes of a later version.
 };
 
 }  // namespace spectrad

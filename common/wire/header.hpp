@@ -17,7 +17,7 @@ inline constexpr Names<Scale, 2> kScales{{{"linear", Scale::linear}, {"db", Scal
 inline constexpr Names<ValueType, 3> kOutputTypes{
     {{"f32", ValueType::f32}, {"u16", ValueType::u16}, {"u8", ValueType::u8}}};
 
-/// Bytes a value, or 0 where the header does not say.
+/// The size of one value, or 0 where the header does not say.
 constexpr std::size_t value_bytes(ValueType type) {
   switch (type) {
     case ValueType::u8: return 1;
@@ -27,7 +27,7 @@ constexpr std::size_t value_bytes(ValueType type) {
   }
 }
 
-/// The size of the frames on a stream.
+/// The dimensions and byte size of a frame's payload.
 struct Extents {
   std::uint32_t rows = 0;
   std::uint32_t columns = 0;
@@ -49,12 +49,12 @@ inline void set_extents(FrameHeader& header, const Extents& extents) {
   header.payload_bytes = extents.bytes;
 }
 
-/// Raw framing would take a header for samples, and shift every line after it.
+/// Detects a native header, which raw framing would take for samples, shifting every later line.
 inline bool starts_as_native(std::string_view bytes) {
   return bytes.substr(0, 6) == std::string_view("SPCT\1\0", 6);
 }
 
-/// Throws an Error if a raw source's sender begins with these bytes.
+/// Throws an Error if the first bytes from a supposedly raw sender are a native header.
 void check_is_raw(std::string_view start);
 
 /// Throws an Error, with what was expected and what came, unless the first `bytes` of `header`

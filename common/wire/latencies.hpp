@@ -1,4 +1,4 @@
-// A frame's latency by stage, from the stamps in its header.
+// Measures each stage of a frame's latency from the time stamps in its header.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace spectrad {
 
-/// upload, compute and download are the engine's own account of process.
+/// The stages upload, compute and download are the engine's own breakdown of process.
 enum class Stage { receive, queue, process, upload, compute, download, publish, send, total };
 
 inline constexpr Names<Stage, 9> kStages{{{"receive", Stage::receive},
@@ -27,23 +27,24 @@ constexpr bool is_inside_engine(Stage stage) {
   return stage == Stage::upload || stage == Stage::compute || stage == Stage::download;
 }
 
-/// One Distribution for each stage.
+/// A snapshot of Latencies, with one Distribution for each stage.
 struct LatencyReading {
   const Distribution& operator[](Stage stage) const { return stages[static_cast<int>(stage)]; }
   LatencyReading since(const LatencyReading& earlier) const;
 
-  /// "p50/p99 ms: receive 1.210/1.530, queue ...", without the stages that saw no frame.
+  /// Returns "p50/p99 ms: receive 1.210/1.530, queue ...", leaving out stages that saw no frame.
   std::string summary() const;
 
   std::array<Distribution, kStages.size()> stages;
 };
 
-/// Any thread may add to it.
+/// A histogram for each stage. Any thread may add to it.
 class Latencies {
  public:
-  /// The stages up to done_ns.
+  /// Records the stages up to done_ns.
   void add_processed(const FrameHeader& header);
-  /// The stages after it. `sent_ns` is when the last byte went, or 0 if that is not known.
+  /// Records the stages after done_ns. `sent_ns` is when the last byte was sent, or 0 if that is
+  /// not known.
   void add_published(const FrameHeader& header, std::uint64_t sent_ns);
 
   LatencyReading read() const;

@@ -11,10 +11,10 @@ namespace spectrad {
 namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kLengthAt = 8;  // after the magic and two bytes of version
+constexpr std::size_t kLengthAt = 8;  // The length follows the magic and two bytes of version.
 constexpr std::size_t kMaxNpyHeaderBytes = 1 << 16;
 
-/// What follows `'key':` in the header's dictionary.
+/// Returns what follows `'key':` in the header's dictionary.
 std::string_view value_of(std::string_view header, const std::string& key) {
   const std::size_t colon = header.find(':', header.find("'" + key + "'"));
   const std::size_t start =

@@ -9,26 +9,27 @@ namespace spectrad {
 
 /// What the header of a NumPy .npy file says.
 struct NpyArray {
-  std::string dtype;  ///< Such as "<f4".
+  std::string dtype;  ///< NumPy's type string, such as "<f4".
   std::vector<std::uint64_t> shape;
   bool fortran_order = false;
 };
 
-/// Enough of a file's start for npy_header_bytes().
+/// npy_header_bytes() needs this much of a file's start.
 inline constexpr std::size_t kNpyPreambleBytes = 12;
 
 bool has_npy_suffix(const std::string& path);
 bool starts_as_npy(std::string_view bytes);
 
-/// Always 128 bytes long, so that a recording's header can be rewritten in place as it grows.
+/// The header is always 128 bytes long, so that it can be rewritten in place as a recording grows.
 std::string encode_npy_header(const NpyArray& array);
 
-/// Where the data starts. This and parse_npy_header() throw an Error at anything but a .npy file.
+/// Returns the offset of the data. This and parse_npy_header() throw an Error at anything but a
+/// .npy file.
 std::size_t npy_header_bytes(std::string_view preamble);
 
 NpyArray parse_npy_header(std::string_view header);
 
-/// "(3, 1000, 2048)"
+/// Formats a shape as NumPy does, such as "(3, 1000, 2048)".
 std::string format_shape(const std::vector<std::uint64_t>& shape);
 
 }  // namespace spectrad

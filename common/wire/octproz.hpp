@@ -14,7 +14,7 @@ struct OctprozHeader {
   boost::endian::big_uint16_t rows = 0;
   boost::endian::big_uint8_t bits = 0;
   boost::endian::big_uint64_t timestamp =
-      0;  ///< Optional, and nothing on the wire says if it is there.
+      0;  ///< The time stamp is optional, and nothing on the wire says whether it is there.
 };
 
 static_assert(sizeof(OctprozHeader) == 21);
@@ -23,7 +23,7 @@ constexpr bool is_octproz(Framing framing) {
   return framing == Framing::octproz || framing == Framing::octproz_stamped;
 }
 
-/// How much of a header goes on the wire.
+/// The size of a framing's header on the wire.
 constexpr std::size_t header_bytes_of(Framing framing) {
   switch (framing) {
     case Framing::native: return sizeof(FrameHeader);
@@ -33,14 +33,14 @@ constexpr std::size_t header_bytes_of(Framing framing) {
   }
 }
 
-/// Throws an Error unless this header can describe such frames.
+/// Throws an Error unless OCTproZ's header can describe frames of this size.
 void check_octproz_fits(const Extents& extents);
 
-/// Its time stamp is the frame's Unix time in milliseconds.
+/// Converts a header. The time stamp becomes the frame's Unix time in milliseconds.
 OctprozHeader to_octproz(const FrameHeader& header);
 
-/// How many frames follow. Throws an Error, with what was expected and what came, unless they are
-/// of this size.
+/// Returns how many frames follow the header. Throws an Error that says what was expected and what
+/// came, unless they have the expected size.
 std::uint64_t count_octproz_frames(const OctprozHeader& header, const Extents& expected,
                                    Framing framing, bool is_first);
 

@@ -52,7 +52,8 @@ void read_host_and_port(const std::string& address, Url& url) {
     throw bad_call("the port in {} is not a number from 0 to 65535", in_quotes(address));
   }
   url.host = address.substr(0, colon);
-  if (url.host == "*") {  // as ZeroMQ's users write it
+  // ZeroMQ's users write the wildcard this way.
+  if (url.host == "*") {
     url.host = "0.0.0.0";
   } else if (url.host.front() == '[' && url.host.back() == ']') {
     url.host = url.host.substr(1, url.host.size() - 2);

@@ -27,7 +27,8 @@ class ControlConnection : public std::enable_shared_from_this<ControlConnection>
           reloader_.refuse(fmt::format("a request may have {} bytes", kMaxControlBytes)), false);
     }
     if (error && (error != asio::error::eof || input_.empty())) return;
-    const std::string line = error ? input_ : input_.substr(0, bytes);  // the last needs no newline
+    // The last request needs no newline.
+    const std::string line = error ? input_ : input_.substr(0, bytes);
     input_.erase(0, line.size());
     try {
       send_reply(reloader_.reload(parse_control_request(line)), !error);

@@ -5,7 +5,7 @@
 
 namespace spectrad {
 
-/// The control socket. A connection may stay open for any number of requests.
+/// Serves the control socket. A connection may stay open for any number of requests.
 class ControlServer {
  public:
   ControlServer(asio::io_context& io, ListenPolicy& policy, const Url& url, Reloader& reloader);

@@ -20,10 +20,11 @@ ControlReply Reloader::apply(const ControlRequest& request) try {
   for (const std::string& assignment : request.set) config::add_override(set, assignment);
   SettingsOrigin origin = origin_;
   origin.overrides.insert(origin.overrides.end(), set.begin(), set.end());
-  // First without the curves, or a new frame.samples would be blamed on them.
+  // The first check skips the curves, or a changed frame.samples would be reported as a bad curve.
   config::check_live_change(running_, load_client_settings(origin));
   const Settings next = load_settings(origin);
-  config::check_live_change(running_, next);  // the file may have been saved in between
+  // The file may have been saved again between the two reads.
+  config::check_live_change(running_, next);
 
   const std::uint32_t generation = processor_.retune(next.tuning);
   live_overrides_ = std::move(set);

@@ -6,19 +6,19 @@
 
 namespace spectrad {
 
-/// Reads the settings again and retunes the pipeline, wholly or not at all. It belongs to the main
-/// thread, so no frame waits for a file.
+/// Reads the settings again and retunes the pipeline, wholly or not at all. It runs on the main
+/// thread, so no frame waits for a file to be read.
 class Reloader {
  public:
   Reloader(const Settings& running, SettingsOrigin origin, Processor& processor, Metrics& metrics)
       : running_(running), origin_(std::move(origin)), processor_(processor), metrics_(metrics) {}
 
-  /// Logs the outcome too.
+  /// Reloads, and logs the outcome.
   ControlReply reload(const ControlRequest& request);
 
   ControlReply refuse(const std::string& why);
 
-  /// Refuses all from now on, so that systemd hears no READY after STOPPING.
+  /// Refuses every later reload, so that systemd never gets READY after STOPPING.
   void close() { closed_ = true; }
 
  private:
@@ -29,7 +29,7 @@ class Reloader {
   Processor& processor_;
   Metrics& metrics_;
   std::vector<std::string>
-      live_overrides_;  // by accepted requests; they apply after the command line's
+      live_overrides_;  // They come from accepted requests, and apply after the command line's.
   bool closed_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 namespace spectrad {
 
-/// A supply of connections, by listening or by dialling. It rides out failures by itself.
+/// Supplies connections, by listening or by dialling, and retries after failures by itself.
 class Connector {
  public:
   using Handler = std::function<void(Socket)>;

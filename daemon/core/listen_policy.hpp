@@ -10,24 +10,23 @@
 
 namespace spectrad {
 
-/// What every listening socket has in common: it may come from systemd, and `allow` says who may
-/// use it.
+/// The rules that every listening socket follows: it may be inherited from systemd, and `allow`
+/// says who may use it.
 class ListenPolicy {
  public:
   ListenPolicy(std::vector<Network> allow, Metrics& metrics)
       : allow_(std::move(allow)), metrics_(metrics) {}
 
-  /// systemd's socket for the setting `key`, if there is one. See InheritedSockets::take().
+  /// Takes systemd's socket for the setting `key`, if there is one. See InheritedSockets::take().
   Descriptor take_inherited(const std::string& key, const std::vector<Endpoint>& addresses,
                             int type);
   void warn_of_unclaimed() const;
 
-  /// Warns if the setting `key` has put a socket within other hosts' reach, with nothing to keep
-  /// them out.
+  /// Warns if the setting `key` makes a socket reachable from other hosts while `allow` is empty.
   void warn_if_exposed(const std::string& key, const std::optional<asio::ip::address>& bound) const;
 
-  /// Counts a refusal, and logs one now and then. A Unix socket's peer has no address, and is
-  /// admitted. Any thread may ask.
+  /// Checks a peer against `allow`, and counts and logs a refusal. A Unix socket's peer has no
+  /// address, and is always allowed. Any thread may call this.
   bool allows(std::string_view key, const std::optional<asio::ip::address>& peer);
 
  private:

@@ -18,7 +18,8 @@ void remove_if_stale(const std::string& path, const Endpoint& endpoint) {
   if (!fs::exists(status)) return;
   if (!fs::is_socket(status)) throw unavailable("something that is not a socket has that name");
 
-  // A live listener turns a datagram socket away with another error, and never hears of it.
+  // The probe is a datagram socket: a live listener rejects it with another error, and never sees a
+  // connection.
   const Descriptor probe(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   if (::connect(probe.get(), endpoint.data(), endpoint.size()) != 0 && errno == ECONNREFUSED) {
     fs::remove(path);
@@ -39,7 +40,7 @@ Listener::Listener(asio::io_context& io, ListenPolicy& policy, const Url& url, s
       bind(addresses.front(), url);
     }
     const Endpoint bound = acceptor_.local_endpoint();
-    // With port 0, this line is how the user learns which it became.
+    // With port 0, this line tells the user which port was chosen.
     spdlog::info("{}: listening on {}{}", key_, url.scheme.prefix,
                  url.has_socket_file() ? url.path : describe(bound));
     policy.warn_if_exposed(key_, ip_address_of(*bound.data()));
@@ -54,7 +55,8 @@ void Listener::bind(const Endpoint& endpoint, const Url& url) {
   if (is_unix) remove_if_stale(url.path, endpoint);
   acceptor_.open(endpoint.protocol());
   acceptor_.set_option(asio::socket_base::reuse_address(true));
-  socket_file_.reserve(url.path.size());  // nothing may fail between making the file and owning it
+  // Nothing may throw between creating the file and recording that it is ours.
+  socket_file_.reserve(url.path.size());
   ErrorCode error;
   acceptor_.bind(endpoint, error);
   if (error == asio::error::address_in_use) {
@@ -78,8 +80,8 @@ void Listener::next(Handler handler) {
           return policy_.allows(key_, ip_address_of(*peer_.data())) ? handler(std::move(socket))
                                                                     : next(handler);
         }
-        // Out of descriptors, most likely. The connection stays pending, so trying at once would
-        // spin.
+        // The process is most likely out of descriptors. The connection stays pending, so retrying
+        // at once would spin.
         if (!std::exchange(failing_, true)) {
           spdlog::warn("{}: cannot accept a connection, and will keep trying: {}", key_,
                        error.message());
@@ -90,7 +92,7 @@ void Listener::next(Handler handler) {
 }
 
 void Listener::close() noexcept {
-  // The file goes first: once we stop listening, a successor may put its own there.
+  // The file is removed first, because once we stop listening a successor may put its own there.
   if (!socket_file_.empty()) ::unlink(socket_file_.c_str());
   socket_file_.clear();
   ErrorCode ignored;

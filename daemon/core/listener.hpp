@@ -11,18 +11,18 @@
 
 namespace spectrad {
 
-/// A listening TCP or Unix socket. It removes its socket file when it goes, unless that is
+/// A listening TCP or Unix socket. It removes its socket file when it closes, unless that is
 /// systemd's.
 class Listener final : public Connector {
  public:
-  /// `key` is the setting that gave the URL. Throws an Error if the address cannot be had.
+  /// `key` is the setting that gave the URL. Throws an Error if the address is not available.
   Listener(asio::io_context& io, ListenPolicy& policy, const Url& url, std::string key);
   ~Listener() override { close(); }
 
   void next(Handler handler) override;
   void close() noexcept;
 
-  /// For a library that accepts by itself.
+  /// Duplicates the descriptor, for a library that accepts connections itself.
   Descriptor duplicate() {
     return Descriptor(::fcntl(acceptor_.native_handle(), F_DUPFD_CLOEXEC, 0));
   }

@@ -10,13 +10,13 @@
 
 namespace spectrad {
 
-/// The slots that one other process holds. They go back to their pool with the ledger, however that
-/// process ends.
+/// The slots that one shm: peer holds. They return to their pool when this is destroyed, however
+/// that peer ends.
 class PeerLeases {
  public:
   explicit PeerLeases(std::size_t wanted) : quota_(lease_quota(wanted)) { held_.reserve(quota_); }
 
-  /// Hands the pool's memory over: to a sender for writing, to a client for reading only.
+  /// Sends the pool's descriptor: writable to a sender, and read-only to a client.
   void greet(const ShmChannel& channel, ShmKind kind, const SlotPool& pool,
              const Extents& extents) const {
     ShmMessage greeting = shm_message(kind, pool.size());
@@ -32,7 +32,7 @@ class PeerLeases {
   void add(Lease slot) { held_.push_back(std::move(slot)); }
   void clear() { held_.clear(); }
 
-  /// Throws an Error if the peer does not hold that slot.
+  /// Takes back a slot. Throws an Error if the peer does not hold it.
   Lease take(std::uint32_t index) {
     const auto found = std::find_if(held_.begin(), held_.end(),
                                     [&](const Lease& slot) { return slot->index() == index; });

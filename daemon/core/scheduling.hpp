@@ -4,7 +4,8 @@
 
 namespace spectrad {
 
-/// Gives this thread, and all that it starts from now on, the cores and the priority asked for.
+/// Applies `scheduling.cpus` and `scheduling.priority` to this thread and those that it starts
+/// later.
 void apply_scheduling(const Settings& settings);
 
 }  // namespace spectrad

@@ -7,7 +7,7 @@
 
 namespace spectrad {
 
-/// Calls a function again and again on the thread of `io`, from start() on.
+/// Calls a function periodically on the thread of `io`, from start() on.
 class Ticker {
  public:
   explicit Ticker(boost::asio::io_context& io) : timer_(io) {}

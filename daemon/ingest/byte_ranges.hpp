@@ -6,8 +6,8 @@
 
 namespace spectrad {
 
-/// Which bytes of a frame have come, as ranges that neither overlap nor touch. Pieces that come in
-/// order keep it at one.
+/// Records which bytes of a frame have arrived, as ranges that neither overlap nor touch. Pieces
+/// that arrive in order merge into a single range.
 class ByteRanges {
  public:
   ByteRanges() { ranges_.reserve(kUsualRanges); }

@@ -1,4 +1,4 @@
-// The acquisition thread for TCP, Unix and shm: senders connect, and have their turn one at a time.
+// The source for TCP, Unix sockets and shm:. Senders connect, and are served one at a time.
 #include <spdlog/spdlog.h>
 
 #include <boost/asio/posix/stream_descriptor.hpp>
@@ -15,7 +15,7 @@
 namespace spectrad {
 namespace {
 
-constexpr std::size_t kMaxAccepted = 16;  // any more wait in the kernel's backlog
+constexpr std::size_t kMaxAccepted = 16;  // Any more wait in the kernel's backlog.
 constexpr std::chrono::seconds kSenderDeadAfter{5};
 constexpr std::chrono::milliseconds kStallPollInterval{100};
 
@@ -130,11 +130,11 @@ class ConnectedSource final : public Source {
   asio::io_context io_;
   BusyTimer busy_timer_;
 
-  // Only the acquisition thread touches these.
+  // Only the source's thread touches these.
   std::unique_ptr<Connector> connector_;
   bool accepting_ = false;
   std::deque<Sender> senders_;
-  std::shared_ptr<Session> session_;  // of the first sender
+  std::shared_ptr<Session> session_;  // It serves the first of senders_.
   asio::posix::stream_descriptor slot_freed_;
   std::uint64_t wakeups_ = 0;
   asio::steady_timer stall_check_;

@@ -7,7 +7,7 @@
 namespace spectrad {
 
 constexpr std::chrono::milliseconds kRetryInterval{200};
-constexpr std::chrono::seconds kConnectTimeout{3};  // Linux would try for two minutes
+constexpr std::chrono::seconds kConnectTimeout{3};  // Linux would try for two minutes.
 
 Dialer::Dialer(asio::io_context& io, Url url)
     : io_(io), url_(std::move(url)), resolver_(io), socket_(io), retry_timer_(io), timeout_(io) {
@@ -22,7 +22,7 @@ void Dialer::next(Handler handler) {
 void Dialer::dial() {
   retry_timer_.expires_after(kRetryInterval);
   if (url_.has_socket_file()) return connect(resolve(io_, url_));
-  // Looked up each time: the sender may come back at another address.
+  // The host is looked up each time, because the sender may come back at another address.
   resolver_.async_resolve(url_.host, std::to_string(url_.port),
                           asio::ip::tcp::resolver::numeric_service,
                           [this](ErrorCode error, const auto& found) {
@@ -38,7 +38,7 @@ void Dialer::connect(const std::vector<Endpoint>& endpoints) {
   asio::async_connect(socket_, endpoints, [this](ErrorCode error, const Endpoint& remote) {
     timeout_.cancel();
     if (error == asio::error::operation_aborted) error = asio::error::timed_out;
-    // Dialling a free local port for long enough, TCP connects a socket to itself.
+    // TCP can connect a socket to itself if it dials a free local port often enough.
     if (!error && socket_.local_endpoint(error) == remote) error = asio::error::connection_refused;
     if (error) return try_again(error);
     last_error_.clear();

@@ -8,8 +8,8 @@
 
 namespace spectrad {
 
-/// The way in, whatever the source: it lends slots, stamps and numbers frames, and keeps the books.
-/// It belongs to the source's thread.
+/// The pipeline's entrance for every source. It lends input slots, stamps and numbers frames, and
+/// counts what is received and dropped. It belongs to the source's thread.
 class Intake {
  public:
   using Submit = std::function<void(Frame)>;
@@ -18,22 +18,23 @@ class Intake {
 
   const SlotPool& pool() const { return pool_; }
 
-  /// Null if the ring is full.
+  /// Returns null if every slot is in use.
   Lease try_slot() { return pool_.try_acquire(); }
-  /// Null once `stop` is raised.
+  /// Waits for a free slot. Returns null once `stop` is raised.
   Lease wait_for_slot(const Wakeup& stop);
   const Wakeup& slot_freed() const { return pool_.freed(); }
 
-  /// Whether the source is held back for want of a slot.
+  /// Records whether the source is waiting for a free slot.
   void set_paused(bool paused) { metrics_.source_paused.set_running(paused); }
 
-  /// The frames that follow come from another sender.
+  /// Gives the frames that follow a new stream_id, because they come from another sender.
   void begin_stream();
 
-  /// For frames that come in order: counts those that the sender's numbers have skipped.
+  /// Counts the sequence numbers that the sender skipped as missing. Its frames must arrive in
+  /// order.
   void count_gap_before(std::uint64_t sequence);
 
-  /// For a framing that has no numbers: frames are counted from 0, across senders.
+  /// Numbers the frames of a framing that has no sequence. They count from 0, across senders.
   std::uint64_t next_sequence() const { return metrics_.received; }
 
   /// Passes a whole frame on, with the sequence, source_ns and tag of `sent`.
@@ -46,7 +47,7 @@ class Intake {
   const Submit submit_;
   Metrics& metrics_;
   std::uint64_t stream_id_;
-  std::optional<std::uint64_t> last_sequence_;  // in this stream
+  std::optional<std::uint64_t> last_sequence_;  // It is reset for each stream.
 };
 
 }  // namespace spectrad

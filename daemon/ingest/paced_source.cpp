@@ -7,6 +7,8 @@
 namespace spectrad {
 namespace {
 
+/// Reads a feed at a fixed rate. It waits for free slots, so it never drops a frame for lack of
+/// one.
 class PacedSource final : public Source {
  public:
   PacedSource(std::unique_ptr<FrameFeed> feed, double rate, Intake& intake, Ended ended)

@@ -5,7 +5,8 @@
 namespace spectrad {
 
 constexpr std::uint64_t kSecondNs = 1'000'000'000;
-constexpr std::size_t kMaxRanges = 1 << 16;  // bounds the work that one frame's pieces can cause
+// This bounds the work that one frame's pieces can cause.
+constexpr std::size_t kMaxRanges = 1 << 16;
 
 void Reassembler::add(const Piece& piece, std::uint64_t now_ns) {
   const std::pair identity(piece.header.sequence, piece.header.source_ns);
@@ -55,7 +56,8 @@ SequenceWindow& Reassembler::window_for(const DatagramHeader& piece, std::uint64
   return candidate;
 }
 
-// A jump forward with no silence before it was a loss. A jump back was a restart.
+// Ends the old window once its successor is confirmed. A jump forward with no silence before it was
+// a loss, and a jump back was a restart.
 void Reassembler::promote(SequenceWindow& successor) {
   SequenceWindow& predecessor = other_than(successor);
   const std::int64_t jump = predecessor.distance_ahead(successor.first());
@@ -63,7 +65,8 @@ void Reassembler::promote(SequenceWindow& successor) {
   predecessor.end();
 }
 
-// Frames with a piece missing must not keep new ones out.
+// With no slot free, an older unfinished frame gives up its own, so that lost pieces cannot keep
+// new frames out.
 Lease Reassembler::find_slot(std::uint64_t sequence) {
   if (Lease slot = intake_.try_slot()) return slot;
   for (SequenceWindow& window : windows_) {

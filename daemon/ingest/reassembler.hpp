@@ -4,10 +4,11 @@
 
 namespace spectrad {
 
-/// Puts frames together from datagrams, and delivers each the moment that it is whole.
+/// Reassembles frames from datagrams, and delivers each as soon as it is whole.
 ///
-/// A number far from the sender's may be a restart, the end of a long loss, or a stray, and only
-/// what follows can tell. So it begins a second numbering beside the first, and harms neither.
+/// A sequence number far from the sender's latest may be a restart, the end of a long loss, or a
+/// stray, and only what follows can tell. It therefore opens a second window beside the first, so
+/// that neither disturbs the other.
 class Reassembler {
  public:
   Reassembler(Intake& intake, std::uint64_t frame_bytes)
@@ -17,7 +18,7 @@ class Reassembler {
 
   void add(const Piece& piece, std::uint64_t now_ns);
 
-  /// Counts frames that are a second old, and forgets a numbering that has been silent as long.
+  /// Drops unfinished frames that are a second old, and ends a window that has been silent as long.
   void expire(std::uint64_t now_ns);
 
   /// Whether expire() has anything left to do.
@@ -35,7 +36,7 @@ class Reassembler {
   std::uint64_t frame_bytes_;
   std::array<SequenceWindow, 2> windows_;
   const SequenceWindow* last_delivering_window_ = nullptr;
-  // The sequence and source_ns of frames delivered, to know a double that comes long after.
+  // The sequence and source_ns of delivered frames, kept to recognise a duplicate that comes late.
   std::array<std::pair<std::uint64_t, std::uint64_t>, 1024> recently_delivered_{};
 };
 

@@ -45,7 +45,7 @@ SequenceWindow::Frame& SequenceWindow::frame_of(const DatagramHeader& piece, std
   frame.header.tag = piece.tag;
   frame.received.clear();
   frame.first_byte_ns = now_ns;
-  // A lone piece may be a stray, so the window moves only as far as two frames vouch for.
+  // A lone piece may be a stray, so the window advances only as far as two frames agree on.
   for (const Frame& other : frames_) {
     if (&other == &frame || other.state == State::unseen) continue;
     const std::uint64_t next = other.header.sequence + 1;
@@ -86,7 +86,7 @@ void SequenceWindow::expire_opened_before(std::uint64_t ns) {
   for (Frame& frame : frames_) {
     if (frame.state != State::open || frame.first_byte_ns >= ns) continue;
     drop(frame, Drop::incomplete);
-    // The sender has not come this far, so that was a stray, and the real frame may yet come.
+    // The sender has not reached this number, so that was a stray, and the real frame may yet come.
     if (distance_ahead(frame.header.sequence) > 0) frame.state = State::unseen;
   }
 }

@@ -9,22 +9,23 @@
 
 namespace spectrad {
 
-/// The frames of one run of sequence numbers on UDP, in a window that follows the sender.
-/// Each frame in it is delivered once or counted once.
+/// A sliding window over one run of UDP sequence numbers, centred on the sender's latest. Each
+/// frame in it is either delivered once or counted as dropped once.
 class SequenceWindow {
  public:
   struct Frame {
+    /// A frame is open from its first piece until it is delivered or dropped.
     enum class State { unseen, open, closed };
 
     State state = State::unseen;
-    FrameHeader header;  ///< Its sequence and the sender's stamps.
+    FrameHeader header;  ///< It holds the sequence, source_ns and tag.
     Lease slot;
     ByteRanges received;
     std::uint64_t first_byte_ns = 0;
-    bool stamps_agree = true;  ///< Among its pieces.
+    bool stamps_agree = true;  ///< All its pieces have had the same source_ns and tag.
   };
 
-  /// How far from the sender's latest a frame's number may be.
+  /// How far a frame's sequence number may be from the sender's latest.
   static constexpr std::int64_t kMaxDistance = 15;
 
   explicit SequenceWindow(Intake& intake) : intake_(intake) {}
@@ -34,23 +35,24 @@ class SequenceWindow {
   /// Counts what is unfinished or missing, and forgets everything.
   void end();
 
-  /// Whether a piece is near enough, and does not bear other stamps than its frame.
+  /// True if a piece is inside the window, and its source_ns and tag do not contradict its frame's.
   bool accepts(const DatagramHeader& piece) const;
-  /// By how much a number is past the sender's latest. Numbers may wrap.
+  /// How far a number is past the sender's latest; negative if it is behind. Numbers may wrap.
   std::int64_t distance_ahead(std::uint64_t sequence) const {
     return std::max(static_cast<std::int64_t>(sequence - latest_), -INT64_MAX);
   }
   std::uint64_t first() const { return first_; }
-  /// Whether it has made a frame whole right after another, which no stray or late piece can fake.
+  /// True once a frame has been completed right after another, which a stray or a late piece cannot
+  /// cause.
   bool confirmed() const { return confirmed_; }
   std::uint64_t last_activity_ns() const { return last_activity_ns_; }
 
-  /// The frame of a claimed piece, opened if it is new. It may then lack a slot.
+  /// Returns the frame of an accepted piece, and opens it if it is new. It may not have a slot yet.
   Frame& frame_of(const DatagramHeader& piece, std::uint64_t now_ns);
-  /// The open frame that began first, leaving out `sequence` and its neighbours.
+  /// Returns the open frame that began first, leaving out `sequence` and its neighbours.
   Frame* oldest_open_apart_from(std::uint64_t sequence);
 
-  /// Takes a whole frame's slot out.
+  /// Closes a whole frame, and hands over its slot.
   Lease complete(Frame& frame);
   void drop(Frame& frame, Drop reason);
   void expire_opened_before(std::uint64_t ns);
@@ -65,7 +67,9 @@ class SequenceWindow {
   Intake& intake_;
   bool active_ = false;
   bool confirmed_ = false;
-  bool stamps_identify_frames_ = false;  // not if this sender stamps each datagram anew
+  // Whether source_ns and tag can tell two frames with the same number apart. They cannot if the
+  // sender stamps each datagram anew.
+  bool stamps_identify_frames_ = false;
   std::uint64_t first_ = 0;
   std::uint64_t latest_ = 0;
   std::uint64_t last_activity_ns_ = 0;

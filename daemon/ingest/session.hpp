@@ -10,11 +10,12 @@
 
 namespace spectrad {
 
-/// One sender's turn at a connected source. All of it runs on the acquisition thread, and its
-/// handlers share in it until they are done.
+/// Receives the frames of one connected sender. It runs on the source's thread, and its pending
+/// handlers keep it alive.
 class Session {
  public:
-  /// How a turn ended: what to log after the sender's name, and what was lost.
+  /// How a session ended: the text to log after the sender's name, and why a frame was lost, if one
+  /// was.
   struct Outcome {
     std::string description;
     std::optional<Drop> loss;
@@ -23,13 +24,14 @@ class Session {
 
   virtual ~Session() = default;
 
-  /// Called at the start, and whenever a slot that was wanted comes free.
+  /// Starts or continues reading. It is called at the start, and whenever an awaited slot comes
+  /// free.
   virtual void resume() = 0;
 
-  /// For how long the sender has been silent in the middle of a frame.
+  /// How long the sender has been silent in the middle of a frame.
   virtual Seconds stalled_for() const { return Seconds(0); }
 
-  /// Ends a turn that has stalled. Done follows, from a handler.
+  /// Ends a stalled session. Done is called later, from a handler.
   virtual void abort() {}
 };
 

@@ -16,7 +16,7 @@ class SocketSession final : public Session, public std::enable_shared_from_this<
         done_(std::move(done)),
         parser_(framing, extents) {}
 
-  // Without a slot it does not read, and that is what holds the sender back.
+  // It does not read without a slot, which is what applies back-pressure to the sender.
   void resume() override {
     if (slot_) return;
     slot_ = intake_.try_slot();

@@ -15,14 +15,14 @@ namespace spectrad {
 /// Feeds an Intake from a thread of its own. Destroying it stops that thread.
 class Source {
  public:
-  /// Called on that thread as it ends: with what broke, or with null.
+  /// Called on that thread as it ends, with the failure or with null.
   using Ended = std::function<void(std::exception_ptr)>;
 
   virtual ~Source() = default;
 
   virtual void start() = 0;
 
-  /// Asks the thread for a sign of life, and says how long the oldest such request has waited.
+  /// How long the thread has been stuck. A source may probe it, and report the age of the probe.
   virtual Seconds unresponsive_for() { return Seconds(0); }
 
   /// The number of frames that will come, if that is known.

@@ -5,7 +5,8 @@
 
 namespace spectrad {
 
-/// A source's thread. Declare it last, and tell it to stop in the source's destructor.
+/// A source's thread. Declare it last so that it is joined first, and tell it to stop in the
+/// source's destructor.
 class SourceThread {
  public:
   explicit SourceThread(Source::Ended ended) : ended_(std::move(ended)) {}

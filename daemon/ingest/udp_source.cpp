@@ -34,8 +34,8 @@ DatagramReceiver listen(const SourceSettings& settings, ListenPolicy& policy) tr
   throw unavailable("source.url: {}", error.what());
 }
 
-/// It never stops reading: UDP cannot hold a sender back, so a full ring costs whole frames,
-/// counted.
+/// UDP has no back-pressure, so this source never stops reading. When the pool is full it drops
+/// whole frames, and counts them.
 class UdpSource final : public Source {
  public:
   UdpSource(const Settings& settings, ListenPolicy& policy, Intake& intake, Ended ended)

@@ -6,7 +6,7 @@
 
 namespace spectrad {
 
-/// Marks work that should end soon, so that another thread can tell when it has not.
+/// Times work that should end soon, so that another thread can detect a hang.
 class BusyTimer {
  public:
   void begin() { since_ns_ = monotonic_ns(); }

@@ -17,7 +17,7 @@ constexpr std::chrono::seconds kTimeLimit{10};
 
 }  // namespace
 
-/// One request and its answer. The parser's own limit keeps a header within 8 KiB.
+/// One request and its response. The parser's own limit keeps a header within 8 KiB.
 class HttpServer::Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   Exchange(Socket socket, const Routes& routes)
@@ -87,7 +87,7 @@ HttpServer::HttpServer(asio::io_context& io, ListenPolicy& policy, const Url& ur
   accept();
 }
 
-// The oldest connection makes room, so that idle ones cannot keep a health check out.
+// At the limit the oldest connection is closed, so that idle ones cannot keep a health check out.
 void HttpServer::accept() {
   listener_.next([this](Socket socket) {
     exchanges_.erase(std::remove_if(exchanges_.begin(), exchanges_.end(),

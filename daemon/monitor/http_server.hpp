@@ -14,10 +14,10 @@ namespace spectrad {
 class HttpServer {
  public:
   struct Request {
-    std::string query;  ///< What follows the question mark.
+    std::string query;  ///< The text after the question mark.
     std::string host;
     std::string origin;
-    std::string fetch_site;  ///< Sec-Fetch-Site.
+    std::string fetch_site;  ///< The Sec-Fetch-Site header.
   };
   struct Reply {
     static Reply text(unsigned status, const std::string& line) {
@@ -28,7 +28,7 @@ class HttpServer {
     std::string content_type;
     std::string body;
   };
-  /// To be called once, now or later.
+  /// A route calls this exactly once, now or later.
   using Respond = std::function<void(Reply)>;
   using Route = std::function<void(const Request&, const Respond&)>;
   using Routes = std::map<std::string, Route>;
@@ -42,7 +42,7 @@ class HttpServer {
 
   Listener listener_;
   const Routes routes_;
-  std::deque<std::weak_ptr<Exchange>> exchanges_;  // the oldest first
+  std::deque<std::weak_ptr<Exchange>> exchanges_;  // The oldest comes first.
 };
 
 }  // namespace spectrad

@@ -12,7 +12,8 @@ namespace spectrad {
 
 using Counter = std::atomic<std::uint64_t>;
 
-/// Why a frame never reached the engine.
+/// Why a frame never reached the engine. The metrics call pool_full by its released name,
+/// ring_full.
 enum class Drop { incomplete, pool_full, missing, malformed };
 
 inline constexpr Names<Drop, 4> kDrops{{{"incomplete", Drop::incomplete},
@@ -20,7 +21,7 @@ inline constexpr Names<Drop, 4> kDrops{{{"incomplete", Drop::incomplete},
                                         {"missing", Drop::missing},
                                         {"malformed", Drop::malformed}}};
 
-/// Adds up spells of time, the one in progress included.
+/// Adds up the time for which it runs, the current interval included.
 class Stopwatch {
  public:
   void set_running(bool running) {
@@ -46,7 +47,7 @@ class Stopwatch {
   Clock::duration total_{0};
 };
 
-/// Summed over a publisher's clients: offered = sent + dropped + abandoned + those on their way.
+/// Counts summed over a publisher's clients: offered = sent + dropped + abandoned + in flight.
 struct PublisherMetrics {
   explicit PublisherMetrics(std::string address) : url(std::move(address)) {}
 
@@ -54,11 +55,11 @@ struct PublisherMetrics {
   Counter clients{0};
   Counter offered{0};
   Counter sent{0};
-  Counter dropped{0};    ///< To a full queue.
-  Counter abandoned{0};  ///< Still waiting when their client went.
+  Counter dropped{0};    ///< Frames lost to a full queue.
+  Counter abandoned{0};  ///< Frames still waiting when their client left.
 };
 
-/// Every figure that the daemon keeps. Any thread may count.
+/// Every metric of the daemon. Any thread may update it.
 struct Metrics {
   Counter& dropped(Drop reason) { return drops[static_cast<int>(reason)]; }
   const Counter& dropped(Drop reason) const { return drops[static_cast<int>(reason)]; }
@@ -72,7 +73,7 @@ struct Metrics {
   Counter generation{0};
   Counter reloads_refused{0};
   Counter peers_refused{0};
-  std::deque<PublisherMetrics> publishers;  ///< Grows only before the start.
+  std::deque<PublisherMetrics> publishers;  ///< It grows only before the first frame.
 };
 
 }  // namespace spectrad

@@ -11,18 +11,18 @@
 
 namespace spectrad {
 
-/// Tells the outside how the daemon is doing: in the log, over HTTP, and to systemd. It belongs to
-/// the main thread, so its silence tells of that thread too.
+/// Reports the daemon's state in the log, over HTTP and to systemd. It runs on the main thread, so
+/// a hang of that thread stops the watchdog's messages too.
 class Monitor {
  public:
-  /// What is wrong, or nothing.
+  /// Returns what is wrong, or nothing if the daemon is healthy.
   using FindProblem = std::function<std::optional<std::string>()>;
 
   /// `tap` is null if `http` is off.
   Monitor(asio::io_context& io, ListenPolicy& policy, const Settings& settings,
           const Metrics& metrics, const Engine& engine, Tap* tap, FindProblem find_problem);
 
-  /// An idle daemon says so once, and then nothing.
+  /// Logs the period since the last call. An idle daemon says so only once.
   void log_summary();
 
  private:

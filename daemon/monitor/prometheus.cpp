@@ -101,7 +101,8 @@ void add_sensors(Exposition& page, const GpuSensors& gpu) {
 
 std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSensors& gpu) {
   Exposition page;
-  const std::uint64_t processed = metrics.processed;  // first, so that it never passes received
+  // This is read first, so that it never exceeds the count received.
+  const std::uint64_t processed = metrics.processed;
   page.family("frames_received_total", "counter", "Whole frames taken in.")
       .sample(metrics.received.load());
   page.family("frames_processed_total", "counter", "Frames that the engine has finished.")

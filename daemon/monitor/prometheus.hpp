@@ -7,7 +7,7 @@
 
 namespace spectrad {
 
-/// The metrics in Prometheus's text format.
+/// Formats the metrics in Prometheus's text format.
 std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSensors& gpu);
 
 }  // namespace spectrad

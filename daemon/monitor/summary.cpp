@@ -28,7 +28,7 @@ std::string Period::log_line() const {
 std::string Period::status_line() const {
   if (idle()) return kIdle;
   std::string text = fmt::format("{:.1f} frames/s", rate());
-  // With no client, a frame's way ends in the engine.
+  // With no client there is no total latency, so the engine's is shown.
   const Stage stage = latencies[Stage::total].count() > 0 ? Stage::total : Stage::process;
   if (latencies[stage].count() > 0) {
     text += fmt::format(", p99 {:.3f} ms ({})", latencies[stage].quantile(0.99) * 1e3,

@@ -6,21 +6,21 @@
 
 namespace spectrad {
 
-/// What happened over a stretch of time.
+/// The change in the metrics over an interval of time.
 struct Period {
   bool idle() const;
   double rate() const { return static_cast<double>(processed) / length.count(); }
 
-  /// For the log: where the time went.
+  /// Describes the period for the log, with the latency of each stage.
   std::string log_line() const;
-  /// For systemctl status.
+  /// Describes it briefly, for systemctl status.
   std::string status_line() const;
 
   Seconds length{0};
   std::uint64_t processed = 0;
   std::uint64_t dropped = 0;
   std::uint64_t dropped_for_clients = 0;
-  std::uint64_t clients = 0;  ///< At its end.
+  std::uint64_t clients = 0;  ///< The number connected at the period's end.
   Seconds paused{0};
   LatencyReading latencies;
 };
@@ -30,7 +30,7 @@ class Summary {
  public:
   explicit Summary(const Metrics& metrics) : metrics_(metrics), last_(read_totals()) {}
 
-  /// Since the last call.
+  /// Returns the period since the last call.
   Period next();
 
  private:

@@ -17,7 +17,7 @@ void ClientQueue::push(const OutgoingFrame& outgoing) {
     ++metrics_.dropped;
     ++dropped_since_last_;
   }
-  frames_.push_back(outgoing);  // over the oldest, if it is full
+  frames_.push_back(outgoing);  // A full circular buffer overwrites its oldest entry.
 }
 
 std::optional<OutgoingFrame> ClientQueue::pop() {

@@ -10,37 +10,38 @@
 
 namespace spectrad {
 
-/// What one client is sent of a frame.
+/// The header and the payload that one client is sent.
 struct OutgoingFrame {
   FrameHeader header;
   Lease payload;
 };
 
-/// The frames that wait for one client, and that client's share of the books. Any thread may use
-/// it.
+/// The frames that wait for one client. It keeps that client's counts in the publisher's metrics.
+/// Any thread may use it.
 class ClientQueue {
  public:
-  /// It counts itself among `clients`.
+  /// It adds one to `clients` for as long as the client counts as connected.
   ClientQueue(const PublisherSettings& settings, PublisherMetrics& metrics, Counter& clients);
   ~ClientQueue() { close(); }
 
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
   void push(const OutgoingFrame& outgoing);
-  /// The oldest frame, with its count of those dropped before it.
+  /// Takes the oldest frame, whose header then says how many were dropped just before it.
   std::optional<OutgoingFrame> pop();
   bool empty() const;
 
-  /// Takes no more frames.
+  /// Accepts no more frames. Those that wait can still be taken.
   void seal();
   /// True once it is sealed and empty.
   bool drained() const;
-  /// Seals it, abandons what waits, and takes the client out of the count.
+  /// Seals it, abandons the waiting frames, and stops counting the client.
   void close();
 
-  /// A TCP client that has closed looks just like one that only shut its sending side, until a
-  /// frame is written to it. It is most likely gone, so it is not counted until the next pop().
+  /// Notes that the client's input has ended. Until a frame is written to it, a TCP client that has
+  /// left looks like one that shut only its sending side. It has most likely left, so it is not
+  /// counted until pop() next returns a frame.
   void mark_half_closed();
-  /// Seals it if it is in doubt and empty, and says whether it did.
+  /// Seals it if it is marked half-closed and is empty, and returns whether it did.
   bool seal_if_half_closed();
 
  private:

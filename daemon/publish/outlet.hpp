@@ -9,21 +9,21 @@
 
 namespace spectrad {
 
-/// One client or file. Each has a thread, so clients are served in parallel and none can hold
-/// another up.
+/// Delivers frames to one client or one file. Each outlet has its own thread, so clients are served
+/// in parallel and cannot delay one another.
 class Outlet {
  public:
   /// What a publisher's outlets have in common.
   struct Context {
     PublisherSettings settings;
-    const SlotPool& pool;  ///< That its frames are in.
-    Extents extents;       ///< Of those frames.
+    const SlotPool& pool;  ///< The pool that holds the payloads.
+    Extents extents;       ///< The size of each frame.
     PublisherMetrics& metrics;
     Latencies& latencies;
     const Wakeup& give_up;  ///< Once raised, nothing waits for a client.
   };
 
-  /// Called on the outlet's thread as it ends: with what broke, or with nothing.
+  /// Called on the outlet's thread as it ends, with the failure or with nothing.
   using Closed = std::function<void(const std::optional<std::string>& failure)>;
 
   virtual ~Outlet() = default;
@@ -31,13 +31,14 @@ class Outlet {
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
   virtual void offer(const OutgoingFrame& outgoing) = 0;
 
-  /// No more frames will come. It closes when those that wait have gone.
+  /// Says that no more frames will come. The outlet closes once its queue is empty.
   virtual void finish() = 0;
 
   /// True once it holds no frame and never will, and has called Closed.
   virtual bool closed() const = 0;
 
-  /// Closes it if its client may well have gone (see Mailbox::doubt), and says whether it did.
+  /// Closes it if its client has probably left, and returns whether it did. See
+  /// ClientQueue::mark_half_closed().
   virtual bool close_if_half_closed() { return false; }
 };
 

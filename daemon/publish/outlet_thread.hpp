@@ -7,7 +7,8 @@
 
 namespace spectrad {
 
-/// An outlet's thread. Declare it last, so that it starts after the rest and is joined before them.
+/// An outlet's thread. Declare it last, so that it starts after the other members and is joined
+/// before they are destroyed.
 class OutletThread {
  public:
   /// Runs `serve`, which may throw, then `clean_up`, and then reports.
@@ -22,7 +23,8 @@ class OutletThread {
                                  failure = error.what();
                                }
                                clean_up();
-                               // Together, so that whoever learns of the one finds the other done.
+                               // Whoever sees ended() can rely on the report having been made, and
+                               // the reverse.
                                const std::lock_guard lock(mutex_);
                                ended_ = true;
                                report(failure);

@@ -5,17 +5,17 @@
 
 namespace spectrad {
 
-/// One entry of `publish`. offer() comes from the engine's lanes, one at a time; all else belongs
-/// to the main thread.
+/// One entry of `publish`. The lanes call offer(), one at a time, and everything else belongs to
+/// the main thread.
 class Publisher {
  public:
   explicit Publisher(Outlet::Context context) : context_(std::move(context)) {}
   virtual ~Publisher() = default;
 
-  /// Passes on the part of every n-th frame that the settings ask for.
+  /// Publishes the spectra or the magnitudes of every n-th frame, as `data` and `every` say.
   void offer(const Frame& frame);
 
-  /// Takes no more clients, and closes each once its queue is written.
+  /// Accepts no more clients, and closes each one once its queue has been written.
   virtual void finish() = 0;
   virtual bool finished() const = 0;
 

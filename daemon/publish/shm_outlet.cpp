@@ -7,11 +7,11 @@
 namespace spectrad {
 namespace {
 
-/// A lease is a small message that never blocks, so the lane that made a frame sends it itself. The
-/// outlet's thread takes the releases.
+/// Lends slots to an shm: client. A lease is a small message that never blocks, so the lane that
+/// made a frame sends it itself. The outlet's thread reads the releases.
 ///
-/// A slot is never taken from a client that is still connected, since it may be reading it. One
-/// that stalls is retired instead: it gets no more frames, and keeps its quota until it goes.
+/// A slot is never taken from a connected client, which may be reading it. A stalled client gets no
+/// more frames instead, and keeps its slots until it disconnects.
 class ShmOutlet final : public Outlet {
  public:
   ShmOutlet(const Context& context, Descriptor socket, Closed closed)
@@ -51,7 +51,7 @@ class ShmOutlet final : public Outlet {
     return leases;
   }
 
-  /// Lends as much as the quota allows. True if frames are left waiting.
+  /// Lends as many frames as the quota allows. Returns true if some are left waiting.
   bool lend() {
     const std::lock_guard lock(mutex_);
     while (!lent_.full()) {
@@ -120,7 +120,7 @@ class ShmOutlet final : public Outlet {
   const Descriptor socket_;
   ShmChannel channel_;
 
-  std::mutex mutex_;  // also keeps the leases in the order of their frames
+  std::mutex mutex_;  // It guards lent_, and keeps the leases in the order of their frames.
   PeerLeases lent_;
 
   OutletThread thread_;

@@ -9,8 +9,10 @@
 namespace spectrad {
 namespace {
 
-constexpr std::chrono::seconds kClientDeadAfter{30};  // long enough to ride out a hiccup on Wi-Fi
+// This is long enough to survive a brief outage of Wi-Fi.
+constexpr std::chrono::seconds kClientDeadAfter{30};
 
+/// Accepts up to `max_clients` clients, and gives each an outlet.
 class SocketPublisher final : public Publisher {
  public:
   SocketPublisher(asio::io_context& io, ListenPolicy& policy, const Outlet::Context& outlet_context,
@@ -34,7 +36,7 @@ class SocketPublisher final : public Publisher {
   }
 
  private:
-  // An outlet may block, and the main thread must not wait for that: hence the copy.
+  // An outlet may block, so the list is copied and the main thread never waits for the lock.
   void distribute(const OutgoingFrame& outgoing) override {
     {
       const std::lock_guard lock(mutex_);
@@ -100,8 +102,8 @@ class SocketPublisher final : public Publisher {
   const std::function<void()> on_client_;
 
   std::mutex mutex_;
-  std::vector<std::shared_ptr<Outlet>> outlets_;     // only the main thread writes, under mutex_
-  std::vector<std::shared_ptr<Outlet>> recipients_;  // distribute()'s own
+  std::vector<std::shared_ptr<Outlet>> outlets_;  // Only the main thread changes it, under mutex_.
+  std::vector<std::shared_ptr<Outlet>> recipients_;  // Only distribute() uses it.
 };
 
 }  // namespace

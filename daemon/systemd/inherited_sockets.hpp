@@ -12,11 +12,11 @@ class InheritedSockets {
  public:
   InheritedSockets();
 
-  /// The socket of this type (SOCK_STREAM or SOCK_DGRAM) on one of these addresses, if there is
-  /// one. A wildcard on either side matches any host.
+  /// Takes the socket of this type (SOCK_STREAM or SOCK_DGRAM) on one of these addresses, if there
+  /// is one. A wildcard on either side matches any host.
   Descriptor take(const std::vector<Endpoint>& addresses, int type);
 
-  /// Of those not taken.
+  /// The addresses of the sockets that have not been taken.
   std::vector<std::string> addresses() const;
 
  private:

@@ -1,4 +1,4 @@
-// What the daemon tells systemd. Without systemd, none of it does anything.
+// Notifications to systemd. Without systemd they do nothing.
 #pragma once
 
 #include <optional>
@@ -8,14 +8,14 @@
 
 namespace spectrad::systemd {
 
-/// At the start, and at the end of each reload.
+/// This is sent at the start, and at the end of each reload.
 void ready();
 void reloading();
 void stopping();
-/// The line that `systemctl status` shows.
+/// Sets the line that `systemctl status` shows.
 void status(const std::string& text);
 
-/// How long systemd waits for alive() before it ends the process, if it does.
+/// How long systemd waits for alive() before it kills the process, if the watchdog is on.
 std::optional<Seconds> watchdog_timeout();
 void alive();
 

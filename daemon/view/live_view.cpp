@@ -10,7 +10,8 @@ namespace spectrad {
 namespace {
 
 constexpr Seconds kLongPollTimeout{1};
-constexpr Seconds kWatchDuration{2};  // after a request, so that no frame slips between two
+// Frames are tapped for this long after a request, so that none is missed before the next.
+constexpr Seconds kWatchDuration{2};
 
 const char* content_type_of(const std::filesystem::path& name) {
   if (name.extension() == ".html") return "text/html; charset=utf-8";
@@ -53,7 +54,8 @@ HttpServer::Route LiveView::same_origin_only(HttpServer::Route route) const {
   };
 }
 
-/// The query is the id of the picture that the page has. A picture's first line is its id.
+/// Answers a long poll. The query is the id of the picture that the page already has, and the
+/// reply's first line is the new picture's id.
 void LiveView::send_picture(const HttpServer::Request& request,
                             const HttpServer::Respond& respond) {
   tap_.watch_until(after(kWatchDuration), [this](const std::string& message) {
@@ -101,7 +103,7 @@ HttpServer::Reply LiveView::status() {
     const Distribution& times = period_.latencies[stage];
     if (times.count() > 0) status["stages"][word] = {times.quantile(0.5), times.quantile(0.99)};
   }
-  // A path need not be UTF-8.
+  // Invalid bytes are replaced, because a path need not be UTF-8.
   return {200, "application/json",
           status.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
 }

@@ -19,7 +19,8 @@ OriginCheck::OriginCheck(const Settings& settings) : names_(settings.http_hosts)
 }
 
 std::optional<std::string> OriginCheck::refusal_of(const HttpServer::Request& request) const {
-  // Anyone can point a name of their own at this address, and their page is then "the same origin".
+  // This defends against DNS rebinding: anyone can point their own name at this address, and their
+  // page is then of the same origin.
   const std::string host = lower_case(request.host);
   const std::string name = without_port(host);
   if (!parse_ip_address(name) && std::find(names_.begin(), names_.end(), name) == names_.end()) {

@@ -14,7 +14,7 @@ class OriginCheck {
  public:
   explicit OriginCheck(const Settings& settings);
 
-  /// Why the request is refused, or nothing.
+  /// Returns why the request is refused, or nothing if it is allowed.
   std::optional<std::string> refusal_of(const HttpServer::Request& request) const;
 
  private:

@@ -14,7 +14,8 @@ namespace spectrad {
 namespace {
 
 constexpr Seconds kMinPeriod{1.0 / 15};
-constexpr double kCpuBudget = 0.005;  // sending a message takes about as much again
+// This share of all cores goes to making pictures. Sending them costs about as much again.
+constexpr double kCpuBudget = 0.005;
 
 Seconds thread_time() {
   timespec time{};
@@ -22,32 +23,32 @@ Seconds thread_time() {
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 
-/// One line of JSON, then the picture's bytes.
+/// Encodes a preview as one line of JSON, followed by the picture's bytes.
 std::string to_message(Frame frame, const FrameShape& shape) {
   const RawLine raw = pick_raw_line(shape, frame.spectra->data());
   frame.spectra.reset();
   const FrameHeader& header = frame.header;
   const Preview picture = make_preview(header, frame.magnitudes->data());
-  const nlohmann::json metadata{
-      {"sequence", std::to_string(header.sequence)},  // JavaScript's numbers have 53 bits
-      {"generation", header.generation},
-      {"lines", header.rows},
-      {"bins", header.columns},
-      {"firstBin", header.first_bin},
-      {"width", picture.lines},
-      {"height", picture.bins},
-      {"lineStep", picture.line_step},
-      {"binStep", picture.bin_step},
-      {"low", picture.levels[0]},
-      {"high", picture.levels[1]},
-      {"raw",
-       {{"line", raw.line},
-        {"samples", shape.samples},
-        {"step", raw.step},
-        {"least", raw.least},
-        {"most", raw.most},
-        {"clipped", raw.clipped},
-        {"limit", raw.limit}}}};
+  // The sequence is text, because JavaScript's numbers have only 53 bits.
+  const nlohmann::json metadata{{"sequence", std::to_string(header.sequence)},
+                                {"generation", header.generation},
+                                {"lines", header.rows},
+                                {"bins", header.columns},
+                                {"firstBin", header.first_bin},
+                                {"width", picture.lines},
+                                {"height", picture.bins},
+                                {"lineStep", picture.line_step},
+                                {"binStep", picture.bin_step},
+                                {"low", picture.levels[0]},
+                                {"high", picture.levels[1]},
+                                {"raw",
+                                 {{"line", raw.line},
+                                  {"samples", shape.samples},
+                                  {"step", raw.step},
+                                  {"least", raw.least},
+                                  {"most", raw.most},
+                                  {"clipped", raw.clipped},
+                                  {"limit", raw.limit}}}};
   return (metadata.dump() + '\n').append(picture.counts.begin(), picture.counts.end());
 }
 
@@ -86,7 +87,7 @@ void Tap::take(const Frame& frame) {
 }
 
 void Tap::run() {
-  // Out of any real-time class, and with no right to push a frame's thread aside when it wakes.
+  // SCHED_BATCH leaves any real-time class, and does not pre-empt a frame's thread on waking.
   const sched_param none{};
   ::sched_setscheduler(0, SCHED_BATCH, &none);
 

@@ -14,8 +14,8 @@
 
 namespace spectrad {
 
-/// Takes a frame off the pipeline now and then, while somebody looks, and makes the live view's
-/// message of it on a thread of its own.
+/// Samples frames from the pipeline while a page is watching, and encodes them for the live view on
+/// a thread of its own.
 class Tap {
  public:
   /// Called on the thread of `io`.
@@ -25,12 +25,12 @@ class Tap {
   Tap(boost::asio::io_context& io, const FrameShape& shape, std::function<void()> on_watch);
   ~Tap();
 
-  /// For the lanes. Unless a frame is wanted, it only reads a flag.
+  /// The lanes call this for every frame. Unless a frame is wanted, it only reads a flag.
   void offer(const Frame& frame) {
     if (wanted_.load(std::memory_order_relaxed)) take(frame);
   }
 
-  /// Messages go to `made` from now until the deadline.
+  /// Sends messages to `on_message` from now until the deadline.
   void watch_until(Deadline deadline, OnMessage on_message);
 
  private:
@@ -44,7 +44,7 @@ class Tap {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  // Guarded by mutex_.
+  // mutex_ guards these.
   Deadline watched_until_;
   OnMessage on_message_;
   std::optional<Frame> frame_;

@@ -1,4 +1,4 @@
-// Checked calls to libzmq, and owners for what it hands out.
+// RAII wrappers and checked calls for libzmq.
 #pragma once
 
 #include <zmq.h>
@@ -41,7 +41,7 @@ class Part {
   mutable zmq_msg_t message_{};
 };
 
-/// One thread at a time may use it. No call blocks.
+/// A ZeroMQ socket whose calls never block. Only one thread at a time may use it.
 class Socket {
  public:
   Socket(const Context& context, int type) : socket_(zmq_socket(context.get(), type), zmq_close) {
@@ -59,7 +59,7 @@ class Socket {
     check(zmq_setsockopt(get(), option, text.data(), text.size()), "zmq_setsockopt");
   }
 
-  /// All parts of the next message, or none.
+  /// Returns all parts of the next message, or none.
   std::vector<Part> receive() const {
     std::vector<Part> parts;
     for (bool more = true; more;) {
@@ -71,7 +71,7 @@ class Socket {
     return parts;
   }
 
-  /// False if there is no room. Once a message's first part is taken, so is the rest.
+  /// Returns false if there is no room. Once a message's first part is accepted, so is the rest.
   bool send(std::string_view bytes, int flags = 0) const {
     return succeeded(zmq_send(get(), bytes.data(), bytes.size(), flags | ZMQ_DONTWAIT), "zmq_send");
   }
@@ -87,7 +87,7 @@ class Socket {
   std::unique_ptr<void, int (*)(void*)> socket_;
 };
 
-/// A negative time-out is for ever.
+/// A negative timeout waits for ever.
 template <std::size_t kCount>
 void poll(std::array<zmq_pollitem_t, kCount>& items, long timeout_ms = -1) {
   if (zmq_poll(items.data(), kCount, timeout_ms) < 0 && zmq_errno() != EINTR) check(-1, "zmq_poll");

@@ -19,7 +19,8 @@ MonitoredSocket::MonitoredSocket(ListenPolicy& policy, Options options)
   socket_.set(ZMQ_RCVHWM, options_.queue);
   socket_.set(ZMQ_MAXMSGSIZE, static_cast<std::int64_t>(kMaxFrameBytes));
   socket_.set(ZMQ_IMMEDIATE,
-              options_.type == ZMQ_PUSH ? 1 : 0);  // nothing waits for an absent peer
+              // A PUSH socket must not queue frames for a peer that is absent.
+              options_.type == ZMQ_PUSH ? 1 : 0);
   socket_.set(ZMQ_IPV6, options_.url.host.find(':') == std::string::npos ? 0 : 1);
   socket_.set(ZMQ_TCP_KEEPALIVE, 1);
   for (const int option :
@@ -40,14 +41,15 @@ MonitoredSocket::MonitoredSocket(ListenPolicy& policy, Options options)
   thread_ = start_thread("ZeroMQ", &MonitoredSocket::watch_connections, this);
 }
 
-// An event that nobody takes would block ZeroMQ's own thread.
+// Monitoring stops first, because an event that nobody reads would block ZeroMQ's own thread.
 MonitoredSocket::~MonitoredSocket() {
   zmq_socket_monitor(socket_.get(), nullptr, 0);
   stop_.raise();
   thread_.join();
 }
 
-// The listening socket is ours, so its file, its mode and systemd's part are as for any other.
+// Listener makes the listening socket, so that its file, its mode and socket activation work as for
+// any other.
 void MonitoredSocket::bind_or_connect() {
   const Url& url = options_.url;
   const bool is_v6 = url.host.find(':') != std::string::npos;
@@ -87,7 +89,8 @@ void MonitoredSocket::watch_connections() try {
   spdlog::critical("{}: no more peers can connect: {}", options_.key, error.what());
 }
 
-/// A request is: version, its id, domain, the peer's address, and more (ZeroMQ's RFC 27).
+/// The parts of a request are its version, its id, the domain, the peer's address and more.
+/// ZeroMQ's RFC 27 defines them.
 void MonitoredSocket::answer_zap_request(const std::vector<Part>& request) {
   const std::string_view address = request.at(3).bytes();
   const auto peer = parse_ip_address(std::string(address.substr(0, address.find('%'))));
@@ -101,7 +104,8 @@ void MonitoredSocket::answer_zap_request(const std::vector<Part>& request) {
   zap_requests_.send("");
 }
 
-/// An event begins with its kind, and for most kinds the connection's descriptor.
+/// Tracks the open connections. An event begins with its kind and, for most kinds, the connection's
+/// descriptor.
 void MonitoredSocket::handle_event(const std::vector<Part>& event) {
   std::uint16_t kind = 0;
   int descriptor = 0;
@@ -114,7 +118,8 @@ void MonitoredSocket::handle_event(const std::vector<Part>& event) {
   } else if (kind != ZMQ_EVENT_DISCONNECTED) {
     descriptors_.insert(descriptor);
   } else {
-    // ZeroMQ has no event for a peer of the wrong type. It just leaves before it is greeted.
+    // ZeroMQ has no event for a peer of the wrong type, which just leaves before its handshake
+    // ends.
     if (descriptors_.size() > handshakes_ && log_limiter_.allow()) {
       spdlog::warn(
           "{0}: a peer's handshake failed. Is it allowed, and is its socket the one that suits "

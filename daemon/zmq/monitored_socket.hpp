@@ -11,16 +11,17 @@
 
 namespace spectrad::zmq {
 
-/// A ZeroMQ socket at a setting's address. A thread of its own holds peers to `allow`, through ZAP,
-/// and counts them.
+/// A ZeroMQ socket at a setting's address. A thread of its own counts the peers, and checks them
+/// against `allow` through ZAP, ZeroMQ's authentication protocol.
 class MonitoredSocket {
  public:
   struct Options {
-    std::string key;  ///< "source" or "publish[0]"
+    std::string key;  ///< The section's key: "source" or "publish[0]".
     Url url;
     bool connect;
     int type;
-    int queue;  ///< Messages, for each peer. ZeroMQ's own 1000 would be gigabytes.
+    /// The high-water mark for each peer. ZeroMQ's default of 1000 messages would take gigabytes.
+    int queue;
     Counter* peers = nullptr;
   };
 
@@ -29,10 +30,10 @@ class MonitoredSocket {
 
   const Socket& socket() const { return socket_; }
 
-  /// What Linux still holds for all peers.
+  /// The bytes still in the kernel's send queues, summed over all peers.
   std::uint64_t undelivered_bytes() const;
 
-  /// Differs for each connection.
+  /// Identifies the connection that a message came on.
   static std::string_view connection_of(const Part& part);
 
  private:
@@ -47,15 +48,15 @@ class MonitoredSocket {
   std::optional<Listener> listener_;
   Context context_ = make_context();
   Socket socket_;
-  // Only the port's thread touches these.
+  // Only the monitoring thread touches these.
   Socket zap_requests_{context_, ZMQ_REP};
   Socket events_{context_, ZMQ_PAIR};
   std::uint64_t connections_ = 0;
-  std::size_t handshakes_ = 0;  // of the open connections
+  std::size_t handshakes_ = 0;  // The number of open connections that have completed a handshake.
   RateLimiter log_limiter_;
 
   mutable std::mutex mutex_;
-  std::set<int> descriptors_;  // of the open connections, which ZeroMQ owns
+  std::set<int> descriptors_;  // The open connections, which ZeroMQ owns. mutex_ guards the set.
 
   Wakeup stop_;
   std::thread thread_;

@@ -9,13 +9,13 @@
 namespace spectrad {
 namespace {
 
-/// A payload in ZeroMQ's hands. It is a copy, so that no peer can keep a slot.
+/// A payload that ZeroMQ owns. It is a copy, so that a slow peer cannot keep a slot.
 struct PayloadCopy {
   Buffer bytes;
   std::shared_ptr<const void> count_share;
 };
 
-/// One outlet for all peers: ZeroMQ deals or copies the frames among them.
+/// One queue serves all peers, because ZeroMQ itself distributes or copies the frames among them.
 class ZmqPublisher final : public Publisher {
  public:
   ZmqPublisher(ListenPolicy& policy, const Outlet::Context& outlet_context,
@@ -23,7 +23,7 @@ class ZmqPublisher final : public Publisher {
       : Publisher(outlet_context),
         pushes_(settings().pattern == ZmqPattern::push_pull),
         on_client_(std::move(on_client)),
-        // XPUB is a PUB that tells of its subscribers.
+        // XPUB is a PUB that reports its subscribers.
         zmq_(policy, {settings().key, settings().url, settings().connect,
                       pushes_ ? ZMQ_PUSH : ZMQ_XPUB, settings().queue, &context().metrics.clients}),
         queue_(settings(), context().metrics, unused_client_count_),
@@ -57,7 +57,7 @@ class ZmqPublisher final : public Publisher {
     flush();
   }
 
-  /// True if `wakeup` is raised. Meanwhile it notes any new peer.
+  /// Waits for `wakeup` or the socket, and notes any new peer. Returns true if `wakeup` is raised.
   bool wait(const Wakeup& wakeup, int events, long timeout_ms = -1) {
     std::array<zmq_pollitem_t, 2> items{
         {{nullptr, wakeup.fd(), ZMQ_POLLIN, 0},
@@ -105,14 +105,16 @@ class ZmqPublisher final : public Publisher {
     return part;
   }
 
-  // Nothing could end a wait in ZMQ_LINGER. And it stops short: a peer on a Unix socket throws away
-  // what it has not read when we hang up.
+  // Waits until the peers have everything. ZMQ_LINGER will not do: its wait cannot be interrupted,
+  // and it ends too early, since a peer on a Unix socket discards what it has not read when we
+  // close.
   void flush() {
     constexpr long kPollIntervalMs = 5;
     Deadline last_progress;
     for (std::uint64_t before = 1;;) {
       const std::uint64_t left = copy_count_.use_count() - 1 + zmq_.undelivered_bytes();
-      if (left == 0 && before == 0) return;  // twice, since bytes may be between the two
+      // Zero must be seen twice, because bytes may be passing from ZeroMQ to the kernel.
+      if (left == 0 && before == 0) return;
       if (std::exchange(before, left) != left) last_progress = Clock::now();
       const bool stalled = !pushes_ && Clock::now() - last_progress > settings().stall_timeout;
       if (stalled || wait(context().give_up, 0, kPollIntervalMs)) return;
@@ -122,7 +124,7 @@ class ZmqPublisher final : public Publisher {
   const bool pushes_;
   const std::function<void()> on_client_;
   const std::shared_ptr<const void> copy_count_ =
-      std::make_shared<char>();  // each Copy has a share
+      std::make_shared<char>();  // Each PayloadCopy holds a share, so use_count() counts them.
   zmq::MonitoredSocket zmq_;
   Counter unused_client_count_{0};
   ClientQueue queue_;

@@ -19,7 +19,8 @@ void RawAssembler::add(const std::string& connection, std::string_view bytes) {
   }
   partial.last_activity = Clock::now();
   if (partial.filled == 0) partials_.erase(connection);
-  // Two turns in a row show that the others have nothing waiting.
+  // ZeroMQ serves its peers in turn, so two messages in a row show that the others have none
+  // waiting.
   if (std::exchange(last_connection_, connection) == connection) drop_stalled_frames();
 }
 
@@ -31,7 +32,8 @@ bool RawAssembler::begin_frame(Partial& partial) {
     ++held;
     if (oldest == nullptr || other.last_activity < oldest->last_activity) oldest = &other;
   }
-  if (held == intake_.pool().size()) drop_frame(*oldest);  // or no slot would ever come free
+  // If unfinished frames held every slot, none would ever come free.
+  if (held == intake_.pool().size()) drop_frame(*oldest);
   partial.slot = intake_.wait_for_slot(stop_);
   partial.first_byte_ns = monotonic_ns();
   return partial.slot != nullptr;

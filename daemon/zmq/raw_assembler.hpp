@@ -8,14 +8,14 @@
 
 namespace spectrad::zmq {
 
-/// Cuts raw bytes into frames, for each connection apart: ZeroMQ takes turns between a sender that
-/// has left a backlog and its successor.
+/// Cuts raw bytes into frames. Each connection is assembled separately, because ZeroMQ interleaves
+/// the backlog of a sender that has left with the messages of its successor.
 class RawAssembler {
  public:
   using Deliver = std::function<void(Lease slot, std::uint64_t first_byte_ns)>;
 
-  /// A connection that is silent in the middle of a frame for `stall_timeout` while another speaks
-  /// loses that frame. It waits for slots until `stop` is raised.
+  /// A connection loses its unfinished frame if it is silent for `stall_timeout` while another
+  /// sends. The assembler waits for slots until `stop` is raised.
   RawAssembler(Intake& intake, std::size_t frame_bytes, Seconds stall_timeout, const Wakeup& stop,
                Deliver deliver)
       : intake_(intake),
@@ -28,7 +28,8 @@ class RawAssembler {
 
  private:
   struct Partial {
-    Lease slot;  ///< Null once the frame is given up. Its rest is then skipped.
+    /// It is null once the frame is dropped, and the rest of that frame is then skipped.
+    Lease slot;
     std::size_t filled = 0;
     std::uint64_t first_byte_ns = 0;
     Deadline last_activity;

@@ -11,7 +11,8 @@
 namespace spectrad {
 namespace {
 
-/// It takes no message while it waits for a slot, so ZeroMQ's queue fills and holds a PUSH back.
+/// This source reads no message while it waits for a slot, so ZeroMQ's queue fills and a PUSH
+/// sender blocks.
 class ZmqSource final : public Source {
  public:
   ZmqSource(const Settings& settings, ListenPolicy& policy, Intake& intake, Ended ended)
@@ -78,7 +79,7 @@ class ZmqSource final : public Source {
   void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns) {
     if (std::exchange(last_delivered_connection_, connection_) != connection_)
       intake_.begin_stream();
-    // A PUSH deals its frames among several takers, so a gap there is no loss.
+    // A PUSH socket distributes its frames among several receivers, so a gap there is no loss.
     if (settings_.pattern == ZmqPattern::pub_sub) intake_.count_gap_before(sent.sequence);
     intake_.deliver(std::move(slot), sent, first_byte_ns);
   }
@@ -98,7 +99,7 @@ class ZmqSource final : public Source {
 
   // Only the source's thread touches these.
   zmq::RawAssembler assembler_;
-  std::string connection_;  // of the message in hand
+  std::string connection_;  // The connection that the current message came on.
   std::string last_delivered_connection_;
   RateLimiter log_limiter_;
 

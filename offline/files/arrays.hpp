@@ -1,4 +1,4 @@
-// One frame as NumPy sees it.
+// The NumPy type and shape of one frame.
 #pragma once
 
 #include "common/wire/npy.hpp"
@@ -6,7 +6,7 @@
 
 namespace spectrad {
 
-/// Lines x samples. I/Q has a last axis of two, and packed samples stay bytes.
+/// The shape is lines x samples. I/Q has a last axis of two, and packed samples stay bytes.
 inline NpyArray spectra_array(const FrameShape& frame) {
   const auto lines = static_cast<std::uint64_t>(frame.lines);
   const auto samples = static_cast<std::uint64_t>(frame.samples);

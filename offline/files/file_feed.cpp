@@ -82,7 +82,7 @@ void FileFeed::inspect_npy(const FrameShape& frame) {
   if (array.fortran_order) {
     throw bad_settings("its array is in Fortran order; save numpy.ascontiguousarray() of it");
   }
-  // Either frames x lines x samples, or any number of lines x samples.
+  // The array is either frames x lines x samples, or any number of lines x samples.
   const NpyArray wanted = spectra_array(frame);
   const std::size_t axes = array.shape.size();
   const bool of_frames = axes == wanted.shape.size() + 1;
@@ -130,7 +130,8 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
     }
     try {
       if (!parser_.advance(count)) continue;
-      if (frames_read_ == 0 && options_.framing == Framing::raw) {  // a pipe could not be inspected
+      // A pipe could not be inspected beforehand.
+      if (frames_read_ == 0 && options_.framing == Framing::raw) {
         refuse_header_in_raw({reinterpret_cast<const char*>(payload), extents_.bytes});
       }
     } catch (const Error& error) {

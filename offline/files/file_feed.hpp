@@ -8,11 +8,11 @@
 
 namespace spectrad {
 
-/// Spectra from a file in any framing or .npy, or from a pipe.
+/// Reads spectra from a file in any framing or .npy, or from a pipe.
 class FileFeed final : public FrameFeed {
  public:
   struct Options {
-    Framing framing = Framing::raw;  ///< Unless the name ends in .npy.
+    Framing framing = Framing::raw;  ///< A name that ends in .npy overrides it.
     std::uint64_t offset = 0;
     bool loop = false;
   };
@@ -35,9 +35,9 @@ class FileFeed final : public FrameFeed {
   Extents extents_;
   FrameParser parser_;
   Descriptor file_;
-  std::optional<std::uint64_t> size_;  // a pipe has none
-  std::uint64_t start_ = 0;            // of the first frame
-  std::uint64_t end_ = UINT64_MAX;     // of a .npy file's array
+  std::optional<std::uint64_t> size_;  // A pipe has none.
+  std::uint64_t start_ = 0;            // The offset of the first frame.
+  std::uint64_t end_ = UINT64_MAX;     // The offset at which a .npy file's array ends.
   std::uint64_t position_ = 0;
   std::uint64_t frames_read_ = 0;
   std::uint64_t leftover_ = 0;

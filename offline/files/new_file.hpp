@@ -1,4 +1,4 @@
-// Making a file without harming one that is there.
+// Creates files without overwriting one by accident.
 #pragma once
 
 #include <string>
@@ -20,7 +20,7 @@ void check_can_create(const std::string& path, const Overwrite& overwrite);
 /// Opens a file for writing, empty and non-blocking. A pipe or a device is opened as it is.
 Descriptor create_file(const std::string& path, const Overwrite& overwrite);
 
-/// A whole file at once.
+/// Writes a whole file at once.
 void write_file(const std::string& path, const Overwrite& overwrite, std::string_view bytes);
 
 /// Replaces {time} with the time in UTC, such as 20260131T235959.123Z.

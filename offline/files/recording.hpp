@@ -8,8 +8,8 @@
 
 namespace spectrad {
 
-/// A file of frames that can be opened at any moment. A .npy header counts a frame only once it is
-/// whole, and a write that fails is cut back to the last whole frame.
+/// Writes a file of frames that is valid at every moment. A .npy header counts a frame only once it
+/// is whole, and a failed write is truncated to the last whole frame.
 class Recording final : public FrameWriter {
  public:
   /// A path that ends in .npy gets an array of frames like `frame`; any other gets `framing`.
@@ -22,7 +22,7 @@ class Recording final : public FrameWriter {
   void write_npy_header();
 
   std::string path_;
-  std::optional<NpyArray> array_;  // its first axis counts the frames
+  std::optional<NpyArray> array_;  // Its first axis counts the frames.
   off_t whole_bytes_ = 0;
 };
 

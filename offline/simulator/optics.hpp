@@ -4,10 +4,11 @@
 
 namespace spectrad {
 
-/// The simulated instrument's faults, as the curves that correct them. An empty one is no fault.
+/// The simulated instrument's aberrations, as the curves that correct them. An empty curve means
+/// none.
 struct Optics {
-  Curve positions;  ///< Of a spectrometer that is not linear in wavenumber. They must rise.
-  Curve phase;      ///< Of dispersion.
+  Curve positions;  ///< They undo a spectrometer that is not linear in wavenumber, and must rise.
+  Curve phase;      ///< It undoes the dispersion.
 };
 
 }  // namespace spectrad

@@ -17,7 +17,8 @@ struct Reflector {
   double phase;
 };
 
-/// The sample at `across`, from 0 to 1: bright boundaries, and scattering tissue between them.
+/// Returns the reflectors at the lateral position `across`, from 0 to 1: bright boundaries, with
+/// scattering tissue between them.
 std::vector<Reflector> reflectors_at(double across, double phase_of_boundaries,
                                      std::minstd_rand& random) {
   struct Layer {
@@ -57,7 +58,8 @@ double value_at(const Curve& curve, double position) {
   return curve[below] + (position - static_cast<double>(below)) * (curve[below + 1] - curve[below]);
 }
 
-/// Phases are 32-bit fractions of a turn, which wrap by themselves and index a table of cosines.
+/// Computes interference fringes. Phases are 32-bit fractions of a turn, which wrap by themselves
+/// and index a table of cosines.
 class Fringes {
  public:
   Fringes(int samples, const Optics& optics) {
@@ -72,7 +74,7 @@ class Fringes {
     }
   }
 
-  /// The interference of all reflectors at each sample, `lag` turns behind.
+  /// Sums the fringes of all reflectors at each sample, delayed by `lag` turns.
   std::vector<float> of(const std::vector<Reflector>& reflectors, double lag) const {
     std::vector<float> sum(pixels_.size());
     for (const Reflector& reflector : reflectors) {
@@ -97,7 +99,7 @@ class Fringes {
   }
 
   struct Pixel {
-    std::uint64_t wavenumber;  // in 65,536ths of a sample
+    std::uint64_t wavenumber;  // The unit is 1/65,536 of a sample.
     std::uint32_t dispersion;
   };
 
@@ -108,7 +110,7 @@ class Fringes {
 }  // namespace
 
 std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& optics) {
-  constexpr int kMaxValues = 1 << 21;  // bounds the time to start
+  constexpr int kMaxValues = 1 << 21;  // This bounds the start-up time.
   constexpr double kReference = 2400;
   const int lines = std::min(std::max(frame.lines, 64), kMaxValues / frame.values());
   const int components = components_of(frame.format);

@@ -8,8 +8,8 @@
 
 namespace spectrad {
 
-/// The spectra along one period of a layered sample, line after line, in 12-bit counts with room
-/// left for noise. I/Q values are centred on zero.
+/// Returns the spectra along one period of a layered sample, line after line, in 12-bit counts with
+/// room left for noise. I/Q values are centred on zero.
 std::vector<std::int16_t> simulate_scan(const FrameShape& frame, const Optics& optics);
 
 }  // namespace spectrad

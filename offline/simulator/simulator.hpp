@@ -19,8 +19,8 @@ class Simulator final : public FrameFeed {
 
  private:
   FrameShape frame_;
-  std::vector<std::int16_t> scan_;   // one period of the sample, free of noise
-  std::vector<std::int16_t> noise_;  // each line adds a stretch of this, from a random start
+  std::vector<std::int16_t> scan_;   // One period of the sample, without noise.
+  std::vector<std::int16_t> noise_;  // Each line adds a stretch of this, from a random start.
   std::vector<std::int16_t> line_;
   std::minstd_rand random_;
   std::uint64_t frames_made_ = 0;

@@ -9,7 +9,7 @@
 namespace spectrad {
 namespace {
 
-/// The light source's shape without its fringes: a Gaussian blur, mirrored at the ends.
+/// Recovers the light source's shape without its fringes, by a Gaussian blur mirrored at the ends.
 Curve smoothed(const Curve& curve) {
   const int last = static_cast<int>(curve.size()) - 1;
   const double deviation = last / 64.0;
@@ -27,8 +27,8 @@ Curve smoothed(const Curve& curve) {
   return smooth;
 }
 
-/// Whether what moves is a faint echo of what stands still: its peak is at the same depth. A
-/// camera's fixed pattern may be strong too, but lies elsewhere.
+/// True if the part that changes between lines is only a still sample's vibration: it is faint, and
+/// peaks at the same depth. A camera's fixed pattern may be strong too, but peaks elsewhere.
 bool is_vibration_of(const LineSet& moving, const LineSet& all, const Tuning& tuning) {
   const std::vector<double> faint = SharpnessMeter(moving).profile(tuning);
   const std::vector<double> whole = SharpnessMeter(all).profile(tuning);
@@ -38,7 +38,7 @@ bool is_vibration_of(const LineSet& moving, const LineSet& all, const Tuning& tu
          *whole_peak > 2 * *faint_peak;
 }
 
-/// To four digits, as it will be printed.
+/// Rounds to the four digits that will be printed.
 double rounded(double value) {
   return std::stod(fmt::format("{:.3e}", value));
 }
@@ -53,7 +53,8 @@ Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgres
   result.saturated_lines = lines.size() - usable.size();
   result.sharpness_before = meter.sharpness(tuning);
 
-  tuning.background = Background::none;  // the lines that are searched have lost theirs
+  // The searched lines have had their background subtracted already.
+  tuning.background = Background::none;
   const auto focus = [&](const LineSet& fringes) {
     const Dispersion found = find_dispersion(fringes, tuning, on_progress);
     result.dispersion = {rounded(found.a2), rounded(found.a3)};
@@ -61,7 +62,7 @@ Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgres
     return SharpnessMeter(fringes).sharpness(tuning) > 2.5 * meter.noise_sharpness();
   };
   // Fringes average out only if the sample differs from line to line. A still mirror's stay in the
-  // mean, and subtracting that leaves only noise, or the mirror's trembling.
+  // mean, and subtracting that leaves only noise, or the mirror's vibration.
   const Curve mean = usable.mean();
   const Curve smooth = smoothed(mean);
   const LineSet moving = usable.minus_fitted(mean);

@@ -14,7 +14,7 @@ struct Calibration {
 
   double sharpness_before = 0;
   double sharpness_after = 0;
-  int saturated_lines = 0;    ///< Left out.
+  int saturated_lines = 0;    ///< The number of lines left out for clipping.
   bool still_sample = false;  ///< The mean held the signal too, so the background is smoothed.
   bool only_noise = false;    ///< Nothing came into focus.
 };

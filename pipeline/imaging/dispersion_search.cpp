@@ -8,8 +8,8 @@
 namespace spectrad {
 namespace {
 
-/// A dispersion, as the bins over which each order sweeps a peak from one end of the line to the
-/// other. In these units sharpness falls off alike in both, at any line length.
+/// A candidate dispersion. Each order is given as the number of bins over which it sweeps a peak
+/// along the line. In these units sharpness falls off alike for both, at any line length.
 struct Trial {
   double second = 0;
   double third = 0;
@@ -24,6 +24,7 @@ bool is_sharper(const Trial& a, const Trial& b) {
   return a.sharpness > b.sharpness;
 }
 
+/// Measures the sharpness of trials on a subset of the lines.
 class Evaluator {
  public:
   Evaluator(const LineSet& lines, int max_values, Tuning tuning)
@@ -59,7 +60,7 @@ class Evaluator {
   Tuning tuning_;
 };
 
-/// Dense near zero, where most instruments are, and growing by an eighth a step beyond.
+/// The grid is dense near zero, where most instruments are, and its steps grow by an eighth beyond.
 std::vector<double> grid_to(double limit) {
   std::vector<double> grid{0};
   for (double at = 3; at < limit; at += std::max(3.0, at / 8)) grid.insert(grid.end(), {at, -at});
@@ -68,11 +69,13 @@ std::vector<double> grid_to(double limit) {
 
 }  // namespace
 
-// A grid on a few lines finds the hills, more lines climb the best of them, and many find the top.
+// The search runs from coarse to fine. A grid on a few lines finds candidates, hill climbing on
+// more lines picks the best, and a last climb on many lines refines it.
 Dispersion find_dispersion(const LineSet& lines, const Tuning& tuning,
                            const OnProgress& on_progress) {
   constexpr int kCandidates = 6;
-  constexpr int kClimbCost = 4;  // in rows of the grid
+  // For the progress line, a climb counts as this many rows of the grid.
+  constexpr int kClimbCost = 4;
   const std::vector<double> second_orders = grid_to(lines.samples() / 5.0);
   const std::vector<double> third_orders = grid_to(lines.samples() / 10.0);
   const int total = static_cast<int>(second_orders.size()) + (kCandidates + 2) * kClimbCost;

@@ -14,8 +14,9 @@ struct Dispersion {
 
 using OnProgress = std::function<void(int done, int total)>;
 
-/// The dispersion that makes these lines sharpest under the rest of `tuning`. It needs no guess: it
-/// covers all that smears a peak over up to a fifth as many bins as a line has samples.
+/// Finds the dispersion that makes these lines sharpest under the rest of `tuning`. It needs no
+/// first guess, and covers any that smears a peak over up to a fifth as many bins as a line has
+/// samples.
 Dispersion find_dispersion(const LineSet& lines, const Tuning& tuning,
                            const OnProgress& on_progress);
 

@@ -24,8 +24,8 @@ LineSet LineSet::spread(int count) const {
 }
 
 LineSet LineSet::unsaturated() const {
-  // The format does not tell the limit: 12 bits often come in 16. But a clipped line repeats its
-  // own highest or lowest value, which fringes and noise seldom do.
+  // The format does not give the converter's limit, since 12 bits often come in 16. But a clipped
+  // line repeats its own highest or lowest value, which fringes and noise seldom do.
   constexpr std::ptrdiff_t kNotFinite = 1 << 24;
   std::vector<std::ptrdiff_t> repeats;
   for (int number = 0; number < size(); ++number) {

@@ -19,15 +19,15 @@ class LineSet {
   int size() const { return static_cast<int>(values_.size() / samples_); }
   const std::vector<float>& values() const { return values_; }
 
-  /// Up to `count` lines, spread evenly.
+  /// Returns up to `count` lines, spread evenly.
   LineSet spread(int count) const;
 
-  /// Without lines that hold a NaN, or that sit at the converter's limit far more than the best
-  /// line does.
+  /// Leaves out the lines that hold a NaN, or that clip far more often than the best line does.
   LineSet unsaturated() const;
 
-  /// Each line less whatever multiple of the background, plus a constant, fits it best. A source
-  /// that flickers would otherwise leave its own shape behind, and a search could focus on that.
+  /// Subtracts from each line its best-fitting multiple of the background, plus a constant. A
+  /// flickering light source would otherwise leave its shape behind, and a search could focus on
+  /// that.
   LineSet minus_fitted(const Curve& background) const;
 
   Curve mean() const;

@@ -39,7 +39,7 @@ std::vector<float> to_decibels(const FrameHeader& header, const std::byte* paylo
 }
 
 Levels choose_levels(std::vector<float> decibels) {
-  constexpr double kMinSpan = 10;  // or noise alone would look like structure
+  constexpr double kMinSpan = 10;  // A smaller span would make noise look like structure.
   decibels.erase(std::remove_if(decibels.begin(), decibels.end(),
                                 [](float value) { return !std::isfinite(value); }),
                  decibels.end());

@@ -1,4 +1,4 @@
-// From magnitudes to something to look at.
+// Turns magnitudes into grey pictures.
 #pragma once
 
 #include <array>
@@ -13,15 +13,16 @@ namespace spectrad {
 /// The dB values that become black and white.
 using Levels = std::array<double, 2>;
 
-/// A frame of magnitudes in dB, whatever its type and scale.
+/// Converts a frame of magnitudes to dB, whatever its type and scale.
 std::vector<float> to_decibels(const FrameHeader& header, const std::byte* payload);
 
-/// From the noise floor to the brightest structure, in whole dB. A few outliers do not move them.
+/// Chooses levels in whole dB, from the noise floor to the brightest structure. A few outliers do
+/// not move them.
 Levels choose_levels(std::vector<float> decibels);
 
 std::vector<std::uint8_t> to_grey(const std::vector<float>& decibels, const Levels& levels);
 
-/// A grey PNG with a column for each line, and depth downward.
+/// Encodes a grey PNG with a column for each line, and depth downward.
 std::string encode_png(const std::vector<float>& decibels, std::size_t lines, const Levels& levels);
 
 }  // namespace spectrad

@@ -12,7 +12,8 @@ int divide_rounding_up(int count, int size) {
   return (count + size - 1) / size;
 }
 
-/// With the step as a constant, the usual cases vectorise.
+/// Keeps the highest of every `step` bins. The step can be a constant, so that the usual cases
+/// vectorise.
 template <class Value, class Step>
 void keep_highest(const Value* line, int bins, Step step, Value* kept) {
   const int whole = bins / step;
@@ -44,13 +45,15 @@ std::vector<float> reduce_to_decibels(FrameHeader header, const std::byte* paylo
   return to_decibels(header, reinterpret_cast<const std::byte*>(kept.data()));
 }
 
-/// In whole dB. 127 of them leave half a dB for each count.
+/// Returns the range of the values in whole dB. It spans at most 127 dB, so that a grey step is at
+/// most half a dB.
 Levels span_of(const std::vector<float>& decibels) {
   constexpr int kDecibelLimit = 1000;
   constexpr int kMaxSpan = 127;
   int lowest = kDecibelLimit;
   int highest = -kDecibelLimit;
-  for (const float value : decibels) {  // in integers, which vectorise
+  // The loop works in integers so that it vectorises.
+  for (const float value : decibels) {
     const int whole = static_cast<int>((std::abs(value) < kDecibelLimit ? value : -kDecibelLimit) +
                                        kDecibelLimit) -
                       kDecibelLimit;

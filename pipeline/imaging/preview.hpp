@@ -1,4 +1,4 @@
-// A frame cut down to what a screen can show and a slow link can carry.
+// Reduces a frame to what a screen can show and a slow link can carry.
 #pragma once
 
 #include <cstdint>
@@ -9,26 +9,26 @@
 
 namespace spectrad {
 
-/// At most 512 x 512. It keeps every line_step-th line, and the highest of each bin_step bins, so
-/// that no peak is lost.
+/// A picture of at most 512 x 512. It keeps every line_step-th line, and the highest of each
+/// bin_step bins, so that no peak is lost.
 struct Preview {
   int lines;
   int bins;
   int line_step;
   int bin_step;
   Levels levels;                     ///< The dB values of the counts 0 and 255.
-  std::vector<std::uint8_t> counts;  ///< Line after line.
+  std::vector<std::uint8_t> counts;  ///< The grey values, line after line.
 };
 
 Preview make_preview(const FrameHeader& header, const std::byte* payload);
 
-/// One line of spectra, as the least and the most of each `step` samples. Of I/Q, it is I.
+/// One line of spectra, as the minimum and maximum of each `step` samples. For I/Q it shows I.
 struct RawLine {
-  int line;  ///< The one that clips most; with no clipping, the middle one.
+  int line;  ///< The line that clips most, or the middle one if none clips.
   int step;
   std::vector<float> least;
   std::vector<float> most;
-  std::size_t clipped = 0;  ///< Samples of the whole frame.
+  std::size_t clipped = 0;  ///< The number of clipped samples in the whole frame.
   int limit = 0;            ///< The code at which they clip.
 };
 

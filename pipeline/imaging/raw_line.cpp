@@ -8,8 +8,8 @@ namespace {
 
 constexpr int kMaxPoints = 2048;
 
-/// A converter's bits are not in the settings. But its highest code is a run of seven or more ones,
-/// with zeros below it if it is left-aligned.
+/// True if `code` could be a converter's highest. The settings do not give its bit depth, but that
+/// code is a run of seven or more ones, with zeros below it if it is left-aligned.
 bool is_top_code(int code, int word_bits) {
   if (code < 127) return false;
   const int ones = code >> __builtin_ctz(code);
@@ -24,7 +24,7 @@ class Codes {
 
   float at(int line, int index) const { return decode<kFormat>(words(line), index, shape_.shift); }
 
-  /// The largest code, a negative one counted as its mirror image: -2048 as 2047.
+  /// Returns the line's largest code. A negative one counts as its complement, -2048 as 2047.
   int peak(int line) const {
     int peak = 0;
     for_each(line, [&](int code) { peak = std::max(peak, code); });

@@ -10,7 +10,8 @@ namespace {
 
 EngineOptions engine_options() {
   EngineOptions options;
-  options.backend = SPECTRAD_FFTW != 0 ? Backend::cpu : Backend::cuda;  // too little work for a GPU
+  // The work is too small to be worth a GPU.
+  options.backend = SPECTRAD_FFTW != 0 ? Backend::cpu : Backend::cuda;
   options.streams = 1;
   return options;
 }

@@ -10,16 +10,17 @@ namespace spectrad {
 /// Runs some lines through an engine, to judge one Tuning against another.
 class SharpnessMeter {
  public:
-  /// So many bins hold what is left of the background, and are not judged.
+  /// The bins below this one hold what is left of the background, and are not judged.
   static constexpr int kFirstBin = 10;
 
   explicit SharpnessMeter(const LineSet& lines);
 
-  /// How few bins of its half spectrum hold a line's energy, averaged over the lines: the sum of
-  /// the squares of each bin's share. 1 is a single bin. Every line counts alike, however bright.
+  /// Measures how few bins of its half spectrum hold a line's energy, as the sum of the squares of
+  /// each bin's share, averaged over the lines. A single bin gives 1. Every line counts alike,
+  /// however bright.
   double sharpness(Tuning tuning);
 
-  /// The sharpness of noise.
+  /// The sharpness that pure noise would have.
   double noise_sharpness() const { return 2.0 / layout_.columns; }
 
   /// The power in each bin that is judged, summed over the lines.

@@ -19,19 +19,20 @@ inline constexpr Names<Part, 6> kParts{{{"kernels", Part::kernels},
 
 struct Plan {
   FrameShape frame;
-  std::vector<Part> parts;  ///< Empty for all.
-  bool quick = false;       ///< A handful of frames: enough to see that it works, not to time it.
+  std::vector<Part> parts;  ///< Empty means all of them.
+  bool quick = false;       ///< Sends only a few frames, to see that a benchmark works.
   std::function<void()> on_step;
 
   int count(int frames) const { return quick ? 4 : frames; }
 };
 
-/// As much of the plan as this build can run on this machine.
+/// Runs as much of the plan as this build can run on this machine.
 Report run(const Plan& plan);
 
 using Frames = std::vector<std::uint16_t>;
 
-/// The kernels alone, with frames already on the GPU: on all of it, then on 8 multiprocessors.
+/// Times the kernels alone, with frames already on the GPU: on all of it, then on 8
+/// multiprocessors.
 void time_kernels(const FrameShape& frame, const Frames& frames, Report& report);
 
 /// Microseconds for bare copies of a frame and of its results, from and to pinned memory.
@@ -51,7 +52,7 @@ void time_tcp(const Plan& plan, Report& report);
 void time_udp(const Plan& plan, Report& report);
 void time_view(const Plan& plan, Report& report);
 
-/// The CPU engine beside three whole-frame passes.
+/// Times the CPU engine beside three whole-frame passes.
 void time_cpu(const FrameShape& frame, const Frames& frames, Report& report);
 
 }  // namespace spectrad::bench

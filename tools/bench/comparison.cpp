@@ -36,7 +36,8 @@ std::string Comparison::changes_in(const Report& report) const {
       all.emplace_back("microseconds", timing.microseconds);
       for (const auto& [figure, now] : all) {
         const auto found = figures.find(fmt::format("/{}/{}/{}", group.name, timing.name, figure));
-        const bool is_one_frame = figure == "max" || figure == "p99.9";  // and so mostly chance
+        // Those two figures rest on a single frame, so they are mostly chance.
+        const bool is_one_frame = figure == "max" || figure == "p99.9";
         if (found == figures.end() || !found->is_number() || is_one_frame) continue;
         ++compared;
         const auto before = found->get<double>();

@@ -6,13 +6,14 @@
 
 namespace spectrad::bench {
 
-/// An earlier run, to hold a new one against.
+/// The results of an earlier run, to compare a new one with.
 class Comparison {
  public:
   /// Throws an Error unless the file is what `bench --json` prints.
   explicit Comparison(const std::string& path);
 
-  /// What differs about the machine, and each figure that has moved by over a tenth, most first.
+  /// Lists what differs about the machine, and each figure that has moved by over a tenth, largest
+  /// first.
   std::string changes_in(const Report& report) const;
 
  private:

@@ -17,8 +17,8 @@ inline Overrides operator+(Overrides some, const Overrides& more) {
   return some;
 }
 
-/// The real daemon, from beside this program, with one blocking publisher. Its sockets are in a
-/// folder of its own.
+/// Runs the spectrad that lies beside this program, with one blocking publisher. Its sockets are in
+/// a temporary folder.
 class DaemonProcess {
  public:
   /// Returns when it is ready. Throws its log if it will not start.
@@ -37,7 +37,7 @@ class DaemonProcess {
     std::filesystem::path path;
   };
 
-  /// The word that follows `text` in the log, once it is there.
+  /// Waits until `text` is in the log, and returns the word that follows it.
   std::string wait_for_log(const std::string& text);
 
   Folder folder_;

@@ -7,12 +7,12 @@
 
 namespace spectrad::bench {
 
-/// Lets a client check every frame that it times, for a few microseconds each: the first line, the
-/// last and one that roams are known ones, chosen by the sequence number, with spectra from a plain
-/// DFT.
+/// Lets a client verify every frame that it times, in a few microseconds. The sender plants known
+/// lines in the first row, the last row and one that varies with the sequence number, and the
+/// client compares their results with a plain DFT.
 class FrameChecker {
  public:
-  /// What the daemon must be set to for u8 frames to be understood.
+  /// The daemon needs this setting for its u8 frames to be checked.
   static constexpr const char* kHalfU8 =
       "output={bins: half, scale: db, type: u8, range: [60, 150]}";
 
@@ -23,7 +23,8 @@ class FrameChecker {
   void check(const ReceivedFrame& frame) const;
 
  private:
-  static constexpr std::size_t kLines = 13;  // a prime, so that no slot always gets the same one
+  // It is a prime, so that no slot always gets the same line.
+  static constexpr std::size_t kLines = 13;
 
   struct Line {
     std::vector<std::uint16_t> samples;

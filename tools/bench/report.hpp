@@ -10,10 +10,11 @@ namespace spectrad::bench {
 
 struct Timing {
   std::string name;
-  double microseconds;          ///< A frame, median.
-  std::uint64_t bytes;          ///< Of its input and output; 0 to leave GB/s out.
-  std::optional<double> error;  ///< Against another way to the same result.
-  std::vector<std::pair<std::string, double>> details{};  ///< In microseconds, unless named.
+  double microseconds;          ///< The median time for a frame.
+  std::uint64_t bytes;          ///< A frame's input and output together; 0 leaves GB/s out.
+  std::optional<double> error;  ///< The relative error against a reference result.
+  /// They are in microseconds, unless the name gives a unit.
+  std::vector<std::pair<std::string, double>> details{};
 };
 
 /// Timings that may be compared. The first is the baseline, if the group has one.
@@ -28,7 +29,8 @@ struct Report {
   std::vector<std::pair<std::string, std::string>> facts;
   std::vector<Group> groups;
   std::vector<std::string> left_out;  ///< What could not be run here, and why.
-  std::vector<std::pair<std::string, std::string>> advice;  ///< An aim, and the YAML for it.
+  /// Each entry is a goal and the YAML that meets it.
+  std::vector<std::pair<std::string, std::string>> advice;
 };
 
 std::string to_table(const Report& report);

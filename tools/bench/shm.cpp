@@ -1,4 +1,4 @@
-// The real daemon with shared memory in and out.
+// Times the real daemon with shared memory in and out.
 #include <algorithm>
 
 #include "common/base/build.hpp"
@@ -73,14 +73,14 @@ class ShmBench {
     return arrivals;
   }
 
-  /// A group whose baseline, if there is a GPU, is the bare bus.
+  /// Makes a group whose baseline, if there is a GPU, is the bare bus.
   Group against_bus(std::string name, std::string title, const char* bus_name, double bus) const {
     Group group{std::move(name), std::move(title), has_gpu(), {}};
     if (has_gpu()) group.timings.push_back({bus_name, bus, 0, {}});
     return group;
   }
 
-  /// Adds a timing for each candidate, and gives the one with the least.
+  /// Adds a timing for each candidate, and returns the fastest.
   template <class Measure>
   static Candidate best_of(const std::vector<Candidate>& tried, Group& group, Measure measure_one) {
     for (const Candidate& candidate : tried) group.timings.push_back(measure_one(candidate));

@@ -1,4 +1,4 @@
-// The real daemon on TCP, beside a loop that moves the same bytes and does nothing else.
+// Times the real daemon on TCP, beside a loop that moves the same bytes and does nothing else.
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 #include <thread>
@@ -13,7 +13,8 @@ namespace {
 
 using Tcp = asio::ip::tcp;
 
-/// A thread for each direction. Like the daemon, each takes turns among a few buffers.
+/// Moves the bytes with a thread for each direction. Like the daemon, each cycles through a few
+/// buffers.
 void bare_loop(Tcp::acceptor& in, Tcp::acceptor& out, const Layout& layout, int frames) {
   constexpr int kBuffers = 4;
   Tcp::socket client = out.accept();
@@ -48,7 +49,7 @@ Timing time_bare(const Traffic& traffic, const FrameChecker& checker) {
   Timing timing =
       run_traffic("tcp://" + describe(in.local_endpoint()), receiver, traffic, checker, false)
           .throughput("a bare socket loop");
-  timing.details.clear();  // it stamps nothing
+  timing.details.clear();  // The bare loop sets no time stamps.
   return timing;
 }
 
@@ -61,7 +62,7 @@ Timing time_daemon(const Traffic& traffic, const FrameChecker& checker) {
 
 }  // namespace
 
-// They take turns, since the cores that a pair of processes lands on change its rate a good deal.
+// The two alternate over several rounds, because the rate depends on which cores the processes get.
 void time_tcp(const Plan& plan, Report& report) {
   const FrameChecker checker(plan.frame.samples);
   const Traffic traffic{plan.frame, plan.count(200)};

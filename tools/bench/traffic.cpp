@@ -13,7 +13,7 @@
 namespace spectrad::bench {
 namespace {
 
-/// The next frame, or nothing after a tenth of a second.
+/// Returns the next frame, or nothing after a tenth of a second.
 std::optional<ReceivedFrame> next_arrival(Receiver& receiver, bool spins) {
   constexpr std::chrono::milliseconds kTimeout{100};
   for (const Deadline end = Clock::now() + kTimeout;;) {

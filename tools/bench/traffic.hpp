@@ -1,4 +1,4 @@
-// Frames from a sender's process, through a daemon, to this one.
+// Sends frames from a child process, through a daemon, to this process.
 #pragma once
 
 #include "tools/bench/child.hpp"
@@ -10,20 +10,22 @@ namespace spectrad::bench {
 struct Traffic {
   FrameShape frame;
   int frames;
-  double rate = 0;  ///< On a fixed schedule; 0 is as fast as they are taken.
+  double rate = 0;  ///< Frames a second on a fixed schedule; 0 means flat out.
   std::uint32_t datagram_bytes = Sender::Options().datagram_bytes;
   bool client_spins = false;
   std::uint64_t first_sequence = 0;
 
-  /// So many more go first, and are not timed.
+  /// The number of untimed frames that are sent first.
   int warm_up() const { return std::min(frames / 4 + 1, 32); }
   int total() const { return warm_up() + frames; }
 };
 
-/// Like a camera, it leaves most of a buffer as it finds it: writing 4 MB would time the sender.
+/// Sends the frames. It fills each buffer only once, because writing 4 MB a frame would time the
+/// sender instead of the daemon.
 void send_traffic(const std::string& url, const Traffic& traffic, const FrameChecker& checker);
 
-/// True once the process that sends to `url` has ended. Throws if it failed, which is no loss.
+/// True once the process that sends to `url` has ended. Throws if it failed, so that this is not
+/// mistaken for lost frames.
 bool has_sent_all(Child& sender, const std::string& url);
 
 struct Arrivals {
@@ -31,14 +33,14 @@ struct Arrivals {
   std::vector<std::uint64_t> times_ns;
   int lost = 0;
 
-  /// With the time from one frame to the next, and the latencies under that load as details.
+  /// Reports the time from one frame to the next, with the latencies under that load as details.
   Timing throughput(std::string name) const;
-  /// With the median from the sender's commit to the client's wake-up, its tail, and each stage's
-  /// median.
+  /// Reports the median time from the sender's commit to the client's wake-up, with its tail and
+  /// each stage's median as details.
   Timing latency(std::string name) const;
 };
 
-/// Sends from another process, and receives. With `checked`, the witness sees every frame.
+/// Sends from another process, and receives. With `checked`, the checker verifies every frame.
 Arrivals run_traffic(const std::string& url, Receiver& receiver, const Traffic& traffic,
                      const FrameChecker& checker, bool checked = true);
 

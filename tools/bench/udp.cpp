@@ -1,4 +1,4 @@
-// The real daemon on UDP, beside a loop that only counts what recvmmsg gives it.
+// Times the real daemon on UDP, beside a loop that only counts what recvmmsg gives it.
 #include "common/base/clock.hpp"
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
@@ -24,7 +24,7 @@ std::string url_of(const DatagramReceiver& receiver) {
   return "udp://" + describe(local_endpoint(receiver.socket()));
 }
 
-/// Microseconds a frame, or nothing if any was lost.
+/// A trial returns the microseconds for a frame, or nothing if any was lost.
 using Trial = std::function<std::optional<double>(const Traffic&)>;
 
 std::optional<double> bare_trial(const Traffic& traffic, const FrameChecker& checker) {
@@ -54,7 +54,7 @@ std::optional<double> bare_trial(const Traffic& traffic, const FrameChecker& che
   return Seconds(Clock::now() - warm).count() * 1e6 / timed_frames;
 }
 
-/// From flat out downward, the first rate that loses nothing twice running.
+/// Lowers the rate from flat out until two trials in a row lose nothing, and returns their mean.
 std::optional<double> highest_without_loss(const Plan& plan, Traffic traffic, double flat_out,
                                            const Trial& trial) {
   for (const double share : {0.0, 0.9, 0.8, 0.65, 0.5, 0.3}) {
@@ -75,7 +75,7 @@ double time_sender(const Traffic& traffic, const FrameChecker& checker) {
   return Seconds(Clock::now() - started).count() * 1e6 / traffic.total();
 }
 
-/// Nothing if a larger buffer cannot help: it is as large as asked for, or holds the whole trial.
+/// Suggests a larger buffer, unless it is already as large as requested or holds the whole trial.
 std::string buffer_advice(const Traffic& traffic, std::uint64_t granted) {
   if (granted >= kBufferBytes || granted >= traffic.frame.bytes() * traffic.total()) return "";
   return fmt::format("; try sysctl -w net.core.rmem_max={}", kBufferBytes);

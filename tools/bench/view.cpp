@@ -1,5 +1,5 @@
-// What the live view costs: one daemon flat out, by turns with and without a page that asks for
-// pictures as fast as it can.
+// Measures what the live view costs. One daemon runs flat out, alternately with and without a page
+// that asks for pictures as fast as it can.
 #include <sys/socket.h>
 
 #include <atomic>
@@ -16,7 +16,7 @@
 namespace spectrad::bench {
 namespace {
 
-/// Gives the id of the picture that came after the one with `id`, or nothing.
+/// Fetches the picture after the one with `id`, and returns its id. That is empty if none came.
 std::string fetch_picture(const Url& url, const std::string& id) {
   const FrameWriter socket(connect_to(url, Clock::now()), FrameWriter::Medium::socket,
                            Framing::raw);
@@ -43,7 +43,7 @@ class Viewer {
         })) {}
   ~Viewer() { stopping_ = true; }
 
-  /// How many pictures it got.
+  /// Stops, and returns the number of pictures fetched.
   int stop() {
     stopping_ = true;
     return pictures_.get();
@@ -57,7 +57,7 @@ class Viewer {
 }  // namespace
 
 void time_view(const Plan& plan, Report& report) {
-  constexpr Seconds kUntilForgotten{2.2};  // the daemon goes on making pictures for two seconds
+  constexpr Seconds kUntilForgotten{2.2};  // The daemon goes on making pictures for two seconds.
   const FrameChecker checker(plan.frame.samples);
   DaemonProcess daemon(plan.frame, {"http=127.0.0.1:0"});
   const Url http = parse_url(daemon.http_url());
@@ -74,7 +74,7 @@ void time_view(const Plan& plan, Report& report) {
   for (int round = 0; round < (plan.quick ? 1 : 9); ++round) {
     plan.on_step();
     if (round > 0) std::this_thread::sleep_for(kUntilForgotten);
-    run();  // a pause leaves clocks and caches cold
+    run();  // This run warms up the clocks and caches after the pause.
     alone.push_back(run());
     Viewer viewer(http);
     const double watched = run();

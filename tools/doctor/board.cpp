@@ -10,7 +10,7 @@
 namespace spectrad::doctor {
 namespace {
 
-/// From lines like "< POWER_MODEL ID=0 NAME=MAXN >".
+/// Reads the modes from lines like "< POWER_MODEL ID=0 NAME=MAXN >".
 std::map<int, std::string> power_modes(const std::filesystem::path& root) {
   std::map<int, std::string> modes;
   std::ifstream file(root / "etc/nvpmodel.conf");

@@ -1,4 +1,4 @@
-// What spectractl doctor looks at. It changes nothing.
+// The checks of spectractl doctor. None of them changes anything.
 #pragma once
 
 #include <filesystem>
@@ -8,8 +8,9 @@
 
 namespace spectrad::doctor {
 
+/// The settings and the machine that are being checked.
 struct Setup {
-  /// How bad it is if the GPU cannot be used.
+  /// The verdict to give if the GPU cannot be used.
   Verdict without_gpu() const {
     switch (settings.engine.backend) {
       case Backend::cuda: return Verdict::failure;
@@ -18,28 +19,28 @@ struct Setup {
     }
   }
 
-  /// The command that changes these settings, each given as KEY=VALUE.
+  /// Returns the command that changes these settings, each given as KEY=VALUE.
   std::string command_to_set(const std::vector<std::string>& assignments) const;
 
   Settings settings;
-  std::string file;            ///< That they came from, if any.
-  std::filesystem::path root;  ///< Of /sys, /proc, /dev, /etc and /var.
-  double rate = 0;             ///< Frames a second that it should carry; 0 if not known.
+  std::string file;            ///< The file that the settings came from, if any.
+  std::filesystem::path root;  ///< The folder that holds sys, proc, dev, etc and var.
+  double rate = 0;             ///< The frames a second to plan for; 0 if that is not known.
 };
 
-/// The GPU and its driver, then each engine in each memory mode against the CPU.
+/// Checks the GPU and its driver, and tests each engine in each memory mode against a plain DFT.
 void check_engines(const Setup& setup, Findings& findings);
 
-/// The files that the settings name, and the memory that they need.
+/// Checks the files that the settings name, and the memory that they need.
 void check_resources(const Setup& setup, Findings& findings);
 
-/// Whether the caller and the service's user may open the GPU.
+/// Checks whether the caller and the service's user may open the GPU.
 void check_device_nodes(const Setup& setup, Findings& findings);
 
-/// A Jetson's power mode, clock and temperature.
+/// Checks a Jetson's power mode, clock and temperature.
 void check_board(const Setup& setup, Findings& findings);
 
-/// Socket buffers, and what each link can carry.
+/// Checks socket buffers, and what each link can carry.
 void check_network(const Setup& setup, Findings& findings);
 
 }  // namespace spectrad::doctor

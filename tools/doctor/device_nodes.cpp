@@ -24,7 +24,7 @@ struct User {
 };
 
 struct Accounts {
-  std::vector<User> users;  ///< The caller and the service's, where they are listed.
+  std::vector<User> users;  ///< The caller and the service's user, if they are listed.
   std::map<gid_t, std::string> groups;
 };
 
@@ -73,7 +73,7 @@ std::string remedy_for(const User& user, const std::string& path, const struct s
                              path, join("video"));
 }
 
-/// Those that CUDA opens, on a Jetson or on a desktop, and that are there.
+/// Finds the existing device nodes that CUDA opens, on a Jetson or on a desktop.
 std::map<std::string, struct stat> find_nodes(const Setup& setup) {
   std::vector<std::string> paths{"nvmap",         "nvhost-ctrl",   "nvhost-ctrl-gpu",
                                  "nvhost-gpu",    "nvhost-as-gpu", "nvgpu/igpu0/ctrl",

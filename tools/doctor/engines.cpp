@@ -12,7 +12,7 @@
 namespace spectrad::doctor {
 namespace {
 
-/// A few lines of noise, and their magnitudes by the DFT's definition, in double on the CPU.
+/// Tests an engine on a few lines of noise, against a DFT computed in double from its definition.
 class SelfTest {
  public:
   explicit SelfTest(int samples)
@@ -28,7 +28,7 @@ class SelfTest {
     }
   }
 
-  /// The relative error. Throws if it is past the promised bound, or the engine fails.
+  /// Returns the relative error. Throws if it is past the promised bound, or the engine fails.
   double run(const EngineOptions& options, bool in_shared_memory = false) const {
     const std::unique_ptr<Engine> engine = make_engine(layout_, options);
     const std::size_t input_bytes = layout_.frame.bytes();
@@ -60,7 +60,7 @@ class SelfTest {
   std::vector<float> expected_;
 };
 
-/// `verdict` and `mend` apply if it fails.
+/// Runs a self-test. `verdict` and `remedy` are reported if it fails.
 template <class Trial>
 void try_engine(const std::string& name, Trial trial, Verdict verdict, const std::string& remedy,
                 Findings& findings) {
@@ -71,7 +71,7 @@ void try_engine(const std::string& name, Trial trial, Verdict verdict, const std
   }
 }
 
-/// What the settings would take, where they leave the choice to the daemon.
+/// The engine and memory mode that the daemon would use, with `auto` resolved.
 struct Choice {
   GpuEngine engine;
   MemoryMode memory;

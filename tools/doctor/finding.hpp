@@ -7,15 +7,15 @@ namespace spectrad::doctor {
 
 enum class Verdict {
   ok,
-  warning,  ///< The daemon runs, but slower or less surely than it could.
-  failure,  ///< With these settings it will not run, or not rightly.
+  warning,  ///< The daemon runs, but more slowly or less reliably than it could.
+  failure,  ///< With these settings it will not run, or will give wrong results.
 };
 
 struct Finding {
   Verdict verdict;
   std::string topic;
   std::string text;
-  std::string remedy;  ///< A shell command.
+  std::string remedy;  ///< A shell command that fixes the problem.
 };
 
 class Findings {
@@ -34,7 +34,7 @@ class Findings {
   std::vector<Finding> all_;
 };
 
-/// Someone else's text as one word of a command.
+/// Quotes untrusted text as one word of a shell command.
 std::string shell_word(const std::string& text);
 
 }  // namespace spectrad::doctor

@@ -31,7 +31,7 @@ bool leaves_the_host(const Url& url) {
   return address ? !address->is_loopback() : !url.host.empty() && url.host != "localhost";
 }
 
-/// For each frame, with one client of each publisher on the network.
+/// The bytes that leave the host for each frame, assuming one client for each network publisher.
 double bytes_sent_out(const Settings& settings) {
   double bytes = 0;
   for (const PublisherSettings& publisher : settings.publishers) {
@@ -43,7 +43,7 @@ double bytes_sent_out(const Settings& settings) {
   return bytes;
 }
 
-/// Settings that cut what is sent out by `factor`.
+/// Returns the `every` settings that divide the outgoing traffic by `factor`.
 std::vector<std::string> decimation(const Settings& settings, double factor) {
   std::vector<std::string> assignments;
   for (const PublisherSettings& publisher : settings.publishers) {
@@ -56,8 +56,9 @@ std::vector<std::string> decimation(const Settings& settings, double factor) {
 
 void check_link(const Setup& setup, const std::string& name, double megabits, double mtu,
                 Findings& findings) {
-  constexpr double kEthernetBytes = 38;  // preamble, header, checksum and gap
-  constexpr double kHeaderBytes = 52;    // IP and TCP with time stamps; UDP's and ours are 68
+  constexpr double kEthernetBytes = 38;  // The preamble, header, checksum and gap.
+  // IP and TCP with time stamps. On UDP, with our header, it is 68.
+  constexpr double kHeaderBytes = 52;
   const Settings& settings = setup.settings;
   const double bytes_a_second = megabits * 1e6 / 8 * (mtu - kHeaderBytes) / (mtu + kEthernetBytes);
   const double in = bytes_a_second / static_cast<double>(settings.layout.frame.bytes());

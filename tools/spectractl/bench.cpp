@@ -17,8 +17,8 @@ void benchmark(const Arguments& arguments) {
   bool json = false;
   CommandLine line(
       "spectractl bench [PART...] [options]\n\nTimes the engines and the real daemon beside what "
-      "they should be "
-      "held against, checks their results,\nand names the fastest settings. The parts are " +
+      "they should be held against, checks their results,\nand names the fastest settings. The "
+      "parts are " +
       list_of(bench::kParts) + "; by default, all.");
   line.operands(parts, -1);
   line.option("lines", "N", frame.lines, "lines a frame, up to 10000 (1000)")

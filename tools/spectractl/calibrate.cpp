@@ -13,7 +13,7 @@
 namespace spectrad::ctl {
 namespace {
 
-/// Lines from all through the recording; from a pipe, the first.
+/// Reads lines spread over the whole recording. From a pipe it reads the first ones.
 LineSet read_lines(FrameFeed& feed, const FrameShape& shape) {
   constexpr std::uint64_t kMaxValues = 1 << 23;
   const std::uint64_t most = kMaxValues / shape.samples;
@@ -47,13 +47,11 @@ void report(const Calibration& result, const Settings& settings) {
     std::cerr << "saturated lines left out: " << result.saturated_lines << '\n';
   if (result.still_sample) {
     std::cerr << "The sample is the same in every line, so the background is a smoothed mean. A "
-                 "recording "
-                 "of a sample that moves gives a better one.\n";
+                 "recording of a sample that moves gives a better one.\n";
   }
   if (settings.tuning.interpolation == Interpolation::none) {
-    std::cerr
-        << "These settings have no pipeline.resample. Unless the samples are even in wavenumber, "
-           "add it and calibrate again.\n";
+    std::cerr << "These settings have no pipeline.resample. Unless the samples are even in "
+                 "wavenumber, add it and calibrate again.\n";
   }
   std::cerr << fmt::format("sharpness: {:.4f} before, {:.4f} after\n", result.sharpness_before,
                            result.sharpness_after);
@@ -78,10 +76,8 @@ void calibrate(const Arguments& arguments) {
   SettingsOrigin origin;
   CommandLine line(
       "spectractl calibrate [RECORDING] --config FILE [options]\n\nFinds background, dispersion "
-      "and levels "
-      "from a raw or .npy recording of spectra, by default the\nsettings' own source, and prints "
-      "YAML "
-      "for those settings. It uses their frame, resample and window.");
+      "and levels from a raw or .npy recording of spectra, by default the\nsettings' own source, "
+      "and prints YAML for those settings. It uses their frame, resample and window.");
   line.operands(recording, 1)
       .option("background,b", "FILE", background, "where the curve goes (background.txt)")
       .flag("overwrite", overwrite.allowed, "replace that file if it exists");
@@ -109,7 +105,9 @@ void calibrate(const Arguments& arguments) {
 
   FileFeed::Options options = file_flags.options();
   if (std::filesystem::equivalent(path, source.url.path,
-                                  missing)) {  // then the settings describe it
+                                  // The recording is the settings' own source, so their offset and
+                                  // framing apply.
+                                  missing)) {
     if (options.offset == 0) options.offset = source.offset;
     if (options.framing == Framing::raw) options.framing = source.framing;
   }

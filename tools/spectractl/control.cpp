@@ -1,4 +1,4 @@
-// reload and set.
+// The commands reload and set, which use the control socket.
 #include "common/wire/control.hpp"
 
 #include <sys/socket.h>
@@ -16,7 +16,7 @@ namespace {
 
 constexpr Seconds kReplyTimeout{30};
 
-/// Where the control socket is.
+/// The flags that locate the control socket.
 struct ControlTarget : Target {
   void add_flags(CommandLine& line) {
     line.option("control", "PATH", path, "the daemon's control socket; by default, from --config");
@@ -70,8 +70,7 @@ void reload(const Arguments& arguments) {
   ControlTarget target;
   CommandLine line(
       "spectractl reload [options]\n\nHas a daemon read its settings and their curve files again, "
-      "and "
-      "prints the new generation.");
+      "and prints the new generation.");
   line.flag("forget", request.forget, "also drop the values given with spectractl set");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
@@ -87,8 +86,7 @@ void set(const Arguments& arguments) {
   ControlTarget target;
   CommandLine line(
       "spectractl set KEY=VALUE... [options]\n\nChanges a running daemon's settings, all between "
-      "the "
-      "same two frames, and prints the new generation.");
+      "the same two frames, and prints the new generation.");
   line.operands(request.set, -1);
   target.add_flags(line);
   if (!line.parse(arguments)) return;

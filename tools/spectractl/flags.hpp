@@ -11,7 +11,7 @@ namespace spectrad::ctl {
 
 inline constexpr std::chrono::milliseconds kSignalPollInterval{100};
 
-/// Throws unless the flag's value is from 0 to 1e9.
+/// Throws unless the flag's value is 0, or from 1e-6 to 1e9.
 void require_in_range(const char* flag, double value);
 
 Framing parse_framing(const char* flag, const std::string& word);
@@ -27,13 +27,13 @@ struct Target {
   double wait_seconds = 0;
 };
 
-/// Where a client reaches `url` from the settings: its path is then absolute.
+/// Returns a URL from the settings as a client must give it, with an absolute path.
 std::string address_of(const Url& url);
 
-/// The first socket publisher of `data` with native framing; failing that, of anything.
+/// Returns the first socket publisher of `data` with native framing, or else the first of any data.
 std::string default_publisher(const Settings& settings, Data data = Data::magnitudes);
 
-/// How to read a file of spectra.
+/// The flags that say how to read a file of spectra.
 struct FileFlags {
   /// Adds --file-framing and --offset.
   void add_flags(CommandLine& line);

@@ -7,7 +7,8 @@
 
 namespace spectrad::ctl {
 
-/// A received frame as NumPy sees it. The header does not say how spectra are coded: `format` does.
+/// Returns a received frame's NumPy type and shape. The header does not say how spectra are coded,
+/// so `format` must.
 inline NpyArray received_array(const FrameHeader& header, SampleFormat format) {
   if (header.type != ValueType::spectra) return magnitudes_array(extents_of(header), header.type);
   const FrameShape shape{static_cast<int>(header.rows), static_cast<int>(header.columns), format};

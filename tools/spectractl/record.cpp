@@ -45,7 +45,7 @@ void record(const Arguments& arguments) {
                         : url.front(),
                     target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
-  std::optional<Recording> recording;  // made at the first frame, which tells its shape
+  std::optional<Recording> recording;  // It is created at the first frame, which gives its shape.
   Tally tally;
   for (ProgressLine progress("frames");
        tally.frames != wanted && !receiver.ended() && !interrupt.take();) {
@@ -55,7 +55,7 @@ void record(const Arguments& arguments) {
     if (spectra && header.type != ValueType::spectra) {
       throw bad_call("that publisher sends magnitudes; the daemon needs one with data: spectra");
     }
-    header.header_bytes = sizeof header;  // any more were skipped on the way in
+    header.header_bytes = sizeof header;  // Any extra header bytes were skipped on the way in.
     if (!recording) {
       recording.emplace(
           path, overwrite, framing,

@@ -13,7 +13,7 @@
 namespace spectrad::ctl {
 namespace {
 
-/// Sends up to `limit` frames, and says how many it sent.
+/// Sends up to `limit` frames, and returns how many it sent.
 std::uint64_t send_frames(FrameFeed& feed, Sender& sender, double rate,
                           std::optional<std::uint64_t> limit) {
   const Wakeup never;

@@ -30,8 +30,7 @@ void snapshot(const Arguments& arguments) {
   Target target;
   CommandLine line(
       "spectractl snapshot [URL] [options]\n\nSaves a publisher's next frame: as a picture in dB "
-      "with "
-      "depth downward, or as it is.");
+      "with depth downward, or as it is.");
   line.operands(url, 1)
       .option("output,o", "FILE", output, "a name that ends in .png or .npy (snapshot-{time}.png)")
       .option("timeout", "SECONDS", timeout, "how long to wait for a frame (10); 0 is for ever")

@@ -7,7 +7,7 @@
 
 namespace spectrad::ctl {
 
-/// What a client got and what it missed, from the headers alone.
+/// Counts what a client received and what it missed, from the headers alone.
 struct Tally {
   void add(const FrameHeader& header) {
     ++frames;
@@ -22,8 +22,9 @@ struct Tally {
 
   std::uint64_t frames = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t dropped = 0;  ///< To this client's full queue.
-  std::uint64_t skipped = 0;  ///< Other gaps in the numbers: lost upstream, or left out by `every`.
+  std::uint64_t dropped = 0;  ///< Frames lost to this client's full queue.
+  /// Other gaps in the sequence: frames lost upstream, or left out by `every`.
+  std::uint64_t skipped = 0;
   std::optional<FrameHeader> last;
 };
 

@@ -23,7 +23,8 @@ std::string describe(const FrameHeader& header) {
                      values, name_of(kEngineKinds, header.engine), header.generation);
 }
 
-/// The daemon's monotonic stamps compare with ours only if both count from the same boot.
+/// The daemon's monotonic time stamps are comparable with ours only if both count from the same
+/// boot.
 bool shares_our_clock(const FrameHeader& header) {
   const auto difference = static_cast<std::int64_t>((header.wall_ns - header.received_ns) -
                                                     (wall_ns() - monotonic_ns()));

@@ -14,7 +14,7 @@ export const STAGES = {
   total: "#e4e8ef",
 };
 
-/** `cursor` is in the picture's own pixels, and may lack a row. */
+/** Draws the line under `cursor`, which is in the picture's own pixels and may lack a row. */
 export function drawProfile(canvas, frame, [low, high], cursor) {
   const binOf = (row) => frame.firstBin + (row + 0.5) * frame.binStep;
   const counts = frame.counts.subarray(cursor.column * frame.height).subarray(0, frame.height);
@@ -43,7 +43,7 @@ export function drawRaw(canvas, raw) {
   }
 }
 
-/** On a logarithmic scale, since the stages differ a thousandfold. */
+/** Draws the latencies on a logarithmic scale, since the stages differ a thousandfold. */
 export function drawHistory(canvas, history) {
   const now = history.at(-1)?.time;
   const curves = Object.keys(STAGES).map((stage) =>

@@ -1,4 +1,4 @@
-// Asks the daemon for pictures and figures, for ever.
+// Polls the daemon for pictures and for its status.
 
 const RETRY_MS = 700;
 const TIMEOUT_MS = 8000;
@@ -14,7 +14,7 @@ async function get(path) {
   return response;
 }
 
-/** A line with the picture's id, a line of JSON, then a byte for each pixel. */
+/** A reply is a line with the picture's id, a line of JSON, and a byte for each pixel. */
 function parseFrame(bytes) {
   const idEnd = bytes.indexOf(10);
   const metadataEnd = bytes.indexOf(10, idEnd + 1);

@@ -1,4 +1,4 @@
-// The daemon's figures and settings, in words. Whatever it sends is set as text, never as markup.
+// Shows the daemon's figures and settings. Whatever it sends is set as text, never as markup.
 
 import { STAGES } from "./charts.js";
 
@@ -19,7 +19,7 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const milliseconds = (seconds) => (seconds ? String(Number((seconds * 1e3).toPrecision(2))) : "–");
 
 export function showFigures({ rate, stages, dropped, publishers, isDropping }) {
-  // With no client, a frame's way ends in the engine.
+  // With no client there is no total latency, so the engine's is shown.
   const stage = stages.total ? "total" : "process";
   setText("rate", rate.toFixed(1));
   setText("latency", milliseconds(stages[stage]?.[1]));
@@ -50,7 +50,7 @@ export function showSettings({ source, engine, publishers, version }) {
     ["version", version],
   ];
   const spans = facts.map(([name, value]) => element("span", `${name} `, element("b", value)));
-  // Left alone if it is the same, so that a selection lasts.
+  // Unchanged text is left alone, so that the user's selection survives.
   if (byId("settings").textContent !== spans.map((span) => span.textContent).join("")) {
     byId("settings").replaceChildren(...spans);
   }

@@ -1,4 +1,4 @@
-// What the page shows, and what its controls do.
+// The page's state, and the handlers of its controls.
 
 import { drawHistory, drawProfile, drawRaw, HISTORY_SECONDS } from "./charts.js";
 import { followFrames, followStatus } from "./feed.js";
@@ -9,7 +9,7 @@ const view = {
   frame: null,
   plot: null,
   levels: null,
-  pointer: null, // [line, bin]; the bin is null once it has left the picture
+  pointer: null, // This is [line, bin]. The bin is null once the pointer has left the picture.
   history: [],
   statuses: [],
   isPaused: false,
@@ -41,7 +41,7 @@ function draw() {
   showFrameInfo(frame, cursor, decibels(frame, count));
 }
 
-/** Automatic levels glide, so that the picture does not flicker, unless they are far off. */
+/** Automatic levels change gradually, so that the picture does not flicker, unless far off. */
 function followLevels(atOnce) {
   if (!byId("automatic").checked && view.levels) return;
   const wanted = automaticLevels(view.frame);
@@ -85,7 +85,7 @@ function save() {
   draw();
 }
 
-/** A slow source has seconds with no frame, so its figures are those of the last five. */
+/** A slow source has seconds with no frame, so its figures cover the last five seconds. */
 function smoothed(status) {
   view.statuses = [...view.statuses.slice(-4), status];
   if (view.statuses.some(({ rate }) => rate > 4)) return status;

@@ -1,4 +1,4 @@
-// The picture: a column for each line, depth downward, and its colour bar.
+// Draws the picture, with a column for each line and depth downward, and its colour bar.
 
 import { Plot, ticks } from "./plot.js";
 
@@ -9,7 +9,7 @@ const COLOUR_MAPS = {
   ink: [0xffffff, 0x000000],
 };
 
-/** Red, green and blue, for a share from 0 to 1. */
+/** Returns red, green and blue for a fraction from 0 to 1. */
 function colourAt(colourMap, fraction) {
   const place = Math.min(Math.max(fraction, 0), 1) * (colourMap.length - 1);
   const index = Math.min(Math.floor(place), colourMap.length - 2);
@@ -21,7 +21,7 @@ function colourAt(colourMap, fraction) {
 
 export const decibels = (frame, count) => frame.low + (count / 255) * (frame.high - frame.low);
 
-/** From the noise floor to the brightest structure, as spectractl snapshot chooses them. */
+/** Levels run from the noise floor to the brightest structure, as in spectractl snapshot. */
 export function automaticLevels(frame) {
   const histogram = new Uint32Array(256);
   for (const count of frame.counts) histogram[count]++;
@@ -39,7 +39,8 @@ export function automaticLevels(frame) {
 function paint(frame, [low, high], colourMap) {
   const palette = new Uint8Array(256 * 4);
   for (let count = 0; count < 256; count++) {
-    palette.set([...colourAt(colourMap, (decibels(frame, count) - low) / (high - low)), 255], count * 4);
+    const fraction = (decibels(frame, count) - low) / (high - low);
+    palette.set([...colourAt(colourMap, fraction), 255], count * 4);
   }
   const { width, height, counts } = frame;
   const image = new ImageData(width, height);

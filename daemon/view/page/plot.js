@@ -1,11 +1,11 @@
-// Axes and curves on a canvas.
+// Draws axes and curves on a canvas.
 
 const style = getComputedStyle(document.documentElement);
 
-/** One of the style sheet's colours. */
+/** Returns one of the style sheet's colours. */
 export const colour = (name) => style.getPropertyValue(`--${name}`);
 
-/** Round numbers from one end to the other, about `count` of them, and none closer than `least`. */
+/** Returns about `count` round numbers within the range, at least `least` apart. */
 export function ticks([from, to], count, least = 0) {
   const [low, high] = [Math.min(from, to), Math.max(from, to)];
   const rough = Math.max((high - low) / Math.max(count, 1), least);
@@ -41,7 +41,7 @@ export class Plot {
     return this.top + ((this.y[1] - value) / (this.y[1] - this.y[0])) * this.height;
   }
 
-  /** The values at a place on the canvas. */
+  /** Converts a position on the canvas to [x, y] values. */
   at(pixelX, pixelY) {
     return [
       this.x[0] + ((pixelX - this.left) / this.width) * (this.x[1] - this.x[0]),
@@ -91,7 +91,8 @@ export class Plot {
     context.beginPath();
     let isDrawing = false;
     for (const [x, y] of points) {
-      if (Number.isFinite(y)) context[isDrawing ? "lineTo" : "moveTo"](this.toPixelX(x), this.toPixelY(y));
+      const step = isDrawing ? "lineTo" : "moveTo";
+      if (Number.isFinite(y)) context[step](this.toPixelX(x), this.toPixelY(y));
       isDrawing = Number.isFinite(y);
     }
     Object.assign(context, { strokeStyle: stroke, lineWidth: width, lineJoin: "round" });
