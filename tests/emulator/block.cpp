@@ -1,7 +1,6 @@
 #include "tests/emulator/block.hpp"
 
 #include <kernel_language.h>
-#include <sanitizer/common_interface_defs.h>
 
 #include <algorithm>
 #include <cstdarg>
@@ -11,8 +10,7 @@
 #include <vector>
 
 #include "tests/emulator/fiber.hpp"
-
-#pragma weak __sanitizer_print_stack_trace
+#include "tests/emulator/sanitizer.hpp"
 
 uint3 threadIdx;
 uint3 blockIdx;

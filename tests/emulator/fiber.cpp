@@ -3,16 +3,13 @@
 // AddressSanitizer forget the red zones on the stack.
 #include "tests/emulator/fiber.hpp"
 
-#include <sanitizer/common_interface_defs.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
 #include <cstdlib>
 #include <new>
 
-// They are null in a program without AddressSanitizer.
-#pragma weak __sanitizer_start_switch_fiber
-#pragma weak __sanitizer_finish_switch_fiber
+#include "tests/emulator/sanitizer.hpp"
 
 namespace emulator {
 namespace {

@@ -124,8 +124,9 @@ TEST_F(SanitizedKernelDeathTest, IndexesOutOfBounds) {
   EXPECT_EQ(run(write_beside<0>, 3), Ints(3, 1));
   EXPECT_DEATH(run(write_beside<1>, 3), "heap-buffer-overflow");
   EXPECT_DEATH(run(write_beside<-1>, 3), "heap-buffer-overflow");
-  EXPECT_DEATH(run(write_past_shared_memory, 32), "global-buffer-overflow");
-  EXPECT_DEATH(run(read_past_registers, 5), "stack-buffer-overflow");
+  // GCC's UBSan knows the size of these arrays, and speaks before ASan does.
+  EXPECT_DEATH(run(write_past_shared_memory, 32), "global-buffer-overflow|insufficient space");
+  EXPECT_DEATH(run(read_past_registers, 5), "stack-buffer-overflow|insufficient space");
 }
 
 struct alignas(8) FourCodes {

@@ -1,15 +1,12 @@
 // A kernel's launch, and the checks of the addresses that it uses.
 #include <kernel_language.h>
-#include <sanitizer/asan_interface.h>
 
 #include <algorithm>
 #include <string_view>
 
 #include "tests/emulator/block.hpp"
 #include "tests/emulator/runtime.hpp"
-
-// It is null in a program without AddressSanitizer, which never calls check_vector_copy().
-#pragma weak __asan_locate_address
+#include "tests/emulator/sanitizer.hpp"
 
 namespace emulator {
 namespace {
@@ -46,7 +43,7 @@ void check_alignment(const char* access, const void* address, std::size_t bytes)
   if (reinterpret_cast<std::uintptr_t>(address) % bytes == 0) return;
   // Anything else is a local variable or an argument, which a GPU would keep in registers.
   if (attributes_of(address).type != cudaMemoryTypeUnregistered || is_shared_memory(address)) {
-    kernel_fault("%s of a %zu-byte vector at misaligned address %p", access, bytes, address);
+    kernel_fault("%s of %zu bytes at misaligned address %p", access, bytes, address);
   }
 }
 

@@ -29,7 +29,7 @@ std::vector<Value> download(const DeviceArray<Value>& array, std::size_t count) 
 template <class Value>
 cudaError_t start(void (*kernel)(Value*), dim3 grid, dim3 block, Value* values,
                   cudaStream_t stream = nullptr) {
-  void* arguments[]{&values};
+  void* arguments[]{static_cast<void*>(&values)};
   return cudaLaunchKernel(kernel, grid, block, arguments, 0, stream);
 }
 

@@ -256,6 +256,8 @@ TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
 TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
   if (!fused() || GetParam().memory != MemoryMode::mapped) GTEST_SKIP() << "once is enough";
   enum Kind { kPlain, kReal, kDispersed, kIq };
+  // Each format comes once in lines of whole vectors, and once in lines that break their alignment.
+  constexpr int kPadding[16]{0, 40, 0, 40, 0, 40, 0, 40, 1, 2, 3, 2, 1, 2, 2, 4};
   for (const int size : {512, 1024, 2048, 4096}) {
     for (const Kind kind : {kPlain, kReal, kDispersed, kIq}) {
       for (int turn = 0; turn < 16; ++turn) {
@@ -264,11 +266,12 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
         Layout layout = plain_layout(size <= 1024 ? 3 : 2, size, size);
         if (kind != kPlain) {
           layout.frame.format = kind == kIq ? SampleFormat::ci16le : kSampleFormats[turn % 8].value;
-          layout.frame.samples -=
-              turn < 8 ? turn % 2 * 40 : 3 - (bits_of(layout.frame.format) == 12);
+          layout.frame.samples -= kPadding[turn];
         }
-        const std::pair<int, int> bins[]{{0, size}, {0, size / 2}, {8, size - 8}, {3, size - 5}};
-        std::tie(layout.first_bin, layout.columns) = bins[turn % 4];
+        // Whole, half, and crops whose start and length do and do not suit vectors.
+        const std::pair<int, int> bins[]{
+            {0, size}, {0, size / 2}, {8, size - 8}, {2, size - 4}, {4, size - 7}};
+        std::tie(layout.first_bin, layout.columns) = bins[turn % 5];
         layout.type = kOutputTypes[turn % 3].value;
 
         Draw draw(size + turn);

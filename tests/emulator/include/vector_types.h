@@ -28,6 +28,7 @@ struct uint3 {
 };
 
 struct dim3 {
-  constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) : x(nx), y(ny), z(nz) {}
+  constexpr dim3(unsigned nx = 1, unsigned ny = 1, unsigned nz = 1) noexcept
+      : x(nx), y(ny), z(nz) {}
   unsigned x, y, z;
 };
