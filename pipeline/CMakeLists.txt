@@ -3,7 +3,7 @@ spectrad_layer(pipeline
   USES base wire)
 
 if(SPECTRAD_FFTW)
-  target_sources(spectrad_pipeline PRIVATE cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/team.cpp)
+  target_sources(spectrad_pipeline PRIVATE cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/thread_pool.cpp)
   target_link_libraries(spectrad_pipeline PUBLIC fftw)
 endif()
 

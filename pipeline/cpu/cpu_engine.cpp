@@ -6,7 +6,7 @@
 #include "common/base/clock.hpp"
 #include "common/base/thread.hpp"
 #include "pipeline/cpu/line_worker.hpp"
-#include "pipeline/cpu/team.hpp"
+#include "pipeline/cpu/thread_pool.hpp"
 
 namespace spectrad::cpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "pipeline/cuda/fused/team.cuh"
+#include "pipeline/cuda/fused/line_group.cuh"
 
 namespace spectrad::cuda::fused {
 

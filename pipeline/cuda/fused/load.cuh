@@ -1,7 +1,7 @@
 // The stages before the FFT. Each byte of the input is read once.
 #pragma once
 
-#include "pipeline/cuda/fused/team.cuh"
+#include "pipeline/cuda/fused/line_group.cuh"
 
 namespace spectrad::cuda::fused {
 

@@ -2,7 +2,7 @@
 // once, in order and in whole vectors, the mirrored half of a real line's spectrum included.
 #pragma once
 
-#include "pipeline/cuda/fused/team.cuh"
+#include "pipeline/cuda/fused/line_group.cuh"
 
 namespace spectrad::cuda::fused {
 

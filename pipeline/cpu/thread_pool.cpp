@@ -1,4 +1,4 @@
-#include "pipeline/cpu/team.hpp"
+#include "pipeline/cpu/thread_pool.hpp"
 
 #include <algorithm>
 
