@@ -20,9 +20,9 @@ class CommandLine {
   /// Adds a flag with a value. `variable` keeps its value if the flag is not given.
   template <class Value>
   CommandLine& option(const char* name, const char* placeholder, Value& variable,
-                      const char* help) {
+                      const std::string& help) {
     shown_.add_options()(name, boost::program_options::value(&variable)->value_name(placeholder),
-                         help);
+                         help.c_str());
     return *this;
   }
 

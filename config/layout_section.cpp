@@ -36,18 +36,18 @@ int read_fft_size(const Setting& setting, int samples) {
   return size == 0 ? samples : size;
 }
 
-void read_bins(const Setting& setting, Layout& layout) {
+void read_bins(const Setting& setting, int fft_size, OutputShape& shape) {
   if (!setting.is_list()) {
     const Names<int, 2> words{{{"full", 1}, {"half", 2}}};
-    layout.columns = layout.fft_size / setting.choice(words, 1, " or [first, end]");
+    shape.columns = fft_size / setting.choice(words, 1, " or [first, end]");
     return;
   }
   const auto bounds = setting.entries("[first, end]");
   if (bounds.size() != 2 || !bounds[0].given() || !bounds[1].given()) {
     setting.expected("full, half or [first, end]");
   }
-  layout.first_bin = bounds[0].integer(0, 0, layout.fft_size - 1);
-  layout.columns = bounds[1].integer(0, layout.first_bin + 1, layout.fft_size) - layout.first_bin;
+  shape.first_bin = bounds[0].integer(0, 0, fft_size - 1);
+  shape.columns = bounds[1].integer(0, shape.first_bin + 1, fft_size) - shape.first_bin;
 }
 
 }  // namespace
@@ -56,11 +56,12 @@ Layout read_layout(const Setting& root) {
   Layout layout;
   layout.frame = read_frame(root["frame"]);
   layout.fft_size = read_fft_size(root["pipeline"]["fft_size"], layout.frame.samples);
-  read_bins(root["output"]["bins"], layout);
-  layout.type = root["output"]["type"].choice(kOutputTypes, layout.type);
-  if (layout.output_bytes() > kMaxFrameBytes) {
+  OutputShape& shape = layout.outputs.front();
+  read_bins(root["output"]["bins"], layout.fft_size, shape);
+  shape.type = root["output"]["type"].choice(kOutputTypes, shape.type);
+  if (layout.result_bytes() > kMaxFrameBytes) {
     root["frame"]["lines"].refuse("with output.bins and output.type, a result of " +
-                                  past_limit(layout.output_extents()));
+                                  past_limit(layout.result_extents()));
   }
   return layout;
 }

@@ -32,7 +32,7 @@ PoolSizes::PoolSizes(const Settings& settings, int lanes)
       input_bytes(settings.layout.frame.bytes()),
       outputs(lanes + (settings.http ? kHeldByLiveView : 0) +
               held_by_clients(settings, Data::magnitudes)),
-      output_bytes(settings.layout.output_bytes()) {}
+      output_bytes(settings.layout.result_bytes()) {}
 
 std::string PoolSizes::cost() const {
   return fmt::format("the pools take {} ({} x {} for spectra, {} x {} for results)",

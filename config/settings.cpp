@@ -32,10 +32,9 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   options.slices = pipeline["slices"].integer(options.slices, 1, 8);
   options.threads = pipeline["threads"].integer(options.threads, 0, 1024);
   if (options.engine == GpuEngine::fused && !fused_engine_handles(layout.fft_size)) {
-    pipeline["engine"].refuse(fmt::format(
-        "fused takes FFT sizes 512, 1024, 2048 and 4096, not {}; pad with pipeline.fft_size, or "
-        "use auto",
-        layout.fft_size));
+    pipeline["engine"].refuse(
+        fmt::format("fused takes FFT sizes {}, not {}; pad with pipeline.fft_size, or use auto",
+                    list_fused_sizes("and"), layout.fft_size));
   }
   return options;
 }

@@ -54,7 +54,7 @@ struct Settings {
   /// Whether other processes see the pool that holds this.
   bool shares(Data data) const;
   Extents extents_of(Data data) const {
-    return data == Data::spectra ? layout.frame.extents() : layout.output_extents();
+    return data == Data::spectra ? layout.frame.extents() : layout.result_extents();
   }
 
   Layout layout;

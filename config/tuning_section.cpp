@@ -5,10 +5,10 @@
 namespace spectrad::config {
 namespace {
 
-std::array<double, 2> read_range(const Setting& setting, const Layout& layout, Scale scale) {
-  const std::array<double, 2> fallback = Tuning().range;
+std::array<double, 2> read_range(const Setting& setting, ValueType type, Scale scale) {
+  const std::array<double, 2> fallback = OutputTuning().range;
   const bool given = setting.given();
-  if (!given && layout.type != ValueType::f32 && scale == Scale::linear) {
+  if (!given && type != ValueType::f32 && scale == Scale::linear) {
     setting.refuse(
         "linear u8 or u16 output needs [low, high]: the magnitudes that become 0 and "
         "full scale");
@@ -37,8 +37,9 @@ Tuning read_tuning(const Setting& root, const Layout& layout) {
   read_resample(pipeline["resample"], samples, tuning);
   tuning.window = read_window(pipeline["window"], samples);
   tuning.phase = read_dispersion(pipeline["dispersion"], samples);
-  tuning.scale = root["output"]["scale"].choice(kScales, tuning.scale);
-  tuning.range = read_range(root["output"]["range"], layout, tuning.scale);
+  OutputTuning& output = tuning.outputs.front();
+  output.scale = root["output"]["scale"].choice(kScales, output.scale);
+  output.range = read_range(root["output"]["range"], layout.outputs.front().type, output.scale);
   return tuning;
 }
 

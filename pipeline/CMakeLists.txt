@@ -4,11 +4,12 @@ spectrad_layer(pipeline
 
 if(SPECTRAD_FFTW)
   target_sources(spectrad_pipeline PRIVATE cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/thread_pool.cpp)
-  target_link_libraries(spectrad_pipeline PUBLIC fftw)
+  target_link_libraries(spectrad_pipeline PUBLIC fftw_threads fftw)
 endif()
 
 if(SPECTRAD_HAS_CUDA)
   target_sources(spectrad_pipeline PRIVATE
+    cuda/chain.cpp cuda/stream_runner.cpp
     cuda/cuda_engine.cpp cuda/cufft_plan.cpp cuda/cufft_transform.cpp cuda/device.cpp
     cuda/fused/kernel.cu cuda/fused/transform.cpp cuda/kernels.cu cuda/lane.cpp cuda/runtime.cpp)
   target_link_libraries(spectrad_pipeline PUBLIC cuda_libraries)

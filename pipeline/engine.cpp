@@ -5,20 +5,25 @@
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
 #include "pipeline/cpu/cpu_engine.hpp"
+
+#if SPECTRAD_HAS_CUDA
 #include "pipeline/cuda/cuda_engine.hpp"
+#endif
 
 namespace spectrad {
 
-void describe_result(const Engine& engine, const Layout& layout, const Tables& tables,
+void describe_result(const Engine& engine, const Layout& layout, const Tables& tables, int output,
                      const EngineTimes& times, FrameHeader& header) {
   const auto saturated = [](std::uint64_t ns) { return std::min<std::uint64_t>(ns, UINT32_MAX); };
-  set_extents(header, layout.output_extents());
-  header.type = layout.type;
-  header.scale = tables.steps().scale;
+  const OutputShape& shape = layout.outputs[output];
+  const OutputTuning& tuning = tables.tuning_of(output);
+  set_extents(header, layout.result_extents(output));
+  header.type = shape.type;
+  header.scale = tuning.scale;
   header.engine = engine.kind();
-  header.first_bin = layout.first_bin;
+  header.first_bin = shape.first_bin;
   header.fft_size = layout.fft_size;
-  header.range = tables.range();
+  header.range = {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])};
   header.upload_ns = saturated(times.upload_ns);
   header.compute_ns = saturated(times.compute_ns);
   header.download_ns = saturated(times.download_ns);
@@ -38,7 +43,7 @@ std::unique_ptr<Engine> make_engine([[maybe_unused]] const Layout& layout,
   if (options.backend != Backend::cpu) {
     const auto obstacle = gpu_obstacle(options.device);
 #if SPECTRAD_HAS_CUDA
-    if (!obstacle) return cuda::make_engine(layout, options);
+    if (!obstacle) return std::make_unique<cuda::CudaEngine>(layout, options);
 #endif
     if (options.backend == Backend::cuda) {
       throw unavailable("pipeline.backend is cuda, but {}", obstacle->why);

@@ -8,6 +8,7 @@
 #include "common/base/names.hpp"
 #include "common/base/spin.hpp"
 #include "pipeline/buffer.hpp"
+#include "pipeline/fused_sizes.hpp"
 #include "pipeline/tables.hpp"
 
 namespace spectrad {
@@ -29,16 +30,12 @@ struct EngineOptions {
   Backend backend = Backend::automatic;
   GpuEngine engine = GpuEngine::automatic;
   MemoryMode memory = MemoryMode::automatic;
-  int streams = 3;  ///< Frames on the GPU at once.
+  int streams = 3;  ///< The number of lanes: frames on the GPU at once.
   int threads = 0;  ///< Of the CPU engine; 0 is one for each core.
   int slices = 1;   ///< Parts of a frame whose copies overlap, with pinned memory.
   Waiting waiting = Waiting::sleep;
   int device = 0;  ///< Which GPU, as CUDA counts them.
 };
-
-constexpr bool fused_engine_handles(int fft_size) {
-  return fft_size == 512 || fft_size == 1024 || fft_size == 2048 || fft_size == 4096;
-}
 
 /// Resolves `automatic`.
 constexpr GpuEngine choose_gpu_engine(GpuEngine wanted, int fft_size) {
@@ -53,7 +50,14 @@ struct EngineTimes {
   std::uint64_t download_ns = 0;
 };
 
-/// Turns spectra into magnitudes. It has a number of lanes, each of which carries one frame at a
+/// One frame's work. Its memory is the host's, with no gaps between rows.
+struct Job {
+  std::shared_ptr<const Tables> tables;  ///< Made for the engine's layout.
+  const std::byte* spectra = nullptr;
+  PerOutput<std::byte*> results;
+};
+
+/// Turns spectra into results. It has a number of lanes, each of which carries one frame at a
 /// time; to overlap frames, drive each lane from a thread of its own.
 class Engine {
  public:
@@ -72,19 +76,18 @@ class Engine {
     return nullptr;
   }
 
-  /// Returns when `output` is readable. `tables` must have been made for this engine's layout.
-  virtual EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables,
-                              const std::byte* input, std::byte* output) = 0;
+  /// Returns when the results are readable.
+  virtual EngineTimes process(int lane, const Job& job) = 0;
 };
 
-/// Fills in what a header says of a result that `engine` made with `tables`.
-void describe_result(const Engine& engine, const Layout& layout, const Tables& tables,
+/// Fills in what a header says of one output's result, which `engine` made with `tables`.
+void describe_result(const Engine& engine, const Layout& layout, const Tables& tables, int output,
                      const EngineTimes& times, FrameHeader& header);
 
 /// Why a GPU cannot be used, and the command that is likeliest to help.
 struct Obstacle {
   std::string why;
-  std::string mend;
+  std::string remedy;
 };
 
 /// Nothing if that GPU can be used.

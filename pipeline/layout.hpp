@@ -2,10 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "common/base/names.hpp"
 #include "common/wire/header.hpp"
+#include "pipeline/per_output.hpp"
 #include "pipeline/samples.hpp"
+#include "pipeline/view.hpp"
 
 namespace spectrad {
 
@@ -37,19 +40,43 @@ struct FrameShape {
   }
 };
 
-/// Everything that decides the size of a buffer, and so is fixed for the life of an engine.
-struct Layout {
-  FrameShape frame;
-  int fft_size = 2048;
+/// The part of an output that decides the size of its results.
+struct OutputShape {
   int first_bin = 0;
   int columns = 2048;
   ValueType type = ValueType::f32;
 
-  std::size_t output_bytes() const { return value_bytes(type) * columns * frame.lines; }
-  Extents output_extents() const {
-    return {static_cast<std::uint32_t>(frame.lines), static_cast<std::uint32_t>(columns),
-            output_bytes()};
+  std::size_t row_bytes() const { return value_bytes(type) * columns; }
+};
+
+/// Everything that decides the size of a buffer, and so is fixed for the life of an engine.
+struct Layout {
+  FrameShape frame;
+  int fft_size = 2048;
+  std::vector<OutputShape> outputs{OutputShape{}};  ///< The default output comes first.
+
+  /// No padding, and one output with every bin as f32.
+  static Layout plain(const FrameShape& frame) {
+    return {frame, frame.samples, {OutputShape{0, frame.samples}}};
+  }
+
+  std::size_t result_bytes(int output = 0) const {
+    return outputs[output].row_bytes() * frame.lines;
+  }
+  Extents result_extents(int output = 0) const {
+    return {static_cast<std::uint32_t>(frame.lines),
+            static_cast<std::uint32_t>(outputs[output].columns), result_bytes(output)};
   }
 };
+
+/// Views of results that have no gaps between their rows.
+inline PerOutput<OutputView> packed_views(const Layout& layout,
+                                          const PerOutput<std::byte*>& results) {
+  PerOutput<OutputView> views;
+  for (int i = 0; i < results.size(); ++i) {
+    views.push_back({results[i], layout.outputs[i].row_bytes()});
+  }
+  return views;
+}
 
 }  // namespace spectrad

@@ -4,18 +4,14 @@
 #include <cstdint>
 #include <type_traits>
 
-#ifdef __CUDACC__
-#define SPECTRAD_EVERYWHERE __host__ __device__ __forceinline__
-#else
-#define SPECTRAD_EVERYWHERE inline
-#endif
+#include "pipeline/host_device.hpp"
 
 namespace spectrad {
 
 enum class SampleFormat { u8, u16le, u16be, i16le, i16be, f32le, mono12p, mono12packed, ci16le };
 
 /// Bits a value. An I/Q sample is two values.
-SPECTRAD_EVERYWHERE constexpr int bits_of(SampleFormat format) {
+SPECTRAD_HOST_DEVICE constexpr int bits_of(SampleFormat format) {
   switch (format) {
     case SampleFormat::u8: return 8;
     case SampleFormat::mono12p:
@@ -25,7 +21,7 @@ SPECTRAD_EVERYWHERE constexpr int bits_of(SampleFormat format) {
   }
 }
 
-SPECTRAD_EVERYWHERE constexpr int components_of(SampleFormat format) {
+SPECTRAD_HOST_DEVICE constexpr int components_of(SampleFormat format) {
   return format == SampleFormat::ci16le ? 2 : 1;
 }
 
@@ -35,7 +31,7 @@ using FormatConstant = std::integral_constant<SampleFormat, kFormat>;
 /// Calls `action` with the format as a compile-time constant, so that its loop holds no switch.
 /// An I/Q line is passed as what it is in memory: twice as many i16le values.
 template <class Action>
-SPECTRAD_EVERYWHERE void with_format(SampleFormat format, Action action) {
+SPECTRAD_HOST_DEVICE void with_format(SampleFormat format, Action action) {
   switch (format) {
     case SampleFormat::u8: return action(FormatConstant<SampleFormat::u8>{});
     case SampleFormat::u16le: return action(FormatConstant<SampleFormat::u16le>{});
@@ -55,9 +51,16 @@ using Word =
     std::conditional_t<kFormat == SampleFormat::f32le, float,
                        std::conditional_t<bits_of(kFormat) == 16, std::uint16_t, std::uint8_t>>;
 
-/// The value at `index` of a line.
-template <SampleFormat kFormat>
-SPECTRAD_EVERYWHERE float decode(const Word<kFormat>* line, int index, int shift) {
+/// A word that may lie at any address. A GPU has to read it byte by byte.
+template <class Value>
+struct __attribute__((packed)) Unaligned {
+  Value value;
+  SPECTRAD_HOST_DEVICE operator Value() const { return value; }
+};
+
+/// The value at `index` of a line. `Stored` is the format's Word, or that Unaligned.
+template <SampleFormat kFormat, class Stored>
+SPECTRAD_HOST_DEVICE float decode(const Stored* line, int index, int shift) {
   using F = SampleFormat;
   if constexpr (kFormat == F::f32le) {
     return line[index];

@@ -23,33 +23,36 @@ Position position_at(double place, int samples) {
 
 Steps describe(const Layout& layout, const Tuning& tuning) {
   const FrameShape& frame = layout.frame;
-  const double full_scale = layout.type == ValueType::u8 ? 255 : 65535;
   Steps steps{};
   steps.lines = frame.lines;
   steps.samples = frame.samples;
   steps.components = components_of(frame.format);
-  steps.line_bytes = static_cast<int>(frame.line_bytes());
   steps.format = frame.format;
   steps.shift = frame.shift;
   steps.background = tuning.background;
   steps.interpolation = tuning.interpolation;
   steps.complex = steps.components == 2 || !tuning.phase.empty() || layout.fft_size % 2 != 0;
   steps.fft_size = layout.fft_size;
-  steps.first_bin = layout.first_bin;
-  steps.columns = layout.columns;
-  steps.scale = tuning.scale;
-  steps.type = layout.type;
-  steps.low = static_cast<float>(tuning.range[0]);
-  steps.gain = static_cast<float>(full_scale / (tuning.range[1] - tuning.range[0]));
   return steps;
+}
+
+Output describe(const OutputShape& shape, const OutputTuning& tuning) {
+  Output output{};
+  output.first_bin = shape.first_bin;
+  output.columns = shape.columns;
+  output.type = shape.type;
+  output.scale = tuning.scale;
+  output.quantiser = Quantiser::spanning(tuning.range, shape.type == ValueType::u8 ? 255 : 65535);
+  return output;
 }
 
 }  // namespace
 
 Tables::Tables(const Layout& layout, const Tuning& tuning)
-    : steps_(describe(layout, tuning)),
-      range_{static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])},
-      block_(bytes_for(layout)) {
+    : steps_(describe(layout, tuning)), tunings_(tuning.outputs), block_(bytes_for(layout)) {
+  for (std::size_t i = 0; i < layout.outputs.size(); ++i) {
+    outputs_.push_back(describe(layout.outputs[i], tuning.outputs.at(i)));
+  }
   const auto put = [&](Table table, std::size_t index, auto entry) {
     std::memcpy(&block_[offset_of(table, layout.fft_size) + index * sizeof entry], &entry,
                 sizeof entry);
@@ -72,6 +75,12 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
 
 std::size_t Tables::bytes_for(const Layout& layout) {
   return offset_of(kTableCount, layout.fft_size);
+}
+
+Outputs Tables::outputs(const PerOutput<OutputView>& views) const {
+  Outputs outputs = outputs_;
+  for (int i = 0; i < outputs.size(); ++i) outputs[i].view = views[i];
+  return outputs;
 }
 
 Steps Tables::steps(const void* base) const {

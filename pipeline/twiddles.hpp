@@ -3,8 +3,8 @@
 #include <cmath>
 #include <vector>
 
+#include "pipeline/complex.hpp"
 #include "pipeline/curves.hpp"
-#include "pipeline/steps.hpp"
 
 namespace spectrad {
 

@@ -122,11 +122,11 @@ void Processor::process(int lane, const Generation& generation, Frame& frame) {
   header.started_ns = monotonic_ns();
   busy_timers_[lane].begin();
   const EngineTimes times = resources_.engine->process(
-      lane, generation.tables, frame.spectra->data(), frame.magnitudes->data());
+      lane, {generation.tables, frame.spectra->data(), {frame.magnitudes->data()}});
   busy_timers_[lane].end();
   header.done_ns = monotonic_ns();
 
-  describe_result(*resources_.engine, layout_, *generation.tables, times, header);
+  describe_result(*resources_.engine, layout_, *generation.tables, 0, times, header);
   header.generation = generation.number;
   metrics_.latencies.add_processed(header);
   ++metrics_.processed;

@@ -19,7 +19,7 @@ Seconds warm_up(const Resources& resources, const Settings& settings) {
   Seconds slowest{0};
   for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
     const Deadline started = Clock::now();
-    resources.engine->process(lane, tables, input->data(), output->data());
+    resources.engine->process(lane, {tables, input->data(), {output->data()}});
     slowest = std::max<Seconds>(slowest, Clock::now() - started);
   }
   return slowest;

@@ -12,8 +12,9 @@ std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, con
   const std::string path = expand_time(settings.url.path);
   auto recording = std::make_unique<Recording>(
       path, overwrite_of(settings), settings.framing,
-      settings.data == Data::spectra ? spectra_array(layout.frame)
-                                     : magnitudes_array(layout.output_extents(), layout.type));
+      settings.data == Data::spectra
+          ? spectra_array(layout.frame)
+          : magnitudes_array(layout.result_extents(), layout.outputs[0].type));
   spdlog::info("{}: recording to {}", settings.key, path);
   if (settings.on_full == OnFull::drop_oldest) {
     spdlog::warn(

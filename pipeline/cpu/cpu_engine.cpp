@@ -7,6 +7,7 @@
 #include "common/base/thread.hpp"
 #include "pipeline/cpu/line_worker.hpp"
 #include "pipeline/cpu/thread_pool.hpp"
+#include "pipeline/sample_reader.hpp"
 
 namespace spectrad::cpu {
 namespace {
@@ -14,9 +15,9 @@ namespace {
 class CpuEngine final : public Engine {
  public:
   CpuEngine(const Layout& layout, int threads)
-      : frame_mean_(layout.frame.values()), team_(threads) {
+      : layout_(layout), frame_mean_(layout.frame.values()), pool_(threads) {
     workers_.reserve(threads);
-    for (int member = 0; member < threads; ++member) workers_.emplace_back(layout);
+    for (int worker = 0; worker < threads; ++worker) workers_.emplace_back(layout);
   }
 
   EngineKind kind() const override { return EngineKind::cpu; }
@@ -28,34 +29,32 @@ class CpuEngine final : public Engine {
                        workers_.size() == 1 ? "" : "s");
   }
 
-  EngineTimes process(int /*lane*/, const std::shared_ptr<const Tables>& tables,
-                      const std::byte* input, std::byte* output) override {
+  EngineTimes process(int /*lane*/, const Job& job) override {
     const std::uint64_t started = monotonic_ns();
-    Steps steps = tables->steps();
+    const InputView input{job.spectra, layout_.frame.line_bytes()};
+    const Outputs outputs = job.tables->outputs(packed_views(layout_, job.results));
+    Steps steps = job.tables->steps();
     if (steps.background == Background::frame_mean) {
       find_frame_mean(steps, input);
       steps.background_curve = frame_mean_.data();
     }
     constexpr int kSamplesInPiece = 1 << 15;  // about 50 us of work
-    team_.share(steps.lines, std::max(1, kSamplesInPiece / steps.fft_size),
-                [&](int member, int first, int end) {
-                  workers_[member].process(steps, input, first, end, output);
-                });
+    pool_.parallel_for(steps.lines, std::max(1, kSamplesInPiece / steps.fft_size),
+                       [&](int worker, int first, int end) {
+                         workers_[worker].process(steps, input, outputs, first, end);
+                       });
     return {0, monotonic_ns() - started, 0};
   }
 
  private:
-  // Shared out by columns, so that the sums do not depend on who took which piece.
-  void find_frame_mean(const Steps& steps, const std::byte* input) {
+  // The work is divided by columns, so that the sums do not depend on the number of threads.
+  void find_frame_mean(const Steps& steps, InputView input) {
     constexpr int kColumns = 256;
-    team_.share(steps.samples * steps.components, kColumns, [&](int, int first, int end) {
+    pool_.parallel_for(steps.samples * steps.components, kColumns, [&](int, int first, int end) {
       std::array<double, kColumns> sums{};
-      with_format(steps.format, [&](auto format) {
+      with_reader(steps, input, [&](auto read) {
         for (int line = 0; line < steps.lines; ++line) {
-          const auto* const words = line_of<decltype(format)::value>(steps, input, line);
-          for (int i = first; i < end; ++i) {
-            sums[i - first] += decode<decltype(format)::value>(words, i, steps.shift);
-          }
+          for (int i = first; i < end; ++i) sums[i - first] += read(line, i);
         }
       });
       for (int i = first; i < end; ++i) {
@@ -64,9 +63,10 @@ class CpuEngine final : public Engine {
     });
   }
 
+  Layout layout_;
   std::vector<LineWorker> workers_;
   std::vector<float> frame_mean_;
-  Team team_;
+  ThreadPool pool_;
 };
 
 }  // namespace

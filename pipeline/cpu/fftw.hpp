@@ -8,14 +8,18 @@
 #include <type_traits>
 
 #include "common/base/errors.hpp"
-#include "pipeline/steps.hpp"
+#include "pipeline/complex.hpp"
 
 namespace spectrad::cpu {
 
 using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, void (*)(fftwf_plan)>;
 
-/// FFTW's planner is not thread-safe: make and destroy plans on one thread at a time.
-inline Plan own(fftwf_plan plan) {
+/// Owns the plan that `planner` makes. FFTW's planner is not thread-safe by itself, and the program
+/// around us may use it too, so FFTW is asked to take its own lock.
+template <class Planner>
+Plan make_plan(Planner planner) {
+  fftwf_make_planner_thread_safe();
+  const fftwf_plan plan = planner();
   if (plan == nullptr) throw unavailable("FFTW cannot plan this transform");
   return {plan, fftwf_destroy_plan};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "pipeline/sample_reader.hpp"
 #include "pipeline/twiddles.hpp"
 
 namespace spectrad::cpu {
@@ -13,7 +14,9 @@ constexpr int kMargin = 8;
 // Measured plans differ from run to run, and their rounding with them. These are reproducible.
 // Out of place they leave their input alone, so the zeros that pad a line stay.
 Plan plan(int points, const Array<Complex>& from, const Array<Complex>& to) {
-  return own(fftwf_plan_dft_1d(points, as_fftw(from), as_fftw(to), FFTW_FORWARD, FFTW_ESTIMATE));
+  return make_plan([&] {
+    return fftwf_plan_dft_1d(points, as_fftw(from), as_fftw(to), FFTW_FORWARD, FFTW_ESTIMATE);
+  });
 }
 
 [[gnu::always_inline]] inline void prefetch_quarter(const std::byte* start, std::size_t bytes,
@@ -56,17 +59,18 @@ LineWorker::LineWorker(const Layout& layout)
       complex_line_(layout.fft_size),
       spectrum_(layout.fft_size),
       mirror_(layout.fft_size / 4 + 1),
-      levels_(layout.fft_size),
+      magnitudes_(layout.fft_size),
+      decibels_(layout.fft_size),
+      line_bytes_(layout.frame.line_bytes()),
       twiddles_(split_twiddles(layout.fft_size)),
       half_plan_(plan(layout.fft_size / 2, real_line_, spectrum_)),
       full_plan_(plan(layout.fft_size, complex_line_, spectrum_)) {}
 
-float* LineWorker::decode_line(const Steps& steps, const std::byte* input, int line) {
+float* LineWorker::decode_line(const Steps& steps, InputView input, int line) {
   float* const values = decoded_.get() + kMargin;
   const int count = steps.samples * steps.components;
-  with_format(steps.format, [&, shift = steps.shift](auto format) {
-    const auto* const words = line_of<decltype(format)::value>(steps, input, line);
-    for (int i = 0; i < count; ++i) values[i] = decode<decltype(format)::value>(words, i, shift);
+  with_reader(steps, input, [&](auto read) {
+    for (int i = 0; i < count; ++i) values[i] = read(line, i);
   });
   if (steps.background == Background::line_mean) {
     subtract_own_mean(steps, values);
@@ -78,7 +82,7 @@ float* LineWorker::decode_line(const Steps& steps, const std::byte* input, int l
 
 const float* LineWorker::resample(const Steps& steps, float* values) {
   if (steps.interpolation == Interpolation::none) return values;
-  repeat_end_samples(steps, values);
+  repeat_end_samples(values, steps.samples, steps.components);
   if (steps.interpolation == Interpolation::cubic) {
     interpolate_line<Interpolation::cubic>(steps, values, resampled_.get());
   } else {
@@ -106,7 +110,7 @@ void LineWorker::find_real_magnitudes(const Steps& steps) {
   const int half = steps.fft_size / 2;
   const Complex* const z = spectrum_.get();
   const Complex* const twiddles = twiddles_.data();
-  float* const levels = levels_.get();
+  float* const levels = magnitudes_.get();
 
   // Mirrors are laid out forwards first, as whole words: only so do both loops vectorise.
   Complex* const mirror = mirror_.get();
@@ -120,31 +124,38 @@ void LineWorker::find_real_magnitudes(const Steps& steps) {
   if (half % 2 == 0) levels[half / 2] = magnitude(z[half / 2]);
 }
 
-void LineWorker::find_complex_magnitudes(const Steps& steps) {
-  const Complex* const bins = spectrum_.get();
-  float* const levels = levels_.get();
-  const int end = steps.first_bin + steps.columns;
-  for (int k = steps.first_bin; k < end; ++k) levels[k] = magnitude(bins[k]);
+void LineWorker::find_complex_magnitudes(const Outputs& outputs) {
+  int first = outputs[0].first_bin;
+  int end = 0;
+  for (const Output& output : outputs) {
+    first = std::min(first, output.first_bin);
+    end = std::max(end, output.end_bin());
+  }
+  std::transform(spectrum_.get() + first, spectrum_.get() + end, magnitudes_.get() + first,
+                 [](Complex bin) { return magnitude(bin); });
 }
 
-void LineWorker::store(const Steps& steps, int line, std::byte* output) {
+void LineWorker::store(const Steps& steps, const Output& output, int line) {
   // Of a real line's spectrum we have the lower half. The upper half mirrors it.
-  const int end = steps.first_bin + steps.columns;
+  const int end = output.end_bin();
   const int computed_end = steps.complex ? end : std::min(end, steps.fft_size / 2 + 1);
-  const int computed_first = computed_end < end ? 0 : steps.first_bin;
+  const int computed_first = computed_end < end ? 0 : output.first_bin;
 
-  float* const levels = levels_.get();
-  if (steps.scale == Scale::db) {
-    for (int k = computed_first; k < computed_end; ++k) levels[k] = decibels(levels[k]);
+  float* levels = magnitudes_.get();
+  if (output.scale == Scale::db) {
+    std::transform(levels + computed_first, levels + computed_end, decibels_.get() + computed_first,
+                   [](float level) { return decibels(level); });
+    levels = decibels_.get();
   }
   std::reverse_copy(levels + steps.fft_size - end + 1, levels + steps.fft_size - computed_end + 1,
                     levels + computed_end);
 
-  // By value, so that a store through a byte pointer cannot be taken to change them.
-  with_output_row(steps, output, line, [steps, kept = levels + steps.first_bin](auto* row) {
-    using Output = std::remove_pointer_t<decltype(row)>;
-    std::transform(kept, kept + steps.columns, row,
-                   [steps](float level) { return quantise<Output>(steps, level); });
+  with_row(output, line, [&](auto* row) {
+    using Stored = std::remove_pointer_t<decltype(row)>;
+    // The copy lets the compiler see that a store through a byte pointer does not change it.
+    std::transform(
+        levels + output.first_bin, levels + end, row,
+        [quantiser = output.quantiser](float level) { return quantiser.convert<Stored>(level); });
   });
 }
 
@@ -153,13 +164,14 @@ void LineWorker::store(const Steps& steps, int line, std::byte* output) {
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #endif
-void LineWorker::run_steps(const Steps& steps, const std::byte* input, int line, std::byte* output) {
-  const std::size_t row_bytes = steps.columns * value_bytes(steps.type);
-  const std::size_t next_line = std::min(line + 1, steps.lines - 1);
-  // A quarter at a time, so that main memory works while the core does.
+void LineWorker::run_steps(const Steps& steps, InputView input, const Outputs& outputs, int line) {
+  const int next_line = std::min(line + 1, steps.lines - 1);
+  // A quarter is fetched between each two steps, so that main memory works while the core does.
   const auto fetch_ahead = [&](int quarter) {
-    prefetch_quarter(input + next_line * steps.line_bytes, steps.line_bytes, quarter);
-    prefetch_quarter(output + line * row_bytes, row_bytes, quarter);
+    prefetch_quarter(input.row(next_line), line_bytes_, quarter);
+    for (const Output& output : outputs) {
+      prefetch_quarter(output.view.row(line), output.columns * value_bytes(output.type), quarter);
+    }
   };
 
   float* const decoded = decode_line(steps, input, line);
@@ -168,14 +180,14 @@ void LineWorker::run_steps(const Steps& steps, const std::byte* input, int line,
   fetch_ahead(1);
   fftwf_execute(steps.complex ? full_plan_.get() : half_plan_.get());
   fetch_ahead(2);
-  steps.complex ? find_complex_magnitudes(steps) : find_real_magnitudes(steps);
+  steps.complex ? find_complex_magnitudes(outputs) : find_real_magnitudes(steps);
   fetch_ahead(3);
-  store(steps, line, output);
+  for (const Output& output : outputs) store(steps, output, line);
 }
 
-void LineWorker::process(const Steps& steps, const std::byte* input, int first, int end,
-                         std::byte* output) {
-  for (int line = first; line < end; ++line) run_steps(steps, input, line, output);
+void LineWorker::process(const Steps& steps, InputView input, const Outputs& outputs, int first,
+                         int end) {
+  for (int line = first; line < end; ++line) run_steps(steps, input, outputs, line);
 }
 
 }  // namespace spectrad::cpu

@@ -4,6 +4,8 @@
 
 #include "pipeline/cpu/fftw.hpp"
 #include "pipeline/layout.hpp"
+#include "pipeline/output.hpp"
+#include "pipeline/steps.hpp"
 
 namespace spectrad::cpu {
 
@@ -13,16 +15,16 @@ class LineWorker {
   explicit LineWorker(const Layout& layout);
 
   /// Lines `first` to `end` of a frame.
-  void process(const Steps& steps, const std::byte* input, int first, int end, std::byte* output);
+  void process(const Steps& steps, InputView input, const Outputs& outputs, int first, int end);
 
  private:
-  void run_steps(const Steps& steps, const std::byte* input, int line, std::byte* output);
-  float* decode_line(const Steps& steps, const std::byte* input, int line);
+  void run_steps(const Steps& steps, InputView input, const Outputs& outputs, int line);
+  float* decode_line(const Steps& steps, InputView input, int line);
   const float* resample(const Steps& steps, float* values);
   void apply_window(const Steps& steps, const float* values);
   void find_real_magnitudes(const Steps& steps);
-  void find_complex_magnitudes(const Steps& steps);
-  void store(const Steps& steps, int line, std::byte* output);
+  void find_complex_magnitudes(const Outputs& outputs);
+  void store(const Steps& steps, const Output& output, int line);
 
   Array<float> decoded_;  // with a margin at each end for the interpolation's outer taps
   Array<float> resampled_;
@@ -30,7 +32,9 @@ class LineWorker {
   Array<Complex> complex_line_;
   Array<Complex> spectrum_;
   Array<Complex> mirror_;
-  Array<float> levels_;
+  Array<float> magnitudes_;
+  Array<float> decibels_;
+  std::size_t line_bytes_;
   std::vector<Complex> twiddles_;
   Plan half_plan_;
   Plan full_plan_;

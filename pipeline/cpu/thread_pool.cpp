@@ -6,21 +6,21 @@
 
 namespace spectrad::cpu {
 
-Team::Team(int size) {
+ThreadPool::ThreadPool(int size) {
   threads_.reserve(size);
   try {
-    for (int member = 1; member < size; ++member) {
-      threads_.push_back(start_thread("each of pipeline.threads", &Team::serve, this, member));
+    for (int worker = 1; worker < size; ++worker) {
+      threads_.push_back(start_thread("each of pipeline.threads", &ThreadPool::work, this, worker));
     }
   } catch (const std::exception&) {
-    dismiss();
+    stop();
     throw;
   }
 }
 
-void Team::run(int count, int piece, const Job& job) {
+void ThreadPool::run(int count, int piece, const Task& task) {
   std::unique_lock lock(mutex_);
-  job_ = &job;
+  task_ = &task;
   count_ = count;
   piece_ = piece;
   next_ = 0;
@@ -32,29 +32,29 @@ void Team::run(int count, int piece, const Job& job) {
   finished_.wait(lock, [&] { return working_ == 0; });
 }
 
-void Team::serve(int member) {
+void ThreadPool::work(int worker) {
   std::unique_lock lock(mutex_);
   for (;;) {
-    begun_.wait(lock, [&] { return dismissed_ || next_ < count_; });
-    if (dismissed_) return;
+    begun_.wait(lock, [&] { return stopping_ || next_ < count_; });
+    if (stopping_) return;
     ++working_;
     lock.unlock();
-    take_pieces(member);
+    take_pieces(worker);
     lock.lock();
     if (--working_ == 0) finished_.notify_one();
   }
 }
 
-void Team::take_pieces(int member) {
+void ThreadPool::take_pieces(int worker) {
   for (int first = next_.fetch_add(piece_); first < count_; first = next_.fetch_add(piece_)) {
-    (*job_)(member, first, std::min(first + piece_, count_));
+    (*task_)(worker, first, std::min(first + piece_, count_));
   }
 }
 
-void Team::dismiss() {
+void ThreadPool::stop() {
   {
     const std::lock_guard lock(mutex_);
-    dismissed_ = true;
+    stopping_ = true;
   }
   begun_.notify_all();
   for (auto& thread : threads_) thread.join();

@@ -2,7 +2,7 @@
 
 #include <cufft.h>
 
-#include "pipeline/steps.hpp"
+#include "pipeline/complex.hpp"
 
 namespace spectrad::cuda {
 

@@ -9,16 +9,13 @@ namespace {
 
 class CufftTransform final : public Transform {
  public:
-  explicit CufftTransform(const Layout& layout)
-      : lines_(allocate_device(sizeof(Complex) * layout.fft_size * layout.frame.lines)),
-        line_means_(allocate_device(sizeof(LineMean) * 2 * layout.frame.lines)),
-        plan_(CUFFT_C2C, layout.fft_size, layout.frame.lines) {}
+  CufftTransform(int fft_size, int lines)
+      : lines_(allocate_device(sizeof(Complex) * fft_size * lines)),
+        line_means_(allocate_device(sizeof(LineMean) * 2 * lines)),
+        plan_(CUFFT_C2C, fft_size, lines) {}
 
-  bool rereads(const Steps& steps) const override {
-    return steps.background == Background::line_mean || steps.interpolation != Interpolation::none;
-  }
-
-  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+               cudaStream_t stream) override {
     auto* const lines = as<Complex>(lines_);
     auto* const means = as<LineMean>(line_means_);
     if (steps.background == Background::line_mean) {
@@ -26,7 +23,9 @@ class CufftTransform final : public Transform {
     }
     SPECTRAD_CHECK(launch_window(steps, input, means, lines, stream));
     plan_.forward(lines, stream);
-    SPECTRAD_CHECK(launch_magnitudes(steps, lines, output, stream));
+    for (const Output& output : outputs) {
+      SPECTRAD_CHECK(launch_magnitudes(steps, lines, output, stream));
+    }
   }
 
  private:
@@ -37,8 +36,8 @@ class CufftTransform final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Transform> make_cufft_transform(const Layout& layout) {
-  return std::make_unique<CufftTransform>(layout);
+std::unique_ptr<Transform> make_cufft_transform(int fft_size, int lines) {
+  return std::make_unique<CufftTransform>(fft_size, lines);
 }
 
 }  // namespace spectrad::cuda

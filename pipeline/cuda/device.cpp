@@ -2,7 +2,6 @@
 
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
-#include "pipeline/cuda/cuda_engine.hpp"
 #include "pipeline/cuda/kernels.hpp"
 #include "pipeline/cuda/runtime.hpp"
 
@@ -17,6 +16,11 @@ int driver_number() {
   int version = 0;
   SPECTRAD_CHECK(cudaDriverGetVersion(&version));
   return version;
+}
+
+std::optional<int> current_device() {
+  int index = 0;
+  return cudaGetDevice(&index) == cudaSuccess ? std::optional(index) : std::nullopt;
 }
 
 }  // namespace
@@ -41,6 +45,16 @@ Device query_device(int index) {
 
 void make_current(const Device& device) {
   SPECTRAD_CHECK(cudaSetDevice(device.index));
+}
+
+DeviceGuard::DeviceGuard() : previous_(current_device()) {}
+
+DeviceGuard::DeviceGuard(const Device& device) : DeviceGuard() {
+  if (previous_ != device.index) make_current(device);
+}
+
+DeviceGuard::~DeviceGuard() {
+  if (previous_ && current_device() != previous_) cudaSetDevice(*previous_);
 }
 
 MemoryMode choose_memory(const Device& device, MemoryMode wanted) {

@@ -23,6 +23,24 @@ Device query_device(int index = 0);
 /// Each thread has its own current GPU, and starts with the first.
 void make_current(const Device& device);
 
+/// Gives the calling thread back the current GPU that it had when this was made.
+class DeviceGuard {
+ public:
+  /// It does nothing where CUDA has no GPU.
+  DeviceGuard();
+  /// Makes `device` current meanwhile.
+  explicit DeviceGuard(const Device& device);
+  DeviceGuard(const DeviceGuard&) = delete;
+  DeviceGuard& operator=(const DeviceGuard&) = delete;
+  ~DeviceGuard();
+
+ private:
+  std::optional<int> previous_;
+};
+
+/// Nothing if that GPU can be used. It becomes the thread's current one.
+std::optional<Obstacle> obstacle(int index);
+
 /// Resolves `automatic`, and throws if the device lacks the mode asked for.
 MemoryMode choose_memory(const Device& device, MemoryMode wanted);
 

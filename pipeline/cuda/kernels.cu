@@ -1,6 +1,7 @@
 #include "pipeline/cuda/kernels.hpp"
 
 #include "pipeline/cuda/launch.cuh"
+#include "pipeline/sample_reader.hpp"
 
 namespace spectrad::cuda {
 namespace {
@@ -27,20 +28,18 @@ __device__ __forceinline__ void for_each_item(int count, Action action) {
 /// A block takes 32 columns, and each of its warps every 32nd line. What is summed is the
 /// difference from the first line, which keeps a float sum small and so nearly exact.
 __global__ void __launch_bounds__(kWarp* kWarp)
-    frame_mean_kernel(Steps steps, const void* input, float* mean) {
+    frame_mean_kernel(Steps steps, InputView input, float* mean) {
   __shared__ float sums[kWarp][kWarp];
   const int column = blockIdx.x * kWarp + threadIdx.x;
   const bool inside = column < steps.samples * steps.components;
   float first = 0;
   float sum = 0;
   if (inside) {
-    with_format(steps.format, [&](auto format) {
-      constexpr SampleFormat kFormat = decltype(format)::value;
-      const auto value_in = [&](int line) {
-        return decode<kFormat>(line_of<kFormat>(steps, input, line), column, steps.shift);
-      };
-      first = value_in(0);
-      for (int line = threadIdx.y; line < steps.lines; line += kWarp) sum += value_in(line) - first;
+    with_reader(steps, input, [&](auto read) {
+      first = read(0, column);
+      for (int line = threadIdx.y; line < steps.lines; line += kWarp) {
+        sum += read(line, column) - first;
+      }
     });
   }
   sums[threadIdx.y][threadIdx.x] = sum;
@@ -51,16 +50,14 @@ __global__ void __launch_bounds__(kWarp* kWarp)
 }
 
 /// One warp for each component of each line.
-__global__ void line_means_kernel(Steps steps, const void* input, LineMean* means) {
+__global__ void line_means_kernel(Steps steps, InputView input, LineMean* means) {
   const int line = blockIdx.x;
   const int part = blockIdx.y;
-  with_format(steps.format, [&](auto format) {
-    constexpr SampleFormat kFormat = decltype(format)::value;
-    const auto* const words = line_of<kFormat>(steps, input, line);
-    const float first = decode<kFormat>(words, part, steps.shift);
+  with_reader(steps, input, [&](auto read) {
+    const float first = read(line, part);
     float sum = 0;
     for (int m = threadIdx.x; m < steps.samples; m += kWarp) {
-      sum += decode<kFormat>(words, m * steps.components + part, steps.shift) - first;
+      sum += read(line, m * steps.components + part) - first;
     }
     for (int step = kWarp / 2; step > 0; step /= 2) sum += __shfl_xor_sync(~0U, sum, step);
     if (threadIdx.x == 0) means[line * steps.components + part] = {first, sum / steps.samples};
@@ -68,12 +65,12 @@ __global__ void line_means_kernel(Steps steps, const void* input, LineMean* mean
 }
 
 /// One component of sample m, less its background and resampled.
-template <SampleFormat kFormat>
-__device__ __forceinline__ float prepare(const Steps& steps, const void* input,
-                                         const LineMean* means, int line, int m, int part) {
+template <class Reader>
+__device__ __forceinline__ float prepare(const Steps& steps, Reader read, const LineMean* means,
+                                         int line, int m, int part) {
   const auto tap = [&](int sample) {
     const int index = min(max(sample, 0), steps.samples - 1) * steps.components + part;
-    const float value = decode<kFormat>(line_of<kFormat>(steps, input, line), index, steps.shift);
+    const float value = read(line, index);
     if (steps.background == Background::none) return value;
     if (steps.background != Background::line_mean) return value - steps.background_curve[index];
     const LineMean mean = means[line * steps.components + part];
@@ -85,16 +82,14 @@ __device__ __forceinline__ float prepare(const Steps& steps, const void* input,
              : interpolate<Interpolation::linear>(steps.positions[m], tap);
 }
 
-__global__ void window_kernel(Steps steps, const void* input, const LineMean* means,
-                              Complex* lines) {
+__global__ void window_kernel(Steps steps, InputView input, const LineMean* means, Complex* lines) {
   const int line = blockIdx.x;
-  with_format(steps.format, [&](auto format) {
-    constexpr SampleFormat kFormat = decltype(format)::value;
+  with_reader(steps, input, [&](auto read) {
     for_each_item(steps.fft_size, [&](int m) {
       Complex value{0, 0};
       if (m < steps.samples) {
-        value.re = prepare<kFormat>(steps, input, means, line, m, 0);
-        if (steps.components == 2) value.im = prepare<kFormat>(steps, input, means, line, m, 1);
+        value.re = prepare(steps, read, means, line, m, 0);
+        if (steps.components == 2) value.im = prepare(steps, read, means, line, m, 1);
         value = value * steps.phasors[m];
       }
       lines[static_cast<std::size_t>(line) * steps.fft_size + m] = value;
@@ -102,15 +97,16 @@ __global__ void window_kernel(Steps steps, const void* input, const LineMean* me
   });
 }
 
-__global__ void magnitudes_kernel(Steps steps, const Complex* spectra, void* output) {
+__global__ void magnitudes_kernel(int fft_size, const Complex* spectra, Output output) {
   const int line = blockIdx.x;
   const Complex* const kept =
-      spectra + static_cast<std::size_t>(line) * steps.fft_size + steps.first_bin;
-  with_output_row(steps, output, line, [&](auto* row) {
-    for_each_item(steps.columns, [&](int column) {
+      spectra + static_cast<std::size_t>(line) * fft_size + output.first_bin;
+  with_row(output, line, [&](auto* row) {
+    using Stored = std::remove_pointer_t<decltype(row)>;
+    for_each_item(output.columns, [&](int column) {
       const float linear = magnitude(kept[column]);
-      row[column] = quantise<std::remove_pointer_t<decltype(row)>>(
-          steps, steps.scale == Scale::db ? decibels(linear) : linear);
+      row[column] =
+          output.quantiser.convert<Stored>(output.scale == Scale::db ? decibels(linear) : linear);
     });
   });
 }
@@ -122,28 +118,28 @@ cudaError_t probe_kernels() {
   return cudaFuncGetAttributes(&attributes, magnitudes_kernel);
 }
 
-cudaError_t launch_frame_mean(const Steps& steps, const void* input, float* mean,
+cudaError_t launch_frame_mean(const Steps& steps, InputView input, float* mean,
                               cudaStream_t stream) {
   const int blocks = (steps.samples * steps.components + kWarp - 1) / kWarp;
   return launch(frame_mean_kernel, blocks, dim3(kWarp, kWarp), stream, steps, input, mean);
 }
 
-cudaError_t launch_line_means(const Steps& steps, const void* input, LineMean* means,
+cudaError_t launch_line_means(const Steps& steps, InputView input, LineMean* means,
                               cudaStream_t stream) {
   return launch(line_means_kernel, dim3(steps.lines, steps.components), kWarp, stream, steps, input,
                 means);
 }
 
-cudaError_t launch_window(const Steps& steps, const void* input, const LineMean* means,
+cudaError_t launch_window(const Steps& steps, InputView input, const LineMean* means,
                           Complex* lines, cudaStream_t stream) {
   return launch(window_kernel, grid_for(steps.lines, steps.fft_size), kBlock, stream, steps, input,
                 means, lines);
 }
 
-cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, void* output,
+cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, const Output& output,
                               cudaStream_t stream) {
-  return launch(magnitudes_kernel, grid_for(steps.lines, steps.columns), kBlock, stream, steps,
-                spectra, output);
+  return launch(magnitudes_kernel, grid_for(steps.lines, output.columns), kBlock, stream,
+                steps.fft_size, spectra, output);
 }
 
 }  // namespace spectrad::cuda

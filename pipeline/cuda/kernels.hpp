@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "pipeline/output.hpp"
 #include "pipeline/steps.hpp"
 
 namespace spectrad::cuda {
@@ -17,19 +18,19 @@ struct LineMean {
 cudaError_t probe_kernels();
 
 /// One mean for each value of a line.
-cudaError_t launch_frame_mean(const Steps& steps, const void* input, float* mean,
+cudaError_t launch_frame_mean(const Steps& steps, InputView input, float* mean,
                               cudaStream_t stream);
 
 /// One mean for each component of each line.
-cudaError_t launch_line_means(const Steps& steps, const void* input, LineMean* means,
+cudaError_t launch_line_means(const Steps& steps, InputView input, LineMean* means,
                               cudaStream_t stream);
 
 /// Every step before the FFT. `means` is read only for Background::line_mean.
-cudaError_t launch_window(const Steps& steps, const void* input, const LineMean* means,
+cudaError_t launch_window(const Steps& steps, InputView input, const LineMean* means,
                           Complex* lines, cudaStream_t stream);
 
-/// Every step after it.
-cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, void* output,
+/// Every step after it, for one output.
+cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, const Output& output,
                               cudaStream_t stream);
 
 }  // namespace spectrad::cuda

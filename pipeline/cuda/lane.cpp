@@ -2,10 +2,6 @@
 
 #include <nvtx3/nvToolsExt.h>
 
-#include <algorithm>
-
-#include "pipeline/cuda/kernels.hpp"
-
 namespace spectrad::cuda {
 namespace {
 
@@ -23,111 +19,80 @@ void record(const Event& event, const Stream& stream) {
 
 }  // namespace
 
-Lane::Lane(const Device& device, const Layout& layout, EngineKind kind,
-           const EngineOptions& options)
-    : layout_(layout),
+Lane::Lane(const Device& device, Chain& chain, const EngineOptions& options)
+    : chain_(chain),
       device_(device.index),
       memory_(options.memory),
       prefetches_(memory_ == MemoryMode::managed && device.migrates_on_demand),
-      staged_input_(allocate_device(memory_ == MemoryMode::managed ? 0 : layout.frame.bytes())),
-      staged_output_(allocate_device(memory_ == MemoryMode::managed ? 0 : layout.output_bytes())),
-      frame_mean_(allocate_device(layout.frame.values() * sizeof(float))),
-      device_tables_(allocate_device(Tables::bytes_for(layout))) {
-  const int lines = layout.frame.lines;
-  const int count = memory_ == MemoryMode::pinned ? options.slices : 1;
-  // Each slice is twice the one before, so the download, which takes longest, starts early.
-  const auto start_of = [&](int i) { return lines * ((1 << i) - 1) / ((1 << count) - 1); };
-  for (int i = 0; i < count; ++i) {
-    Layout part = layout;
-    part.frame.lines = start_of(i + 1) - start_of(i);
-    if (part.frame.lines == 0) continue;
-    slices_.push_back(
-        {start_of(i), part.frame.lines, make_transform(kind, part), make_event(options.waiting)});
+      whole_frame_(make_slices(1, options.waiting)),
+      staged_input_(
+          allocate_device(memory_ == MemoryMode::managed ? 0 : chain.layout().frame.bytes())),
+      tables_(chain.layout()) {
+  if (memory_ == MemoryMode::pinned && options.slices > 1) {
+    slices_ = make_slices(options.slices, options.waiting);
+  }
+  for (std::size_t i = 0; i < chain.layout().outputs.size(); ++i) {
+    staged_results_.push_back(
+        allocate_device(memory_ == MemoryMode::managed ? 0 : chain.layout().result_bytes(i)));
   }
 }
 
-EngineTimes Lane::process(const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                          std::byte* output) {
-  const ProfilerRange frame_range("frame");
-  Steps steps = take_tables(tables);
-  const std::size_t line_bytes = layout_.frame.line_bytes();
-  const std::size_t row_bytes = layout_.output_bytes() / layout_.frame.lines;
-  const bool managed = memory_ == MemoryMode::managed;
-
-  // The GPU does not cache mapped memory, so input that is read twice is staged after all.
-  const bool rereads =
-      steps.background == Background::frame_mean || slices_[0].transform->rereads(steps);
-  const std::byte* const direct_input = rereads && !managed ? nullptr : reachable(input);
-  std::byte* const direct_output = reachable(output);
-  const std::byte* const source = direct_input ? direct_input : staged_input_.get();
-  std::byte* const target = direct_output ? direct_output : staged_output_.get();
-
-  const auto upload = [&](const Slice& slice) {
-    const ProfilerRange range("upload");
-    const std::size_t start = slice.first_line * line_bytes;
-    if (slice.first_line == 0) record(slice.started, slice.stream);
-    if (managed) hand_over(input, output, Owner::gpu);
-    if (!direct_input) {
-      SPECTRAD_CHECK(cudaMemcpyAsync(staged_input_.get() + start, input + start,
-                                     slice.lines * line_bytes, cudaMemcpyHostToDevice,
-                                     slice.stream.get()));
-    }
-    record(slice.uploaded, slice.stream);
+// Each slice is twice the one before, so the download, which takes longest, starts early.
+std::vector<Lane::Slice> Lane::make_slices(int count, Waiting waiting) const {
+  const auto start_of = [&](int i) {
+    return chain_.layout().frame.lines * ((1 << i) - 1) / ((1 << count) - 1);
   };
-  const auto compute = [&](const Slice& slice) {
-    const ProfilerRange range("compute");
-    Steps part = steps;
-    part.lines = slice.lines;
-    slice.transform->enqueue(part, source + slice.first_line * line_bytes,
-                             target + slice.first_line * row_bytes, slice.stream.get());
-    record(slice.computed, slice.stream);
-  };
-  const auto download = [&](const Slice& slice) {
-    const ProfilerRange range("download");
-    const std::size_t start = slice.first_line * row_bytes;
-    if (managed) hand_over(input, output, Owner::host);
-    if (!direct_output) {
-      SPECTRAD_CHECK(cudaMemcpyAsync(output + start, target + start, slice.lines * row_bytes,
-                                     cudaMemcpyDeviceToHost, slice.stream.get()));
-    }
-    record(slice.finished, slice.stream);
-  };
-
-  const bool needs_whole_frame = steps.background == Background::frame_mean;
-  if (needs_whole_frame) {
-    std::for_each(slices_.begin(), slices_.end(), upload);
-    find_frame_mean(steps, source);
+  std::vector<Slice> slices;
+  for (int i = 0; i < count; ++i) {
+    const int lines = start_of(i + 1) - start_of(i);
+    if (lines > 0)
+      slices.push_back({start_of(i), chain_.make_workspace(lines), make_event(waiting)});
   }
-  for (const Slice& slice : slices_) {
-    if (!needs_whole_frame) upload(slice);
-    compute(slice);
-    download(slice);
+  return slices;
+}
+
+EngineTimes Lane::process(const Job& job) {
+  const ProfilerRange frame_range("frame");
+  std::vector<Slice>& slices =
+      slices_.empty() || Chain::needs_whole_frame(*job.tables) ? whole_frame_ : slices_;
+  // New tables overwrite the old between two of this lane's frames, so no other lane waits.
+  tables_.load(job.tables, slices.front().stream.get());
+  const Route route = route_for(job);
+  for (Slice& slice : slices) {
+    upload(slice, job, route);
+    compute(slice, route);
+    download(slice, job, route);
   }
 
   const ProfilerRange range("wait");
   EngineTimes times;
-  for (const Slice& slice : slices_) {
+  for (const Slice& slice : slices) {
     SPECTRAD_CHECK(cudaEventSynchronize(slice.finished.get()));
     times.compute_ns += elapsed_ns(slice.uploaded, slice.computed);
   }
-  const Slice& first = slices_.front();
-  const Slice& last = slices_.back();
-  if (managed || !direct_input) times.upload_ns = elapsed_ns(first.started, last.uploaded);
-  if (managed || !direct_output) times.download_ns = elapsed_ns(first.computed, last.finished);
+  const Slice& first = slices.front();
+  const Slice& last = slices.back();
+  const bool managed = memory_ == MemoryMode::managed;
+  if (managed || route.uploads) times.upload_ns = elapsed_ns(first.started, last.uploaded);
+  if (managed || route.downloads) times.download_ns = elapsed_ns(first.computed, last.finished);
   return times;
 }
 
-// New tables overwrite the old between two of this lane's frames: nothing is freed, and no other
-// lane waits.
-Steps Lane::take_tables(const std::shared_ptr<const Tables>& tables) {
-  if (tables != tables_) {
-    tables_ = tables;
-    cudaStream_t stream = slices_[0].stream.get();
-    SPECTRAD_CHECK(cudaMemcpyAsync(device_tables_.get(), tables->block().data(),
-                                   tables->block().size(), cudaMemcpyHostToDevice, stream));
-    SPECTRAD_CHECK(cudaStreamSynchronize(stream));  // the other slices read them too
+Lane::Route Lane::route_for(const Job& job) const {
+  // The GPU does not cache mapped memory, so input that is read twice is staged after all.
+  const bool stages = memory_ == MemoryMode::mapped && chain_.rereads_input(*job.tables);
+  const std::byte* const input = stages ? nullptr : reachable(job.spectra);
+  PerOutput<std::byte*> results;
+  bool downloads = false;
+  for (int i = 0; i < job.results.size(); ++i) {
+    std::byte* const in_place = reachable(job.results[i]);
+    results.push_back(in_place ? in_place : staged_results_[i].get());
+    downloads = downloads || !in_place;
   }
-  return tables->steps(device_tables_.get());
+  return {{input ? input : staged_input_.get(), chain_.layout().frame.line_bytes()},
+          packed_views(chain_.layout(), results),
+          !input,
+          downloads};
 }
 
 /// Where a kernel finds host memory, or null if it has to be copied.
@@ -140,26 +105,49 @@ std::byte* Lane::reachable(const std::byte* host) const {
                                                : nullptr;
 }
 
-void Lane::find_frame_mean(Steps& steps, const std::byte* input) {
-  const Stream& stream = slices_[0].stream;
-  for (const Slice& slice : slices_)
-    SPECTRAD_CHECK(cudaStreamWaitEvent(stream.get(), slice.uploaded.get(), 0));
-  SPECTRAD_CHECK(launch_frame_mean(steps, input, as<float>(frame_mean_), stream.get()));
-  record(mean_found_, stream);
-  for (const Slice& slice : slices_)
-    SPECTRAD_CHECK(cudaStreamWaitEvent(slice.stream.get(), mean_found_.get(), 0));
-  steps.background_curve = as<float>(frame_mean_);
+void Lane::upload(const Slice& slice, const Job& job, const Route& route) {
+  const ProfilerRange range("upload");
+  if (slice.first_line == 0) record(slice.started, slice.stream);
+  if (memory_ == MemoryMode::managed) hand_over(job, Owner::gpu, slice.stream.get());
+  if (route.uploads) {
+    const std::size_t start = slice.first_line * route.input.pitch;
+    SPECTRAD_CHECK(cudaMemcpyAsync(staged_input_.get() + start, job.spectra + start,
+                                   slice.workspace.lines * route.input.pitch,
+                                   cudaMemcpyHostToDevice, slice.stream.get()));
+  }
+  record(slice.uploaded, slice.stream);
 }
 
-void Lane::hand_over(const std::byte* input, const std::byte* output, Owner owner) {
+void Lane::compute(Slice& slice, const Route& route) {
+  const ProfilerRange range("compute");
+  PerOutput<OutputView> results;
+  for (const OutputView& view : route.results) results.push_back(view.from_row(slice.first_line));
+  chain_.enqueue(slice.workspace, tables_, route.input.from_row(slice.first_line), results,
+                 slice.stream.get());
+  record(slice.computed, slice.stream);
+}
+
+void Lane::download(const Slice& slice, const Job& job, const Route& route) {
+  const ProfilerRange range("download");
+  if (memory_ == MemoryMode::managed) hand_over(job, Owner::host, slice.stream.get());
+  for (int i = 0; i < job.results.size(); ++i) {
+    const OutputView& view = route.results[i];
+    if (view.data != staged_results_[i].get()) continue;
+    const std::size_t start = slice.first_line * view.pitch;
+    SPECTRAD_CHECK(cudaMemcpyAsync(job.results[i] + start, view.data + start,
+                                   slice.workspace.lines * view.pitch, cudaMemcpyDeviceToHost,
+                                   slice.stream.get()));
+  }
+  record(slice.finished, slice.stream);
+}
+
+void Lane::hand_over(const Job& job, Owner owner, cudaStream_t stream) const {
   const bool to_gpu = owner == Owner::gpu;
-  cudaStream_t stream = slices_[0].stream.get();
-  for (const auto& [slot, bytes] :
-       {std::pair(input, layout_.frame.bytes()), {output, layout_.output_bytes()}}) {
+  const auto attach = [&](const std::byte* slot, std::size_t bytes) {
     SPECTRAD_CHECK(cudaStreamAttachMemAsync(stream, const_cast<std::byte*>(slot), 0,
                                             to_gpu ? cudaMemAttachSingle : cudaMemAttachHost));
-    if (!prefetches_) continue;
-      // A discrete GPU would otherwise move the slot one page fault at a time.
+    // A discrete GPU would otherwise move the slot one page fault at a time.
+    if (!prefetches_) return;
 #if CUDART_VERSION >= 13000
     const cudaMemLocation place{to_gpu ? cudaMemLocationTypeDevice : cudaMemLocationTypeHost,
                                 device_};
@@ -167,6 +155,10 @@ void Lane::hand_over(const std::byte* input, const std::byte* output, Owner owne
 #else
     SPECTRAD_CHECK(cudaMemPrefetchAsync(slot, bytes, to_gpu ? device_ : cudaCpuDeviceId, stream));
 #endif
+  };
+  attach(job.spectra, chain_.layout().frame.bytes());
+  for (int i = 0; i < job.results.size(); ++i) {
+    attach(job.results[i], chain_.layout().result_bytes(i));
   }
 }
 

@@ -1,22 +1,20 @@
 #pragma once
 
+#include "pipeline/cuda/chain.hpp"
 #include "pipeline/cuda/device.hpp"
-#include "pipeline/cuda/runtime.hpp"
-#include "pipeline/cuda/transform.hpp"
 
 namespace spectrad::cuda {
 
-/// All that a frame needs on its way from host memory to host memory. Lanes share nothing, so their
-/// uploads, kernels and downloads overlap freely.
+/// Takes a frame from host memory to host memory: the copies around the chain, and the wait. Lanes
+/// have their own streams and scratch memory, so their uploads, kernels and downloads overlap.
 class Lane {
  public:
-  /// `options.memory` must not be automatic.
-  Lane(const Device& device, const Layout& layout, EngineKind kind, const EngineOptions& options);
+  /// `options.memory` must not be automatic. The chain must outlive the lane.
+  Lane(const Device& device, Chain& chain, const EngineOptions& options);
 
-  /// Its streams are idle when this returns, which Tegra asks before the CPU touches managed
+  /// Its streams are idle when this returns, which Tegra requires before the CPU touches managed
   /// memory.
-  EngineTimes process(const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                      std::byte* output);
+  EngineTimes process(const Job& job);
 
  private:
   enum class Owner { gpu, host };
@@ -25,8 +23,7 @@ class Lane {
   /// while the next is on its way up.
   struct Slice {
     int first_line;
-    int lines;
-    std::unique_ptr<Transform> transform;
+    Workspace workspace;
     Event finished;
     Stream stream = make_stream();
     Event started = make_event();
@@ -34,22 +31,31 @@ class Lane {
     Event computed = make_event();
   };
 
-  Steps take_tables(const std::shared_ptr<const Tables>& tables);
-  std::byte* reachable(const std::byte* host) const;
-  void find_frame_mean(Steps& steps, const std::byte* input);
-  void hand_over(const std::byte* input, const std::byte* output, Owner owner);
+  /// Where the kernels find a job's memory: in place, or in the lane's staging buffers.
+  struct Route {
+    InputView input;
+    PerOutput<OutputView> results;
+    bool uploads;
+    bool downloads;
+  };
 
-  Layout layout_;
+  std::vector<Slice> make_slices(int count, Waiting waiting) const;
+  Route route_for(const Job& job) const;
+  std::byte* reachable(const std::byte* host) const;
+  void upload(const Slice& slice, const Job& job, const Route& route);
+  void compute(Slice& slice, const Route& route);
+  void download(const Slice& slice, const Job& job, const Route& route);
+  void hand_over(const Job& job, Owner owner, cudaStream_t stream) const;
+
+  Chain& chain_;
   int device_;
   MemoryMode memory_;
   bool prefetches_;
-  std::vector<Slice> slices_;
-  Event mean_found_ = make_event();
+  std::vector<Slice> whole_frame_;
+  std::vector<Slice> slices_;  // Empty unless the settings ask for several.
   Buffer staged_input_;
-  Buffer staged_output_;
-  Buffer frame_mean_;
-  Buffer device_tables_;
-  std::shared_ptr<const Tables> tables_;  // what device_tables_ holds
+  std::vector<Buffer> staged_results_;
+  DeviceTables tables_;
 };
 
 }  // namespace spectrad::cuda

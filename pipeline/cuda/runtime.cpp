@@ -14,6 +14,12 @@ void check_allocation(cudaError_t status, std::size_t bytes, const char* kind) {
   check(status, fmt::format("allocating {} of {} memory", format_bytes(bytes), kind).c_str());
 }
 
+Event event_with(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  SPECTRAD_CHECK(cudaEventCreateWithFlags(&event, flags));
+  return {event, cudaEventDestroy};
+}
+
 void free_device(void* memory) {
   cudaFree(memory);
 }
@@ -36,10 +42,11 @@ Stream make_stream() {
 }
 
 Event make_event(Waiting waiting) {
-  cudaEvent_t event = nullptr;
-  SPECTRAD_CHECK(cudaEventCreateWithFlags(
-      &event, waiting == Waiting::sleep ? cudaEventBlockingSync : cudaEventDefault));
-  return {event, cudaEventDestroy};
+  return event_with(waiting == Waiting::sleep ? cudaEventBlockingSync : cudaEventDefault);
+}
+
+Event make_ordering_event() {
+  return event_with(cudaEventDisableTiming);
 }
 
 std::uint64_t elapsed_ns(const Event& from, const Event& to) {

@@ -23,6 +23,8 @@ using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
 Stream make_stream();
 /// `waiting` is what a thread does in cudaEventSynchronize().
 Event make_event(Waiting waiting = Waiting::spin);
+/// An event that takes no time stamp, which makes it cheaper to wait on.
+Event make_ordering_event();
 std::uint64_t elapsed_ns(const Event& from, const Event& to);
 
 Buffer allocate_device(std::size_t bytes);

@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "common/base/errors.hpp"
-#include "pipeline/steps.hpp"
+#include "pipeline/levels.hpp"
 
 namespace spectrad {
 namespace {
@@ -55,12 +55,10 @@ Levels choose_levels(std::vector<float> decibels) {
 }
 
 std::vector<std::uint8_t> to_grey(const std::vector<float>& decibels, const Levels& levels) {
-  Steps steps{};
-  steps.low = static_cast<float>(levels[0]);
-  steps.gain = static_cast<float>(255 / (levels[1] - levels[0]));
+  const Quantiser quantiser = Quantiser::spanning(levels, 255);
   std::vector<std::uint8_t> grey(decibels.size());
   std::transform(decibels.begin(), decibels.end(), grey.begin(),
-                 [steps](float value) { return quantise<std::uint8_t>(steps, value); });
+                 [quantiser](float value) { return quantiser.convert<std::uint8_t>(value); });
   return grey;
 }
 

@@ -21,27 +21,27 @@ EngineOptions engine_options() {
 SharpnessMeter::SharpnessMeter(const LineSet& lines)
     : layout_{{lines.size(), lines.samples(), SampleFormat::f32le},
               lines.samples(),
-              kFirstBin,
-              lines.samples() / 2 - kFirstBin},
+              {OutputShape{kFirstBin, lines.samples() / 2 - kFirstBin}}},
       engine_(make_engine(layout_, engine_options())),
       input_(engine_->allocate(layout_.frame.bytes())),
-      output_(engine_->allocate(layout_.output_bytes())) {
+      output_(engine_->allocate(layout_.result_bytes())) {
   std::memcpy(input_.get(), lines.values().data(), layout_.frame.bytes());
 }
 
 const float* SharpnessMeter::run(const Tuning& tuning) {
-  engine_->process(0, std::make_shared<const Tables>(layout_, tuning), input_.get(), output_.get());
+  engine_->process(
+      0, {std::make_shared<const Tables>(layout_, tuning), input_.get(), {output_.get()}});
   return reinterpret_cast<const float*>(output_.get());
 }
 
 double SharpnessMeter::sharpness(Tuning tuning) {
-  tuning.scale = Scale::linear;
+  tuning.outputs = {OutputTuning{Scale::linear}};
   const float* bin = run(tuning);
   double sum = 0;
   for (int line = 0; line < layout_.frame.lines; ++line) {
     double energy = 0;
     double squares = 0;
-    for (const float* const end = bin + layout_.columns; bin != end; ++bin) {
+    for (const float* const end = bin + layout_.outputs[0].columns; bin != end; ++bin) {
       const double power = double{*bin} * *bin;
       energy += power;
       squares += power * power;
@@ -52,9 +52,9 @@ double SharpnessMeter::sharpness(Tuning tuning) {
 }
 
 std::vector<double> SharpnessMeter::profile(Tuning tuning) {
-  tuning.scale = Scale::linear;
+  tuning.outputs = {OutputTuning{Scale::linear}};
   const float* bin = run(tuning);
-  std::vector<double> power(layout_.columns);
+  std::vector<double> power(layout_.outputs[0].columns);
   for (int line = 0; line < layout_.frame.lines; ++line) {
     for (double& sum : power) sum += std::pow(*bin++, 2);
   }
@@ -62,9 +62,9 @@ std::vector<double> SharpnessMeter::profile(Tuning tuning) {
 }
 
 std::vector<float> SharpnessMeter::decibels(Tuning tuning) {
-  tuning.scale = Scale::db;
+  tuning.outputs = {OutputTuning{Scale::db}};
   const float* const bins = run(tuning);
-  return {bins, bins + layout_.output_bytes() / sizeof(float)};
+  return {bins, bins + layout_.result_bytes() / sizeof(float)};
 }
 
 }  // namespace spectrad

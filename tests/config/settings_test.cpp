@@ -27,7 +27,7 @@ class SettingsTest : public testing::Test {
 TEST_F(SettingsTest, AnEmptyFileOrSectionMeansTheDefaults) {
   const Settings settings = load("");
   EXPECT_EQ(settings.layout.frame.extents(), (Extents{1000, 2048, 4'096'000}));
-  EXPECT_EQ(settings.layout.output_bytes(), 8'192'000U);
+  EXPECT_EQ(settings.layout.result_bytes(), 8'192'000U);
   EXPECT_EQ(settings.source.url.port, 5550);
   ASSERT_EQ(settings.publishers.size(), 1U);
   EXPECT_EQ(settings.publishers[0].url.port, 5551);
@@ -61,8 +61,8 @@ TEST_F(SettingsTest, OverridesReachEveryKindOfPlace) {
   const Settings settings = load("frame: {lines: 5, samples: 64}\npublish: [{queue: 2}]",
                                  {"frame.lines=7", "source.url=sim:", "output.bins=[2, 10]",
                                   "publish[0].every=3", "publish.1.url=file:out.npy", "http=none"});
-  EXPECT_EQ(settings.layout.output_extents(), (Extents{7, 8, 224}));
   EXPECT_EQ(settings.source.url.scheme.transport, Transport::simulator);
+  EXPECT_EQ(settings.layout.result_extents(), (Extents{7, 8, 224}));
   EXPECT_EQ(settings.publishers[0].queue, 2);
   EXPECT_EQ(settings.publishers[0].every, 3);
   EXPECT_EQ(settings.publishers[1].on_full, OnFull::block);
@@ -74,7 +74,7 @@ TEST_F(SettingsTest, AFileSourceMakesPublishersBlock) {
 }
 
 TEST_F(SettingsTest, HalfRoundsDown) {
-  EXPECT_EQ(load("frame: {samples: 2047}\noutput: {bins: half}").layout.columns, 1023);
+  EXPECT_EQ(load("frame: {samples: 2047}\noutput: {bins: half}").layout.outputs[0].columns, 1023);
 }
 
 TEST_F(SettingsTest, RefusalsNameTheKeyThePlaceAndWhatIsAccepted) {

@@ -18,11 +18,10 @@ class GatedEngine final : public Engine {
   int lanes() const override { return kLanes; }
   Buffer allocate(std::size_t bytes) const override { return allocate_host(bytes); }
 
-  EngineTimes process(int /*lane*/, const std::shared_ptr<const Tables>& /*tables*/,
-                      const std::byte* input, std::byte* output) override {
+  EngineTimes process(int /*lane*/, const Job& job) override {
     ++entered;
-    gates[std::to_integer<int>(*input)].get_future().get();
-    *output = *input;
+    gates[std::to_integer<int>(*job.spectra)].get_future().get();
+    *job.results[0] = *job.spectra;
     return {};
   }
 
@@ -44,7 +43,7 @@ class ProcessorTest : public testing::Test {
     resources.spectra = std::make_unique<SlotPool>(engine(), kLanes, 4);
     resources.magnitudes = std::make_unique<SlotPool>(engine(), kLanes, 8);
     Settings settings;
-    settings.layout = {{1, 2}, 2, 0, 2};
+    settings.layout = Layout::plain({1, 2});
     settings.tuning.window = {1, 1};
     processor.emplace(
         resources, settings, metrics,

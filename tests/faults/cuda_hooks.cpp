@@ -24,12 +24,11 @@ class Auditor final : public Wrapper {
  public:
   using Wrapper::Wrapper;
 
-  EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                      std::byte* output) override {
+  EngineTimes process(int lane, const Job& job) override {
     attachments.clear();
-    const EngineTimes times = Wrapper::process(lane, tables, input, output);
-    audit(input);
-    audit(output);
+    const EngineTimes times = Wrapper::process(lane, job);
+    audit(job.spectra);
+    for (const std::byte* result : job.results) audit(result);
     return times;
   }
 

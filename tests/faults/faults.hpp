@@ -22,10 +22,7 @@ class Wrapper : public Engine {
   std::shared_ptr<void> adopt(std::byte* memory, std::size_t bytes) const override {
     return engine_->adopt(memory, bytes);
   }
-  EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                      std::byte* output) override {
-    return engine_->process(lane, tables, input, output);
-  }
+  EngineTimes process(int lane, const Job& job) override { return engine_->process(lane, job); }
 
  private:
   std::unique_ptr<Engine> engine_;

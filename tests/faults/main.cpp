@@ -25,10 +25,9 @@ class Saboteur final : public Wrapper {
   Saboteur(std::unique_ptr<Engine> engine, long frames, void (*harm)())
       : Wrapper(std::move(engine)), frames_left_(frames), harm_(harm) {}
 
-  EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                      std::byte* output) override {
+  EngineTimes process(int lane, const Job& job) override {
     if (frames_left_-- <= 0) harm_();
-    return Wrapper::process(lane, tables, input, output);
+    return Wrapper::process(lane, job);
   }
 
  private:

@@ -34,17 +34,21 @@ class TegraEngine final : public Engine {
     return {views.host.get(), [](void*) {}};
   }
 
-  EngineTimes process(int lane, const std::shared_ptr<const Tables>& tables, const std::byte* input,
-                      std::byte* output) override {
-    const Views& in = slots_.at(input);
-    const Views& out = slots_.at(output);
-    in.allow(PROT_NONE);
-    out.allow(PROT_NONE);
-    if (fault_named("trespass")) *output = *input;
-    const EngineTimes times = lanes_[lane]->process(0, tables, in.gpu.get(), out.gpu.get());
+  EngineTimes process(int lane, const Job& job) override {
+    const auto allow = [&](int access) {
+      slots_.at(job.spectra).allow(access);
+      for (const std::byte* result : job.results) slots_.at(result).allow(access);
+    };
+    Job on_gpu = job;
+    on_gpu.spectra = slots_.at(job.spectra).gpu.get();
+    for (int i = 0; i < job.results.size(); ++i)
+      on_gpu.results[i] = slots_.at(job.results[i]).gpu.get();
+
+    allow(PROT_NONE);
+    if (fault_named("trespass")) *job.results[0] = *job.spectra;
+    const EngineTimes times = lanes_[lane]->process(0, on_gpu);
     std::this_thread::sleep_for(std::chrono::microseconds(200));  // a longer turn catches more
-    in.allow(PROT_READ | PROT_WRITE);
-    out.allow(PROT_READ | PROT_WRITE);
+    allow(PROT_READ | PROT_WRITE);
     return times;
   }
 

@@ -3,12 +3,14 @@
 
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <cstring>
 #include <future>
 
 #include "common/base/build.hpp"
 #include "common/io/shared_memory.hpp"
 #include "tests/pipeline/reference.hpp"
+#include "tests/support/gpu.hpp"
 
 namespace spectrad::test {
 namespace {
@@ -19,7 +21,7 @@ constexpr double kPlainBound = 1e-6;
 constexpr double kChainBound = 1e-4;
 
 Layout plain_layout(int lines, int samples, int fft_size) {
-  return {{lines, samples}, fft_size, 0, fft_size, ValueType::f32};
+  return {{lines, samples}, fft_size, {OutputShape{0, fft_size}}};
 }
 
 Tuning hann(int samples) {
@@ -28,44 +30,72 @@ Tuning hann(int samples) {
   return tuning;
 }
 
-Rows rows_of(std::byte* output, const Layout& layout) {
+Rows rows_of(const std::byte* result, const OutputShape& shape, int count) {
   Rows rows;
-  for (int line = 0; line < layout.frame.lines; ++line) {
-    const auto add = [&](auto* values) {
-      values += static_cast<std::ptrdiff_t>(line) * layout.columns;
-      rows.emplace_back(values, values + layout.columns);
+  for (int row = 0; row < count; ++row) {
+    const auto add = [&](const auto* values) {
+      values += static_cast<std::ptrdiff_t>(row) * shape.columns;
+      rows.emplace_back(values, values + shape.columns);
     };
-    if (layout.type == ValueType::f32) add(reinterpret_cast<float*>(output));
-    if (layout.type == ValueType::u16) add(reinterpret_cast<std::uint16_t*>(output));
-    if (layout.type == ValueType::u8) add(reinterpret_cast<std::uint8_t*>(output));
+    if (shape.type == ValueType::f32) add(reinterpret_cast<const float*>(result));
+    if (shape.type == ValueType::u16) add(reinterpret_cast<const std::uint16_t*>(result));
+    if (shape.type == ValueType::u8) add(reinterpret_cast<const std::uint8_t*>(result));
   }
   return rows;
 }
 
-/// Runs one frame into poisoned output, and checks that nothing past its end was written.
-Rows run(Engine& engine, int lane, const Layout& layout, const Tuning& tuning,
-         const Spectra& spectra) {
-  constexpr std::size_t kGuard = 64;
-  const std::size_t bytes = layout.output_bytes();
-  const Buffer input = engine.allocate(spectra.bytes.size());
-  const Buffer output = engine.allocate(bytes + kGuard);
-  std::memcpy(input.get(), spectra.bytes.data(), spectra.bytes.size());
-  std::memset(output.get(), 0xff, bytes + kGuard);
-  engine.process(lane, std::make_shared<const Tables>(layout, tuning), input.get(), output.get());
-  EXPECT_EQ(std::count(output.get() + bytes, output.get() + bytes + kGuard, std::byte{0xff}), 64);
-  EXPECT_EQ(std::memcmp(input.get(), spectra.bytes.data(), spectra.bytes.size()), 0);
-  return rows_of(output.get(), layout);
-}
+/// A frame, ready to be processed again and again with no allocation.
+class Trial {
+ public:
+  Trial(Engine& engine, const Layout& layout, const Tuning& tuning, Spectra spectra)
+      : engine_(engine),
+        layout_(layout),
+        spectra_(std::move(spectra)),
+        input_(engine.allocate(spectra_.bytes.size())) {
+    std::memcpy(input_.get(), spectra_.bytes.data(), spectra_.bytes.size());
+    job_ = {std::make_shared<const Tables>(layout, tuning), input_.get(), {}};
+    for (std::size_t i = 0; i < layout.outputs.size(); ++i) {
+      job_.results.push_back(
+          results_.emplace_back(engine.allocate(layout.result_bytes(i) + kGuard)).get());
+    }
+  }
+
+  /// Fills the results with poison first.
+  void process(int lane = 0) {
+    for (int i = 0; i < job_.results.size(); ++i) {
+      std::memset(job_.results[i], 0xff, layout_.result_bytes(i) + kGuard);
+    }
+    engine_.process(lane, job_);
+  }
+
+  /// Also checks that neither the input nor anything past the result's end was written.
+  Rows rows(int output = 0) const {
+    const std::byte* const end = job_.results[output] + layout_.result_bytes(output);
+    EXPECT_EQ(std::count(end, end + kGuard, std::byte{0xff}), kGuard);
+    EXPECT_EQ(std::memcmp(input_.get(), spectra_.bytes.data(), spectra_.bytes.size()), 0);
+    return rows_of(job_.results[output], layout_.outputs[output], layout_.frame.lines);
+  }
+
+ private:
+  static constexpr int kGuard = 64;
+
+  Engine& engine_;
+  Layout layout_;
+  Spectra spectra_;
+  Buffer input_;
+  std::vector<Buffer> results_;
+  Job job_;
+};
 
 /// ||rows - reference|| / ||reference|| over the kept bins, less `margin` at each end of all bins.
-double relative_error(const Rows& rows, const Rows& reference, const Layout& layout,
+double relative_error(const Rows& rows, const Rows& reference, const OutputShape& shape,
                       int margin = 0) {
   double difference = 0;
   double size = 1e-300;
   for (std::size_t line = 0; line < rows.size(); ++line) {
-    for (int column = 0; column < layout.columns; ++column) {
-      const int bin = layout.first_bin + column;
-      if (bin < margin || bin >= layout.fft_size - margin) continue;
+    for (int column = 0; column < shape.columns; ++column) {
+      const int bin = shape.first_bin + column;
+      if (bin < margin || bin >= static_cast<int>(reference[line].size()) - margin) continue;
       difference += std::pow(rows[line][column] - reference[line][bin], 2);
       size += std::pow(reference[line][bin], 2);
     }
@@ -73,14 +103,14 @@ double relative_error(const Rows& rows, const Rows& reference, const Layout& lay
   return std::sqrt(difference / size);
 }
 
-double worst_count(const Rows& rows, const Rows& reference, const Layout& layout,
-                   const Tuning& tuning) {
-  const double full_scale = layout.type == ValueType::u8 ? 255 : 65535;
+double worst_count(const Rows& rows, const Rows& reference, const OutputShape& shape,
+                   const OutputTuning& tuning) {
+  const double full_scale = shape.type == ValueType::u8 ? 255 : 65535;
   const auto [low, high] = tuning.range;
   double worst = 0;
   for (std::size_t line = 0; line < rows.size(); ++line) {
-    for (int column = 0; column < layout.columns; ++column) {
-      double value = reference[line][layout.first_bin + column];
+    for (int column = 0; column < shape.columns; ++column) {
+      double value = reference[line][shape.first_bin + column];
       if (tuning.scale == Scale::db) value = 20 * std::log10(std::max(value, 1e-6));
       const double counts =
           std::round(std::clamp((value - low) / (high - low), 0.0, 1.0) * full_scale);
@@ -90,10 +120,10 @@ double worst_count(const Rows& rows, const Rows& reference, const Layout& layout
   return worst;
 }
 
-void expect_match(Rows rows, const Rows& reference, const Layout& layout, const Tuning& tuning,
-                  double bound) {
-  if (layout.type != ValueType::f32) {
-    EXPECT_LE(worst_count(rows, reference, layout, tuning), 1);
+void expect_match(Rows rows, const Rows& reference, const OutputShape& shape,
+                  const OutputTuning& tuning, double bound) {
+  if (shape.type != ValueType::f32) {
+    EXPECT_LE(worst_count(rows, reference, shape, tuning), 1);
     return;
   }
   if (tuning.scale == Scale::db) {
@@ -102,8 +132,8 @@ void expect_match(Rows rows, const Rows& reference, const Layout& layout, const 
     }
     bound = std::max(bound, 3e-6);  // a float near 150 dB is no finer than that
   }
-  EXPECT_LT(relative_error(rows, reference, layout), bound);
-  EXPECT_LT(relative_error(rows, reference, layout, 8), bound);
+  EXPECT_LT(relative_error(rows, reference, shape), bound);
+  EXPECT_LT(relative_error(rows, reference, shape, 8), bound);
 }
 
 /// Draws a frame and its settings.
@@ -115,7 +145,8 @@ class Draw {
 
   Layout layout(bool fused) {
     Layout layout;
-    layout.fft_size = fused || below(2) == 0 ? 512 << below(4) : 40 + below(700);
+    layout.fft_size =
+        fused || below(2) == 0 ? kFusedSizes[below(kFusedSizes.size())] : 40 + below(700);
     FrameShape& frame = layout.frame;
     frame.format = kSampleFormats[below(kSampleFormats.size())].value;
     frame.lines = 2 + below(18);
@@ -123,17 +154,23 @@ class Draw {
     if (below(2) == 0) frame.samples -= frame.samples % 4;
     if (bits_of(frame.format) == 12) frame.samples -= frame.samples % 2;
     if (frame.format != SampleFormat::f32le && below(2) == 0) frame.shift = 1 + below(4);
-    layout.columns = layout.fft_size / (1 + below(2));
-    if (below(3) == 0) {
-      const int step = below(2) == 0 ? 1 : 4;
-      layout.first_bin = below((layout.fft_size - 32) / step) * step;
-      layout.columns = 32 + below((layout.fft_size - layout.first_bin - 32) / step + 1) * step;
-    }
-    layout.type = kOutputTypes[below(3)].value;
+    layout.outputs.resize(below(2) == 0 ? 1 : 2 + below(2));
+    for (OutputShape& shape : layout.outputs) shape = output_shape(layout.fft_size);
     return layout;
   }
 
-  Tuning tuning(int samples) {
+  OutputShape output_shape(int fft_size) {
+    OutputShape shape{0, fft_size / (1 + below(2)), kOutputTypes[below(3)].value};
+    if (below(3) == 0) {
+      const int step = below(2) == 0 ? 1 : 4;
+      shape.first_bin = below((fft_size - 32) / step) * step;
+      shape.columns = 32 + below((fft_size - shape.first_bin - 32) / step + 1) * step;
+    }
+    return shape;
+  }
+
+  Tuning tuning(const Layout& layout) {
+    const int samples = layout.frame.samples;
     Tuning tuning;
     tuning.background = static_cast<Background>(below(4));
     tuning.background_curve = noise(samples, 0, 100);
@@ -142,7 +179,8 @@ class Draw {
     for (int m = 0; m < samples; ++m) tuning.positions[m] += m;
     tuning.window = noise(samples, 0.5, 1);  // not zero at the ends, which would hide their errors
     if (below(2) == 0) tuning.phase = noise(samples, -100, 100);
-    tuning.scale = static_cast<Scale>(below(2));
+    tuning.outputs.resize(layout.outputs.size());
+    for (OutputTuning& output : tuning.outputs) output.scale = static_cast<Scale>(below(2));
     return tuning;
   }
 
@@ -172,10 +210,8 @@ class EveryEngine : public testing::TestWithParam<EngineOptions> {
   void SetUp() override {
     if (GetParam().backend == Backend::cpu) {
       if (SPECTRAD_FFTW == 0) GTEST_SKIP() << "this build has no FFTW";
-    } else if (const auto obstacle = gpu_obstacle()) {
-      const char* required = std::getenv("SPECTRAD_REQUIRE_GPU");
-      ASSERT_STRNE(required, "1") << obstacle->why;
-      GTEST_SKIP() << obstacle->why;
+    } else {
+      require_gpu();
     }
   }
 
@@ -193,9 +229,11 @@ class EveryEngine : public testing::TestWithParam<EngineOptions> {
     const Tuning tuning = hann(samples);
     std::mt19937 random(lines + samples);
     const Spectra spectra = random_spectra(layout.frame, random);
-    expect_match(run(*make_engine(layout, GetParam()), 0, layout, tuning, spectra),
-                 reference_magnitudes(spectra.lines, tuning, fft_size), layout, tuning,
-                 kPlainBound);
+    const auto engine = make_engine(layout, GetParam());
+    Trial trial(*engine, layout, tuning, spectra);
+    trial.process();
+    expect_match(trial.rows(), reference_magnitudes(spectra.lines, tuning, fft_size),
+                 layout.outputs[0], {}, kPlainBound);
   }
 };
 
@@ -227,7 +265,7 @@ TEST_P(EveryEngine, MatchesOddShapes) {
 }
 
 TEST_P(EveryEngine, MatchesEachFusedSizeWithBlocksPartlyFilled) {
-  for (const int samples : {512, 1024, 2048, 4096}) {
+  for (const int samples : kFusedSizes) {
     for (const int lines : {1, 3, 9}) check_plain(lines, samples);
   }
 }
@@ -240,13 +278,17 @@ TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
     const auto engine = make_engine(layout, GetParam());
     const Spectra spectra = random_spectra(layout.frame, draw.random());
     for (int retuning = 0; retuning < 3; ++retuning) {
-      Tuning tuning = draw.tuning(layout.frame.samples);
+      Tuning tuning = draw.tuning(layout);
       const Rows reference = reference_magnitudes(spectra.lines, tuning, layout.fft_size);
-      tuning.range = range_for(reference, tuning.scale);
+      for (OutputTuning& output : tuning.outputs) output.range = range_for(reference, output.scale);
       const bool plain = tuning.background == Background::none &&
                          tuning.interpolation == Interpolation::none && tuning.phase.empty();
-      expect_match(run(*engine, 0, layout, tuning, spectra), reference, layout, tuning,
-                   plain ? kPlainBound : kChainBound);
+      Trial trial(*engine, layout, tuning, spectra);
+      trial.process();
+      for (std::size_t i = 0; i < layout.outputs.size(); ++i) {
+        expect_match(trial.rows(i), reference, layout.outputs[i], tuning.outputs[i],
+                     plain ? kPlainBound : kChainBound);
+      }
     }
   }
 }
@@ -258,7 +300,7 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
   enum Kind { kPlain, kReal, kDispersed, kIq };
   // Each format comes once in lines of whole vectors, and once in lines that break their alignment.
   constexpr int kPadding[16]{0, 40, 0, 40, 0, 40, 0, 40, 1, 2, 3, 2, 1, 2, 2, 4};
-  for (const int size : {512, 1024, 2048, 4096}) {
+  for (const int size : kFusedSizes) {
     for (const Kind kind : {kPlain, kReal, kDispersed, kIq}) {
       for (int turn = 0; turn < 16; ++turn) {
         SCOPED_TRACE(testing::Message() << size << ", kind " << kind << ", turn " << turn);
@@ -271,20 +313,24 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
         // Whole, half, and crops whose start and length do and do not suit vectors.
         const std::pair<int, int> bins[]{
             {0, size}, {0, size / 2}, {8, size - 8}, {2, size - 4}, {4, size - 7}};
-        std::tie(layout.first_bin, layout.columns) = bins[turn % 5];
-        layout.type = kOutputTypes[turn % 3].value;
+        OutputShape& shape = layout.outputs[0];
+        std::tie(shape.first_bin, shape.columns) = bins[turn % 5];
+        shape.type = kOutputTypes[turn % 3].value;
 
         Draw draw(size + turn);
-        Tuning tuning = draw.tuning(layout.frame.samples);
+        Tuning tuning = draw.tuning(layout);
         tuning.background = static_cast<Background>(kind == kPlain ? 0 : turn / 3 % 4);
         tuning.interpolation = static_cast<Interpolation>(kind == kPlain ? 0 : (turn + 1) % 3);
         if (kind == kPlain || kind == kReal) tuning.phase.clear();
         if (kind == kDispersed) tuning.phase = tuning.positions;
         const Spectra spectra = random_spectra(layout.frame, draw.random());
         const Rows reference = reference_magnitudes(spectra.lines, tuning, size);
-        tuning.range = range_for(reference, tuning.scale);
-        expect_match(run(*make_engine(layout, GetParam()), 0, layout, tuning, spectra), reference,
-                     layout, tuning, kind == kPlain ? kPlainBound : kChainBound);
+        tuning.outputs[0].range = range_for(reference, tuning.outputs[0].scale);
+        const auto engine = make_engine(layout, GetParam());
+        Trial trial(*engine, layout, tuning, spectra);
+        trial.process();
+        expect_match(trial.rows(), reference, shape, tuning.outputs[0],
+                     kind == kPlain ? kPlainBound : kChainBound);
       }
     }
   }
@@ -293,9 +339,12 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
 TEST_P(EveryEngine, GivesTheFloorOfTheDecibelScaleForSilence) {
   const Layout layout = plain_layout(2, 512, 512);
   Tuning tuning = hann(512);
-  tuning.scale = Scale::db;
+  tuning.outputs[0].scale = Scale::db;
   const Spectra silence{{}, std::vector<std::uint8_t>(layout.frame.bytes())};
-  for (const auto& row : run(*make_engine(layout, GetParam()), 0, layout, tuning, silence)) {
+  const auto engine = make_engine(layout, GetParam());
+  Trial trial(*engine, layout, tuning, silence);
+  trial.process();
+  for (const auto& row : trial.rows()) {
     for (const double value : row) ASSERT_NEAR(value, -120, 1e-4);
   }
 }
@@ -309,31 +358,50 @@ TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
   std::mt19937 random(1);
   for (const bool adopted : {false, true}) {
     const Spectra spectra = random_spectra(layout.frame, random);
-    const SharedMemory memory(layout.frame.bytes() + layout.output_bytes());
+    const SharedMemory memory(layout.frame.bytes() + layout.result_bytes());
     const auto adoption =
-        adopted ? engine->adopt(memory.data(), layout.frame.bytes() + layout.output_bytes())
+        adopted ? engine->adopt(memory.data(), layout.frame.bytes() + layout.result_bytes())
                 : nullptr;
     std::memcpy(memory.data(), spectra.bytes.data(), spectra.bytes.size());
     std::byte* const output = memory.data() + layout.frame.bytes();
-    const EngineTimes times = engine->process(0, tables, memory.data(), output);
-    expect_match(rows_of(output, layout), reference_magnitudes(spectra.lines, hann(512), 512),
-                 layout, hann(512), kPlainBound);
+    const EngineTimes times = engine->process(0, {tables, memory.data(), {output}});
+    expect_match(rows_of(output, layout.outputs[0], 8),
+                 reference_magnitudes(spectra.lines, hann(512), 512), layout.outputs[0], {},
+                 kPlainBound);
     const bool in_place =
         GetParam().backend == Backend::cpu || (adopted && GetParam().memory == MemoryMode::mapped);
     EXPECT_EQ(times.download_ns == 0, in_place);
   }
 }
 
+// Each lane has its own frame and window, and the frame mean passes through scratch memory, so
+// anything that lanes share by mistake spoils a result. Allocating would make the GPU wait for all
+// lanes, so the loop has none, and it runs until the lanes have been seen to overlap.
 TEST_P(EveryEngine, KeepsItsLanesApart) {
-  const Layout layout = plain_layout(emulated() ? 3 : 33, 1024, 1024);
-  const Tuning tuning = hann(1024);
+  const int wanted_overlaps = emulated() ? 4 : 200;
+  const Layout layout = plain_layout(emulated() ? 2 : 33, 512, 512);
   const auto engine = make_engine(layout, GetParam());
-  const auto drive = [&](int lane) {
+  if (engine->lanes() == 1) GTEST_SKIP() << "it has one lane";
+  std::vector<Trial> trials;
+  std::vector<Rows> alone;
+  for (int lane = 0; lane < engine->lanes(); ++lane) {
+    Tuning tuning;
+    tuning.background = Background::frame_mean;
+    tuning.window = make_window(WindowKind::kaiser, 512, lane);
     std::mt19937 random(lane);
-    for (int i = 0; i < 5; ++i) {
-      const Spectra spectra = random_spectra(layout.frame, random);
-      expect_match(run(*engine, lane, layout, tuning, spectra),
-                   reference_magnitudes(spectra.lines, tuning, 1024), layout, tuning, kPlainBound);
+    trials.emplace_back(*engine, layout, tuning, random_spectra(layout.frame, random))
+        .process(lane);
+    alone.push_back(trials.back().rows());
+  }
+
+  std::atomic<int> inside{0};
+  std::atomic<int> overlaps{0};
+  const auto drive = [&](int lane) {
+    while (overlaps < wanted_overlaps && !HasFailure()) {
+      if (inside++ > 0) ++overlaps;
+      EXPECT_NO_THROW(trials[lane].process(lane));
+      --inside;
+      EXPECT_TRUE(trials[lane].rows() == alone[lane]) << "in lane " << lane;
     }
   };
   std::vector<std::future<void>> lanes(engine->lanes());

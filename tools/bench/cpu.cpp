@@ -12,12 +12,12 @@ namespace {
 /// The usual way: window the whole frame into complex numbers, transform it, take magnitudes.
 class ThreePasses {
  public:
-  explicit ThreePasses(const Job& job)
-      : steps_(job.tables->steps()),
-        lines_(job.samples()),
-        plan_(cpu::own(fftwf_plan_many_dft(1, &steps_.samples, steps_.lines, as_fftw(lines_),
-                                           nullptr, 1, steps_.samples, as_fftw(lines_), nullptr, 1,
-                                           steps_.samples, FFTW_FORWARD, FFTW_MEASURE))) {
+  explicit ThreePasses(const Workload& workload)
+      : steps_(workload.tables->steps()), lines_(workload.samples()), plan_(cpu::make_plan([&] {
+          return fftwf_plan_many_dft(1, &steps_.samples, steps_.lines, as_fftw(lines_), nullptr, 1,
+                                     steps_.samples, as_fftw(lines_), nullptr, 1, steps_.samples,
+                                     FFTW_FORWARD, FFTW_MEASURE);
+        })) {
     fftwf_forget_wisdom();  // or the engine would plan better here than in the daemon
   }
 
@@ -47,14 +47,15 @@ struct Contender {
   std::optional<double> error;
 };
 
-Contender cpu_engine(const Job& job, int threads) {
+Contender cpu_engine(const Workload& workload, int threads) {
   EngineOptions options;
   options.backend = Backend::cpu;
   options.threads = threads;
-  const std::shared_ptr<Engine> engine = make_engine(job.layout, options);
-  const auto process = [engine, job](const std::uint16_t* input, float* output) {
-    engine->process(0, job.tables, reinterpret_cast<const std::byte*>(input),
-                    reinterpret_cast<std::byte*>(output));
+  const std::shared_ptr<Engine> engine = make_engine(workload.layout, options);
+  const auto process = [engine, workload](const std::uint16_t* input, float* output) {
+    engine->process(0, {workload.tables,
+                        reinterpret_cast<const std::byte*>(input),
+                        {reinterpret_cast<std::byte*>(output)}});
   };
   return {
       fmt::format("cpu engine, {} thread{}", threads, threads == 1 ? "" : "s"), process, {}, {}};
@@ -63,27 +64,28 @@ Contender cpu_engine(const Job& job, int threads) {
 }  // namespace
 
 void time_cpu(const FrameShape& frame, const Frames& frames, Report& report) {
-  const Job job = plain_job(frame);
-  const ThreePasses baseline(job);
+  const Workload workload = plain_workload(frame);
+  const ThreePasses baseline(workload);
   std::vector<Contender> contenders{{"three passes on FFTW", std::cref(baseline), {}, {}},
-                                    cpu_engine(job, 1)};
+                                    cpu_engine(workload, 1)};
   const int many = std::min(available_cores(), 8);  // a Xavier's
-  if (many > 1) contenders.push_back(cpu_engine(job, many));
+  if (many > 1) contenders.push_back(cpu_engine(workload, many));
 
   // They take turns, so that a change in the machine's load falls on all alike.
   constexpr std::size_t kTurn = 8;
-  std::vector<float> outputs(kTurn * job.bins());
+  std::vector<float> outputs(kTurn * workload.bins());
   std::vector<float> expected;
   for (std::size_t first = 0; first < 3 * kFrames; first += kTurn) {
     for (Contender& contender : contenders) {
-      std::fill_n(outputs.begin(), job.bins(), -1.0F);
+      std::fill_n(outputs.begin(), workload.bins(), -1.0F);
       for (std::size_t i = 0; i < kTurn; ++i) {
         const Deadline started = Clock::now();
-        contender.process(&frames[(first + i) % kFrames * job.samples()], &outputs[i * job.bins()]);
+        contender.process(&frames[(first + i) % kFrames * workload.samples()],
+                          &outputs[i * workload.bins()]);
         contender.times.push_back(Seconds(Clock::now() - started).count() * 1e6);
       }
       if (&contender == &contenders.front()) {
-        expected.assign(outputs.data(), outputs.data() + job.bins());
+        expected.assign(outputs.data(), outputs.data() + workload.bins());
       } else {
         contender.error = checked_error(contender.name.c_str(), outputs.data(), expected);
       }
@@ -93,7 +95,7 @@ void time_cpu(const FrameShape& frame, const Frames& frames, Report& report) {
   Group& group = report.groups.emplace_back(Group{"cpu", "CPU", true, {}});
   for (const Contender& contender : contenders) {
     group.timings.push_back(
-        {contender.name, median(contender.times), job.bytes(), contender.error});
+        {contender.name, median(contender.times), workload.bytes(), contender.error});
   }
 }
 

@@ -23,14 +23,14 @@ void bare_loop(Tcp::acceptor& in, Tcp::acceptor& out, const Layout& layout, int 
   std::vector<std::vector<char>> inputs(
       kBuffers, std::vector<char>(sizeof(FrameHeader) + layout.frame.bytes()));
   const std::vector<std::vector<char>> outputs(kBuffers,
-                                               std::vector<char>(layout.output_bytes(), 1));
+                                               std::vector<char>(layout.result_bytes(), 1));
 
   std::atomic<int> read{0};
   std::thread reader([&] {
     for (; read < frames; ++read) asio::read(sender, asio::buffer(inputs[read % kBuffers]));
   });
   FrameHeader header;
-  set_extents(header, layout.output_extents());
+  set_extents(header, layout.result_extents());
   for (int i = 0; i < frames; ++i) {
     while (read <= i) std::this_thread::yield();
     asio::write(client, std::array{asio::buffer(&std::as_const(header), sizeof header),
@@ -44,7 +44,8 @@ Timing time_bare(const Traffic& traffic, const FrameChecker& checker) {
   const Tcp::endpoint free_port(asio::ip::address_v4::loopback(), 0);
   Tcp::acceptor in(io, free_port);
   Tcp::acceptor out(io, free_port);
-  const Child loop([&] { bare_loop(in, out, plain_job(traffic.frame).layout, traffic.total()); });
+  const Child loop(
+      [&] { bare_loop(in, out, plain_workload(traffic.frame).layout, traffic.total()); });
   Receiver receiver("tcp://" + describe(out.local_endpoint()));
   Timing timing =
       run_traffic("tcp://" + describe(in.local_endpoint()), receiver, traffic, checker, false)

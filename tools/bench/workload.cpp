@@ -9,17 +9,17 @@
 
 namespace spectrad::bench {
 
-Job plain_job(const FrameShape& frame) {
-  const Layout layout{frame, frame.samples, 0, frame.samples, ValueType::f32};
+Workload plain_workload(const FrameShape& frame) {
+  const Layout layout = Layout::plain(frame);
   Tuning tuning;
   tuning.window = make_window(WindowKind::hann, frame.samples);
   return {layout, std::make_shared<const Tables>(layout, tuning)};
 }
 
-Job imaging_job(const FrameShape& frame) {
+Workload imaging_workload(const FrameShape& frame) {
   const int samples = frame.samples;
   const double last = samples - 1;
-  const Layout layout{frame, samples, 0, samples / 2, ValueType::f32};
+  const Layout layout{frame, samples, {OutputShape{0, samples / 2}}};
   Tuning tuning;
   tuning.background = Background::curve;
   tuning.background_curve = polynomial_curve({30000, 4000, -2000}, samples);
@@ -27,7 +27,7 @@ Job imaging_job(const FrameShape& frame) {
   tuning.positions = polynomial_curve({0, 0.9 * last, 0.1 * last}, samples);
   tuning.window = make_window(WindowKind::hann, samples);
   tuning.phase = polynomial_curve({0, -40, 30, 10}, samples);
-  tuning.scale = Scale::db;
+  tuning.outputs[0].scale = Scale::db;
   return {layout, std::make_shared<const Tables>(layout, tuning)};
 }
 

@@ -1,4 +1,4 @@
-// What every benchmark shares: the job, its data, and how results are judged.
+// What every benchmark shares: the workload, its data, and how results are judged.
 #pragma once
 
 #include <cstdint>
@@ -12,20 +12,20 @@ namespace spectrad::bench {
 /// So many different frames take turns, so that no cache holds the next one.
 inline constexpr int kFrames = 32;
 
-struct Job {
+struct Workload {
   Layout layout;
   std::shared_ptr<const Tables> tables;
 
   std::size_t samples() const { return layout.frame.bytes() / sizeof(std::uint16_t); }
-  std::size_t bins() const { return layout.output_bytes() / sizeof(float); }
-  std::uint64_t bytes() const { return layout.frame.bytes() + layout.output_bytes(); }
+  std::size_t bins() const { return layout.result_bytes() / sizeof(float); }
+  std::uint64_t bytes() const { return layout.frame.bytes() + layout.result_bytes(); }
 };
 
 /// Hann window, FFT, all bins, linear, f32.
-Job plain_job(const FrameShape& frame);
+Workload plain_workload(const FrameShape& frame);
 
 /// Background curve, cubic resampling, Hann window, dispersion, FFT, half the bins, dB, f32.
-Job imaging_job(const FrameShape& frame);
+Workload imaging_workload(const FrameShape& frame);
 
 /// kFrames frames of random 16-bit samples, end to end.
 std::vector<std::uint16_t> random_frames(const FrameShape& frame);

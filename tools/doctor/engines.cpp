@@ -16,7 +16,7 @@ namespace {
 class SelfTest {
  public:
   explicit SelfTest(int samples)
-      : layout_{{kLines, samples}, samples, 0, samples}, spectra_(kLines * samples) {
+      : layout_(Layout::plain({kLines, samples})), spectra_(kLines * samples) {
     std::generate(spectra_.begin(), spectra_.end(), std::minstd_rand());
     Tuning tuning;
     tuning.window = make_window(WindowKind::hann, samples);
@@ -34,9 +34,9 @@ class SelfTest {
     const std::size_t input_bytes = layout_.frame.bytes();
     if (!in_shared_memory) {
       return run(*engine, engine->allocate(input_bytes).get(),
-                 engine->allocate(layout_.output_bytes()).get());
+                 engine->allocate(layout_.result_bytes()).get());
     }
-    const std::size_t bytes = input_bytes + layout_.output_bytes();
+    const std::size_t bytes = input_bytes + layout_.result_bytes();
     const SharedMemory memory(bytes);
     const auto adoption = engine->adopt(memory.data(), bytes);
     return run(*engine, memory.data(), memory.data() + input_bytes);
@@ -47,8 +47,8 @@ class SelfTest {
 
   double run(Engine& engine, std::byte* input, std::byte* output) const {
     std::memcpy(input, spectra_.data(), layout_.frame.bytes());
-    std::memset(output, 0, layout_.output_bytes());
-    engine.process(0, tables_, input, output);
+    std::memset(output, 0, layout_.result_bytes());
+    engine.process(0, {tables_, input, {output}});
     const double error = relative_error(reinterpret_cast<const float*>(output), expected_);
     if (!(error < 1e-6)) throw fault("its result is wrong: the error is {:.1e}", error);
     return error;
@@ -109,7 +109,7 @@ void check_gpu(const Setup& setup, [[maybe_unused]] const SelfTest& test, Findin
   const EngineOptions& wanted = setup.settings.engine;
   findings.ok("build", "spectrad " SPECTRAD_VERSION " (" SPECTRAD_FEATURES ")");
   if (const auto obstacle = gpu_obstacle(wanted.device)) {
-    return findings.add(setup.without_gpu(), "GPU", obstacle->why, obstacle->mend);
+    return findings.add(setup.without_gpu(), "GPU", obstacle->why, obstacle->remedy);
   }
 #if SPECTRAD_HAS_CUDA
   const cuda::Device device = cuda::query_device(wanted.device);

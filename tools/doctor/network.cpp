@@ -37,7 +37,7 @@ double bytes_sent_out(const Settings& settings) {
   for (const PublisherSettings& publisher : settings.publishers) {
     if (!leaves_the_host(publisher.url)) continue;
     const std::size_t frame = publisher.data == Data::spectra ? settings.layout.frame.bytes()
-                                                              : settings.layout.output_bytes();
+                                                              : settings.layout.result_bytes();
     bytes += static_cast<double>(frame) / publisher.every;
   }
   return bytes;
@@ -62,7 +62,7 @@ void check_link(const Setup& setup, const std::string& name, double megabits, do
   const Settings& settings = setup.settings;
   const double bytes_a_second = megabits * 1e6 / 8 * (mtu - kHeaderBytes) / (mtu + kEthernetBytes);
   const double in = bytes_a_second / static_cast<double>(settings.layout.frame.bytes());
-  const double out = bytes_a_second / static_cast<double>(settings.layout.output_bytes());
+  const double out = bytes_a_second / static_cast<double>(settings.layout.result_bytes());
   const std::string text =
       fmt::format("{} at {:g} Mb/s, MTU {:g}, carries {:.1f} frames/s in and {:.1f} results/s out",
                   name, megabits, mtu, in, out);

@@ -22,7 +22,8 @@ void benchmark(const Arguments& arguments) {
       list_of(bench::kParts) + "; by default, all.");
   line.operands(parts, -1);
   line.option("lines", "N", frame.lines, "lines a frame, up to 10000 (1000)")
-      .option("samples", "N", frame.samples, "samples a line: 512, 1024, 2048 or 4096 (2048)")
+      .option("samples", "N", frame.samples,
+              "samples a line: " + list_fused_sizes("or") + " (2048)")
       .option("compare", "FILE", earlier, "show what has changed since that --json output")
       .flag("quick", plan.quick, "send only a few frames, to see that it works")
       .flag("json", json, "print JSON instead of a table");
@@ -31,7 +32,7 @@ void benchmark(const Arguments& arguments) {
     throw bad_call("--lines: expected 1 to 10000, got {}", frame.lines);
   }
   if (!fused_engine_handles(frame.samples)) {
-    throw bad_call("--samples: expected 512, 1024, 2048 or 4096, got {}", frame.samples);
+    throw bad_call("--samples: expected {}, got {}", list_fused_sizes("or"), frame.samples);
   }
   for (const std::string& word : parts) {
     const auto part = value_named(bench::kParts, word);

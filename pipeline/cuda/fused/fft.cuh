@@ -1,4 +1,4 @@
-// A team's FFT: each thread transforms its own registers, they transpose, and each does so again.
+// A group's FFT: each thread transforms its own registers, they transpose, and each does so again.
 #pragma once
 
 #include <utility>
@@ -91,36 +91,36 @@ __device__ __forceinline__ void register_fft(const Complex* in, Complex* out, co
   }
 }
 
-/// Turns the points that the team holds into the bins of the same numbers.
-template <class Team>
-__device__ __forceinline__ void fft(const Team& team, const Complex* twiddles,
-                                    typename Team::Registers& held) {
-  Complex column[Team::kHeld];
-  register_fft<Team::kHeld, 1, 1>(held, column, FirstPass{});
+/// Turns the points that the group holds into the bins of the same numbers.
+template <class Group>
+__device__ __forceinline__ void fft(const Group& group, const Complex* twiddles,
+                                    typename Group::Registers& held) {
+  Complex column[Group::kHeld];
+  register_fft<Group::kHeld, 1, 1>(held, column, FirstPass{});
 
-  // One square at a time, which halves the tile and so lets more teams share a multiprocessor.
-  constexpr int kSquares = Team::kHeld / Team::kThreads;
+  // One square at a time, which halves the tile and so lets more groups share a multiprocessor.
+  constexpr int kSquares = Group::kHeld / Group::kThreads;
 #pragma unroll
   for (int square = 0; square < kSquares; ++square) {
 #pragma unroll
-    for (int row = 0; row < Team::kThreads; ++row) {
-      team.tile->at[row * Team::kPitch + team.thread] = column[square * Team::kThreads + row];
+    for (int row = 0; row < Group::kThreads; ++row) {
+      group.tile->at[row * Group::kPitch + group.thread] = column[square * Group::kThreads + row];
     }
-    team.sync();
+    group.sync();
 
     const auto* const pairs =
-        reinterpret_cast<const Pack<Complex, 2>*>(&team.tile->at[team.thread * Team::kPitch]);
-    SecondPass<Team::kThreads> pass;
-    Complex values[Team::kThreads];
+        reinterpret_cast<const Pack<Complex, 2>*>(&group.tile->at[group.thread * Group::kPitch]);
+    SecondPass<Group::kThreads> pass;
+    Complex values[Group::kThreads];
 #pragma unroll
-    for (int i = 0; i < Team::kThreads / 2; ++i) {
+    for (int i = 0; i < Group::kThreads / 2; ++i) {
       const Pack<Complex, 2> pair = pairs[i];
       values[2 * i] = pair.at[0];
       values[2 * i + 1] = pair.at[1];
-      pass.twiddles[i] = twiddles[i * Team::kHeld + team.point(square)];
+      pass.twiddles[i] = twiddles[i * Group::kHeld + group.point(square)];
     }
-    team.sync();
-    register_fft<Team::kThreads, 1, kSquares>(values, held + square, pass);
+    group.sync();
+    register_fft<Group::kThreads, 1, kSquares>(values, held + square, pass);
   }
 }
 

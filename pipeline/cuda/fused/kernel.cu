@@ -4,82 +4,91 @@
 #include "pipeline/cuda/fused/load.cuh"
 #include "pipeline/cuda/fused/store.cuh"
 #include "pipeline/cuda/launch.cuh"
+#include "pipeline/fused_sizes.hpp"
 
 namespace spectrad::cuda::fused {
 namespace {
 
 /// How many blocks should fit a multiprocessor, which caps their registers. A few spills are worth
 /// the extra warps, but only where there is shared memory for those: not on a Xavier.
-template <class Team>
+template <class Group>
 constexpr int resident_blocks() {
 #if __CUDA_ARCH__ >= 800
 #if __CUDA_ARCH__ == 900
-  if (Team::kHeld <= 32 && Team::kLine == Line::plain) return 20;
+  if (Group::kHeld <= 32 && Group::kLine == Line::plain) return 20;
 #endif
-  if (Team::kHeld <= 32) return 16;
-  if (sizeof(typename Team::Tile) < 10000) return 12;
+  if (Group::kHeld <= 32) return 16;
+  if (sizeof(typename Group::Tile) < 10000) return 12;
 #endif
-  return 256 / Team::kBlockThreads;
+  return 256 / Group::kBlockThreads;
 }
 
-template <class Team>
-__global__ void __launch_bounds__(Team::kBlockThreads, resident_blocks<Team>())
-    fused_kernel(Steps steps, Twiddles twiddles, const void* input, void* output) {
-  __shared__ typename Team::Tile tiles[Team::kTeamsInBlock];
-  const int team_number = Team::kTeamsInBlock == 1 ? 0 : threadIdx.x / Team::kThreads;
-  const Team team{static_cast<int>(threadIdx.x % Team::kThreads), &tiles[team_number]};
-  const int line = blockIdx.x * Team::kTeamsInBlock + team_number;
+template <class Group>
+__global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>())
+    fused_kernel(Steps steps, Twiddles twiddles, InputView input, Outputs outputs,
+                 bool upper_half) {
+  __shared__ typename Group::Tile tiles[Group::kGroupsInBlock];
+  const int group_number = Group::kGroupsInBlock == 1 ? 0 : threadIdx.x / Group::kThreads;
+  const Group group{static_cast<int>(threadIdx.x % Group::kThreads), &tiles[group_number]};
+  const int line = blockIdx.x * Group::kGroupsInBlock + group_number;
   if (line >= steps.lines) return;
 
-  typename Team::Registers held;
-  load_line(team, steps, input, line, held);
-  if constexpr (Team::kComplex) {
-    fft(team, twiddles.full_size, held);
-    stage_complex_magnitudes(team, steps, held);
+  typename Group::Registers held;
+  load_line(group, steps, input, line, held);
+  if constexpr (Group::kComplex) {
+    fft(group, twiddles.full_size, held);
+    stage_complex_magnitudes(group, upper_half, held);
   } else {
-    fft(team, twiddles.half_size, held);
-    stage_real_magnitudes(team, steps, twiddles.split, held);
+    fft(group, twiddles.half_size, held);
+    stage_real_magnitudes(group, upper_half, twiddles.split, held);
   }
-  store_line(team, steps, output, line);
+#pragma unroll 1
+  for (int i = 0; i < outputs.size(); ++i) store_row(group, outputs[i], line);
 }
 
 struct Variant {
-  void (*kernel)(Steps, Twiddles, const void*, void*);
+  void (*kernel)(Steps, Twiddles, InputView, Outputs, bool);
   int block_threads;
   int lines_in_block;
 };
 
 template <int kFftSize, Line kLine>
 Variant variant() {
-  using Chosen = Team<kFftSize, kLine>;
-  return {fused_kernel<Chosen>, Chosen::kBlockThreads, Chosen::kTeamsInBlock};
+  using Chosen = LineGroup<kFftSize, kLine>;
+  return {fused_kernel<Chosen>, Chosen::kBlockThreads, Chosen::kGroupsInBlock};
 }
 
 template <int kFftSize>
-Variant variant_for(const Steps& steps) {
+Variant variant_for(const Steps& steps, InputView input) {
   if (steps.components == 2) return variant<kFftSize, Line::iq>();
   if (steps.complex) return variant<kFftSize, Line::dispersed>();
   const bool plain = steps.format == SampleFormat::u16le && steps.shift == 0 &&
                      steps.samples == kFftSize && steps.background == Background::none &&
-                     steps.interpolation == Interpolation::none;
+                     steps.interpolation == Interpolation::none &&
+                     input.aligned_to(sizeof(unsigned));
   return plain ? variant<kFftSize, Line::plain>() : variant<kFftSize, Line::real>();
+}
+
+/// Its kernel is null if the FFT size is not one of kFusedSizes.
+template <std::size_t... kIndex>
+Variant choose_variant(const Steps& steps, InputView input, std::index_sequence<kIndex...>) {
+  Variant chosen{};
+  ((chosen = steps.fft_size == kFusedSizes[kIndex] ? variant_for<kFusedSizes[kIndex]>(steps, input)
+                                                   : chosen),
+   ...);
+  return chosen;
 }
 
 }  // namespace
 
-cudaError_t launch(const Steps& steps, const Twiddles& twiddles, const void* input, void* output,
-                   cudaStream_t stream) {
-  Variant chosen{};
-  switch (steps.fft_size) {
-    case 512: chosen = variant_for<512>(steps); break;
-    case 1024: chosen = variant_for<1024>(steps); break;
-    case 2048: chosen = variant_for<2048>(steps); break;
-    case 4096: chosen = variant_for<4096>(steps); break;
-    default: return cudaErrorInvalidValue;
-  }
+cudaError_t launch(const Steps& steps, const Twiddles& twiddles, InputView input,
+                   const Outputs& outputs, cudaStream_t stream) {
+  const Variant chosen =
+      choose_variant(steps, input, std::make_index_sequence<kFusedSizes.size()>{});
+  if (chosen.kernel == nullptr) return cudaErrorInvalidValue;
   const int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
   return cuda::launch(chosen.kernel, blocks, chosen.block_threads, stream, steps, twiddles, input,
-                      output);
+                      outputs, needs_upper_half(steps, outputs));
 }
 
 }  // namespace spectrad::cuda::fused

@@ -2,6 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "pipeline/output.hpp"
 #include "pipeline/steps.hpp"
 
 namespace spectrad::cuda::fused {
@@ -18,7 +19,7 @@ struct Twiddles {
   const Complex* split;      ///< exp(-2 pi i k / fft_size), to a quarter turn.
 };
 
-cudaError_t launch(const Steps& steps, const Twiddles& twiddles, const void* input, void* output,
-                   cudaStream_t stream);
+cudaError_t launch(const Steps& steps, const Twiddles& twiddles, InputView input,
+                   const Outputs& outputs, cudaStream_t stream);
 
 }  // namespace spectrad::cuda::fused

@@ -23,7 +23,7 @@ enum class Line {
 /// Half a warp, a warp or two warps. Between stages, thread t holds points t, t + kThreads,
 /// t + 2 kThreads and so on in its registers, so that neighbours touch neighbouring memory.
 template <int kFftSize, Line kKind>
-struct Team {
+struct LineGroup {
   static constexpr Line kLine = kKind;
   static constexpr bool kComplex = kLine == Line::dispersed || kLine == Line::iq;
   static constexpr int kComponents = kLine == Line::iq ? 2 : 1;
@@ -32,8 +32,8 @@ struct Team {
   static constexpr int kHeld = kPoints / kThreads;
 
   /// Blocks are as small as can be, so that a new one starts as soon as a line is done.
-  static constexpr int kTeamsInBlock = kThreads < 32 ? 2 : 1;
-  static constexpr int kBlockThreads = kTeamsInBlock * kThreads;
+  static constexpr int kGroupsInBlock = kThreads < 32 ? 2 : 1;
+  static constexpr int kBlockThreads = kGroupsInBlock * kThreads;
 
   /// The padding keeps columns out of each other's banks, and rows aligned for 16-byte loads.
   static constexpr int kPitch = kThreads + 2;
@@ -49,13 +49,15 @@ struct Team {
   __device__ int point(int held) const { return thread + held * kThreads; }
   __device__ float* floats() const { return &tile->at[0].re; }
 
-  __device__ unsigned lanes() const { return kThreads < 32 ? 0xffffU << (threadIdx.x & 16) : ~0U; }
+  __device__ unsigned warp_mask() const {
+    return kThreads < 32 ? 0xffffU << (threadIdx.x & 16) : ~0U;
+  }
 
   __device__ void sync() const {
     if constexpr (kThreads > 32) {
       __syncthreads();
     } else {
-      __syncwarp(lanes());
+      __syncwarp(warp_mask());
     }
   }
 
@@ -64,7 +66,7 @@ struct Team {
   __device__ float sum(float value) const {
 #pragma unroll
     for (int step = (kThreads < 32 ? kThreads : 32) / 2; step > 0; step /= 2) {
-      value += __shfl_xor_sync(lanes(), value, step);
+      value += __shfl_xor_sync(warp_mask(), value, step);
     }
     if constexpr (kThreads > 32) {
       float* const of_warp = floats() + sizeof(Tile) / sizeof(float) - 2;

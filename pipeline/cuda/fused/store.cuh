@@ -2,92 +2,108 @@
 // once, in order and in whole vectors, the mirrored half of a real line's spectrum included.
 #pragma once
 
+#include <algorithm>
+
 #include "pipeline/cuda/fused/line_group.cuh"
 
 namespace spectrad::cuda::fused {
 
-/// Whether the output is a real line's whole spectrum, of which only the lower half is staged.
-template <class Team>
-__device__ __forceinline__ bool is_mirrored(const Steps& steps) {
-  return !Team::kComplex && steps.columns == 2 * Team::kPoints;
+/// Whether an output's rows can be written four values at a time.
+SPECTRAD_HOST_DEVICE bool takes_fours(const Output& output) {
+  const int value_bytes = output.type == ValueType::u8 ? 1 : output.type == ValueType::u16 ? 2 : 4;
+  return output.first_bin % 4 == 0 && output.columns % 4 == 0 &&
+         output.view.aligned_to(4 * value_bytes);
 }
 
-/// The team holds a real line's half-size FFT. A shuffle brings each point its mirror.
-template <class Team>
-__device__ __forceinline__ void stage_real_magnitudes(const Team& team, const Steps& steps,
+/// Whether an output is a real line's whole spectrum, which store_mirrored() writes from the lower
+/// half alone.
+SPECTRAD_HOST_DEVICE bool is_mirrored(const Output& output, bool complex, int fft_size) {
+  return !complex && output.columns == fft_size && takes_fours(output);
+}
+
+/// Whether the magnitudes of the spectrum's upper half have to be staged.
+inline bool needs_upper_half(const Steps& steps, const Outputs& outputs) {
+  return std::any_of(outputs.begin(), outputs.end(), [&](const Output& output) {
+    return output.end_bin() > steps.fft_size / 2 &&
+           !is_mirrored(output, steps.complex, steps.fft_size);
+  });
+}
+
+/// The group holds a real line's half-size FFT. A shuffle brings each point its mirror.
+template <class Group>
+__device__ __forceinline__ void stage_real_magnitudes(const Group& group, bool upper_half,
                                                       const Complex* twiddles,
-                                                      const typename Team::Registers& held) {
-  constexpr int kHalf = Team::kPoints;
-  float* const levels = team.floats();
-  const bool wants_upper_half =
-      steps.first_bin + steps.columns > kHalf && !is_mirrored<Team>(steps);
-  const int partner = (Team::kThreads - team.thread) % Team::kThreads;
+                                                      const typename Group::Registers& held) {
+  constexpr int kHalf = Group::kPoints;
+  float* const levels = group.floats();
+  const int partner = (Group::kThreads - group.thread) % Group::kThreads;
 #pragma unroll
-  for (int i = 0; i < Team::kHeld / 2; ++i) {
-    const int k = team.point(i);
+  for (int i = 0; i < Group::kHeld / 2; ++i) {
+    const int k = group.point(i);
     // Thread 0 is its own partner, one register along.
-    const Complex mine = team.thread == 0 ? Complex{held[(Team::kHeld - i) % Team::kHeld]}
-                                          : Complex{held[Team::kHeld - 1 - i]};
-    const Complex mirror{__shfl_sync(team.lanes(), mine.re, partner, Team::kThreads),
-                         __shfl_sync(team.lanes(), mine.im, partner, Team::kThreads)};
+    const Complex mine = group.thread == 0 ? Complex{held[(Group::kHeld - i) % Group::kHeld]}
+                                           : Complex{held[Group::kHeld - 1 - i]};
+    const Complex mirror{__shfl_sync(group.warp_mask(), mine.re, partner, Group::kThreads),
+                         __shfl_sync(group.warp_mask(), mine.im, partner, Group::kThreads)};
     const auto [at_k, at_half_less_k] = split_bins(held[i], mirror, twiddles[k]);
     levels[k] = at_k;
     levels[kHalf - k] = at_half_less_k;
-    if (wants_upper_half) {
+    if (upper_half) {
       levels[kHalf + k] = at_half_less_k;
       levels[2 * kHalf - k] = at_k;
     }
   }
-  if (team.thread == 0) {
-    levels[kHalf / 2] = levels[3 * kHalf / 2] = magnitude(held[Team::kHeld / 2]);
+  if (group.thread == 0) {
+    levels[kHalf / 2] = levels[3 * kHalf / 2] = magnitude(held[Group::kHeld / 2]);
   }
-  team.sync();
+  group.sync();
 }
 
-template <class Team>
-__device__ __forceinline__ void stage_complex_magnitudes(const Team& team, const Steps& steps,
-                                                         const typename Team::Registers& held) {
-  float* const levels = team.floats();
+template <class Group>
+__device__ __forceinline__ void stage_complex_magnitudes(const Group& group, bool upper_half,
+                                                         const typename Group::Registers& held) {
+  float* const levels = group.floats();
 #pragma unroll
-  for (int i = 0; i < Team::kHeld / 2; ++i) levels[team.point(i)] = magnitude(held[i]);
-  if (steps.first_bin + steps.columns > Team::kPoints / 2) {
+  for (int i = 0; i < Group::kHeld / 2; ++i) levels[group.point(i)] = magnitude(held[i]);
+  if (upper_half) {
 #pragma unroll
-    for (int i = Team::kHeld / 2; i < Team::kHeld; ++i) levels[team.point(i)] = magnitude(held[i]);
+    for (int i = Group::kHeld / 2; i < Group::kHeld; ++i)
+      levels[group.point(i)] = magnitude(held[i]);
   }
-  team.sync();
+  group.sync();
 }
 
-template <int kWidth, class Team, class Output, class Finish>
-__device__ __forceinline__ void store_packs(const Team& team, const Steps& steps, Output* row,
+template <int kWidth, class Group, class Stored, class Finish>
+__device__ __forceinline__ void store_packs(const Group& group, const Output& output, Stored* row,
                                             Finish finish) {
   const auto* const kept =
-      reinterpret_cast<const Pack<float, kWidth>*>(team.floats() + steps.first_bin);
+      reinterpret_cast<const Pack<float, kWidth>*>(group.floats() + output.first_bin);
 #pragma unroll 8
-  for (int i = team.thread; i < steps.columns / kWidth; i += Team::kThreads) {
+  for (int i = group.thread; i < output.columns / kWidth; i += Group::kThreads) {
     const Pack<float, kWidth> levels = kept[i];
-    Pack<Output, kWidth> values;
+    Pack<Stored, kWidth> values;
 #pragma unroll
     for (int j = 0; j < kWidth; ++j) values.at[j] = finish(levels.at[j]);
-    reinterpret_cast<Pack<Output, kWidth>*>(row)[i] = values;
+    reinterpret_cast<Pack<Stored, kWidth>*>(row)[i] = values;
   }
 }
 
 /// Writes each pack, and its mirror. Bin k mirrors to M - k, so an aligned mirror takes its first
 /// value from the next pack: the next thread's, or for the last thread the first thread's from the
 /// turn before.
-template <class Team, class Output, class Finish>
-__device__ __forceinline__ void store_mirrored(const Team& team, Output* row, Finish finish) {
-  using Four = Pack<Output, 4>;
-  constexpr int kPacks = Team::kPoints / 4;
-  Output above = finish(team.floats()[Team::kPoints]);
+template <class Group, class Stored, class Finish>
+__device__ __forceinline__ void store_mirrored(const Group& group, Stored* row, Finish finish) {
+  using Four = Pack<Stored, 4>;
+  constexpr int kPacks = Group::kPoints / 4;
+  Stored above = finish(group.floats()[Group::kPoints]);
 #pragma unroll
-  for (int turn = kPacks / Team::kThreads - 1; turn >= 0; --turn) {
-    const int i = team.point(turn);
-    const Pack<float, 4> levels = reinterpret_cast<const Pack<float, 4>*>(team.floats())[i];
+  for (int turn = kPacks / Group::kThreads - 1; turn >= 0; --turn) {
+    const int i = group.point(turn);
+    const Pack<float, 4> levels = reinterpret_cast<const Pack<float, 4>*>(group.floats())[i];
     const Four values{finish(levels.at[0]), finish(levels.at[1]), finish(levels.at[2]),
                       finish(levels.at[3])};
-    const Output next = __shfl_sync(team.lanes(), team.thread == 0 ? above : values.at[0],
-                                    team.thread + 1, Team::kThreads);
+    const Stored next = __shfl_sync(group.warp_mask(), group.thread == 0 ? above : values.at[0],
+                                    group.thread + 1, Group::kThreads);
     above = values.at[0];
     reinterpret_cast<Four*>(row)[i] = values;
     reinterpret_cast<Four*>(row)[2 * kPacks - 1 - i] = {next, values.at[3], values.at[2],
@@ -95,25 +111,25 @@ __device__ __forceinline__ void store_mirrored(const Team& team, Output* row, Fi
   }
 }
 
-/// Writes the bins asked for, in the scale and type asked for.
-template <class Team>
-__device__ __forceinline__ void store_line(const Team& team, const Steps& steps, void* output,
-                                           int line) {
-  with_output_row(steps, output, line, [&](auto* row) {
-    using Output = std::remove_pointer_t<decltype(row)>;
+/// Writes one output's bins, in its scale and type.
+template <class Group>
+__device__ __forceinline__ void store_row(const Group& group, const Output& output, int line) {
+  with_row(output, line, [&](auto* row) {
+    using Stored = std::remove_pointer_t<decltype(row)>;
     const auto store = [&](auto finish) {
-      if (is_mirrored<Team>(steps)) {
-        store_mirrored(team, row, finish);
-      } else if (steps.first_bin % 4 == 0 && steps.columns % 4 == 0) {
-        store_packs<4>(team, steps, row, finish);
+      if (is_mirrored(output, Group::kComplex, 2 * Group::kPoints)) {
+        store_mirrored(group, row, finish);
+      } else if (takes_fours(output)) {
+        store_packs<4>(group, output, row, finish);
       } else {
-        store_packs<1>(team, steps, row, finish);
+        store_packs<1>(group, output, row, finish);
       }
     };
-    if (steps.scale == Scale::db) {
-      store([&](float level) { return quantise<Output>(steps, decibels(level)); });
+    const Quantiser quantiser = output.quantiser;
+    if (output.scale == Scale::db) {
+      store([=](float level) { return quantiser.convert<Stored>(decibels(level)); });
     } else {
-      store([&](float level) { return quantise<Output>(steps, level); });
+      store([=](float level) { return quantiser.convert<Stored>(level); });
     }
   });
 }

@@ -5,7 +5,7 @@
 #include "common/base/errors.hpp"
 #include "pipeline/cuda/fused/kernel.hpp"
 #include "pipeline/cuda/runtime.hpp"
-#include "pipeline/engine.hpp"
+#include "pipeline/fused_sizes.hpp"
 #include "pipeline/twiddles.hpp"
 
 namespace spectrad::cuda {
@@ -33,12 +33,11 @@ class FusedTransform final : public Transform {
         full_size_(copy_to_device(second_pass_twiddles(fft_size))),
         split_(copy_to_device(split_twiddles(fft_size))) {}
 
-  bool rereads(const Steps& /*steps*/) const override { return false; }
-
-  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+               cudaStream_t stream) override {
     const fused::Twiddles twiddles{as<Complex>(half_size_), as<Complex>(full_size_),
                                    as<Complex>(split_)};
-    SPECTRAD_CHECK(fused::launch(steps, twiddles, input, output, stream));
+    SPECTRAD_CHECK(fused::launch(steps, twiddles, input, outputs, stream));
   }
 
  private:
@@ -49,11 +48,11 @@ class FusedTransform final : public Transform {
 
 }  // namespace
 
-std::unique_ptr<Transform> make_fused_transform(const Layout& layout) {
-  if (!fused_engine_handles(layout.fft_size)) {
-    throw bad_settings("the fused engine has no FFT of size {}", layout.fft_size);
+std::unique_ptr<Transform> make_fused_transform(int fft_size) {
+  if (!fused_engine_handles(fft_size)) {
+    throw bad_settings("the fused engine has no FFT of size {}", fft_size);
   }
-  return std::make_unique<FusedTransform>(layout.fft_size);
+  return std::make_unique<FusedTransform>(fft_size);
 }
 
 }  // namespace spectrad::cuda

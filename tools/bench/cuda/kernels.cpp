@@ -1,6 +1,6 @@
 #include "common/base/errors.hpp"
 #include "pipeline/cuda/device.hpp"
-#include "pipeline/cuda/runtime.hpp"
+#include "pipeline/cuda/graph.hpp"
 #include "tools/bench/benchmarks.hpp"
 #include "tools/bench/cuda/confinement.hpp"
 #include "tools/bench/cuda/rivals.hpp"
@@ -8,23 +8,20 @@
 namespace spectrad::bench {
 namespace {
 
-using Graph = std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)>;
-using Replay = std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)>;
-
 /// Times a Transform over all the frames, as a graph, which leaves the host's launches out.
 class Rig {
  public:
-  Rig(const Job& job, const Frames& frames)
-      : job_(job),
+  Rig(const Workload& workload, const Frames& frames)
+      : workload_(workload),
         input_(cuda::copy_to_device(frames)),
-        output_(cuda::allocate_device(kFrames * job.layout.output_bytes())),
-        tables_(cuda::copy_to_device(job.tables->block())) {}
+        output_(cuda::allocate_device(kFrames * workload.layout.result_bytes())),
+        tables_(cuda::copy_to_device(workload.tables->block())) {}
 
   double microseconds(cuda::Transform& transform) const {
     enqueue_frames(transform);  // loads the kernels, which a capture may not do
-    const Replay replay = capture(transform);
-    SPECTRAD_CHECK(
-        cudaMemsetAsync(output_.get(), 0xff, kFrames * job_.layout.output_bytes(), stream_.get()));
+    const cuda::Graph replay = cuda::capture(stream_.get(), [&] { enqueue_frames(transform); });
+    SPECTRAD_CHECK(cudaMemsetAsync(output_.get(), 0xff, kFrames * workload_.layout.result_bytes(),
+                                   stream_.get()));
     std::vector<double> times;
     for (int round = 0; round < 51; ++round) {
       // The first replay keeps the GPU busy while the timed one is queued.
@@ -39,40 +36,28 @@ class Rig {
   }
 
   std::vector<float> last_result() const {
-    std::vector<float> result(job_.bins());
-    SPECTRAD_CHECK(cudaMemcpy(result.data(), output_of(kFrames - 1), job_.layout.output_bytes(),
-                              cudaMemcpyDeviceToHost));
+    std::vector<float> result(workload_.bins());
+    SPECTRAD_CHECK(cudaMemcpy(result.data(), output_of(kFrames - 1),
+                              workload_.layout.result_bytes(), cudaMemcpyDeviceToHost));
     return result;
   }
 
  private:
   std::byte* output_of(int frame) const {
-    return output_.get() + frame * job_.layout.output_bytes();
+    return output_.get() + frame * workload_.layout.result_bytes();
   }
 
   void enqueue_frames(cuda::Transform& transform) const {
     for (int i = 0; i < kFrames; ++i) {
-      transform.enqueue(job_.tables->steps(tables_.get()),
-                        input_.get() + i * job_.layout.frame.bytes(), output_of(i), stream_.get());
+      const InputView input{input_.get() + i * workload_.layout.frame.bytes(),
+                            workload_.layout.frame.line_bytes()};
+      transform.enqueue(workload_.tables->steps(tables_.get()), input,
+                        workload_.tables->outputs(packed_views(workload_.layout, {output_of(i)})),
+                        stream_.get());
     }
   }
 
-  Replay capture(cuda::Transform& transform) const {
-    cudaGraph_t captured = nullptr;
-    SPECTRAD_CHECK(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal));
-    enqueue_frames(transform);
-    SPECTRAD_CHECK(cudaStreamEndCapture(stream_.get(), &captured));
-    const Graph graph(captured, cudaGraphDestroy);
-    cudaGraphExec_t replay = nullptr;
-#if CUDART_VERSION >= 12000
-    SPECTRAD_CHECK(cudaGraphInstantiate(&replay, graph.get(), 0));
-#else
-    SPECTRAD_CHECK(cudaGraphInstantiate(&replay, graph.get(), nullptr, nullptr, 0));
-#endif
-    return {replay, cudaGraphExecDestroy};
-  }
-
-  Job job_;
+  Workload workload_;
   Buffer input_;
   Buffer output_;
   Buffer tables_;
@@ -86,13 +71,13 @@ struct Entry {
   std::unique_ptr<cuda::Transform> transform;
 };
 
-/// The first Transform of a job gives the result that the others must match.
-void time_job(const Job& job, const Frames& frames, std::initializer_list<Entry> entries,
-              std::vector<Timing>& timings) {
-  const Rig rig(job, frames);
+/// The first Transform of a workload gives the result that the others must match.
+void time_workload(const Workload& workload, const Frames& frames,
+                   std::initializer_list<Entry> entries, std::vector<Timing>& timings) {
+  const Rig rig(workload, frames);
   std::vector<float> expected;
   for (const Entry& entry : entries) {
-    Timing timing{entry.name, rig.microseconds(*entry.transform), job.bytes(), {}};
+    Timing timing{entry.name, rig.microseconds(*entry.transform), workload.bytes(), {}};
     if (expected.empty()) {
       expected = rig.last_result();
     } else {
@@ -103,20 +88,21 @@ void time_job(const Job& job, const Frames& frames, std::initializer_list<Entry>
 }
 
 std::vector<Timing> time_all(const FrameShape& frame, const Frames& frames) {
-  const Job plain = plain_job(frame);
-  const Job imaging = imaging_job(frame);
+  const Workload plain = plain_workload(frame);
+  const Workload imaging = imaging_workload(frame);
   std::vector<Timing> timings;
-  time_job(plain, frames,
-           {{"baseline", make_baseline(plain.layout)},
-            {"cufft engine", cuda::make_cufft_transform(plain.layout)},
-            {"best of plain cuFFT", make_best_cufft(plain.layout)},
-            {"fused engine", cuda::make_fused_transform(plain.layout)}},
-           timings);
-  time_job(plain, frames, {{"floor", make_floor()}}, timings);
-  time_job(imaging, frames,
-           {{"imaging chain, cufft engine", cuda::make_cufft_transform(imaging.layout)},
-            {"imaging chain, fused engine", cuda::make_fused_transform(imaging.layout)}},
-           timings);
+  time_workload(plain, frames,
+                {{"baseline", make_baseline(plain.layout)},
+                 {"cufft engine", cuda::make_cufft_transform(frame.samples, frame.lines)},
+                 {"best of plain cuFFT", make_best_cufft(plain.layout)},
+                 {"fused engine", cuda::make_fused_transform(frame.samples)}},
+                timings);
+  time_workload(plain, frames, {{"floor", make_floor()}}, timings);
+  time_workload(
+      imaging, frames,
+      {{"imaging chain, cufft engine", cuda::make_cufft_transform(frame.samples, frame.lines)},
+       {"imaging chain, fused engine", cuda::make_fused_transform(frame.samples)}},
+      timings);
   return timings;
 }
 

@@ -63,23 +63,20 @@ __global__ void convert(int count, const ushort4* __restrict__ input, float4* __
   for (int j = 0; j < 4; ++j) output[i + j * count] = make_float4(x[j].x, x[j].y, x[j].z, x[j].w);
 }
 
-struct Rival : cuda::Transform {
-  bool rereads(const Steps& /*steps*/) const override { return false; }
-};
-
-class Baseline final : public Rival {
+class Baseline final : public cuda::Transform {
  public:
   explicit Baseline(const FrameShape& frame)
       : lines_(cuda::allocate_device(sizeof(Complex) * frame.samples * frame.lines)),
         plan_(CUFFT_C2C, frame.samples, frame.lines) {}
 
-  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+               cudaStream_t stream) override {
     auto* const lines = cuda::as<Complex>(lines_);
     const int count = steps.lines * steps.samples;
-    launch(window_each, count, stream, steps.samples, static_cast<const std::uint16_t*>(input),
+    launch(window_each, count, stream, steps.samples, input.row<const std::uint16_t>(0),
            steps.window, lines);
     plan_.forward(lines, stream);
-    launch(magnitude_each, count, stream, lines, static_cast<float*>(output));
+    launch(magnitude_each, count, stream, lines, outputs[0].view.row<float>(0));
   }
 
  private:
@@ -87,20 +84,21 @@ class Baseline final : public Rival {
   cuda::CufftPlan plan_;
 };
 
-class BestCufft final : public Rival {
+class BestCufft final : public cuda::Transform {
  public:
   explicit BestCufft(const FrameShape& frame)
       : lines_(cuda::allocate_device(sizeof(float) * frame.samples * frame.lines)),
         spectra_(cuda::allocate_device(sizeof(Complex) * (frame.samples / 2 + 1) * frame.lines)),
         plan_(CUFFT_R2C, frame.samples, frame.lines) {}
 
-  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
+  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+               cudaStream_t stream) override {
     launch(window_fours, steps.lines * steps.samples / 4, stream, steps.samples / 4,
-           static_cast<const ushort4*>(input), reinterpret_cast<const float4*>(steps.window),
+           input.row<const ushort4>(0), reinterpret_cast<const float4*>(steps.window),
            cuda::as<float4>(lines_));
     plan_.forward(cuda::as<float>(lines_), cuda::as<Complex>(spectra_), stream);
     magnitude_mirrored<<<steps.lines, kBlock, 0, stream>>>(
-        steps.samples, cuda::as<Complex>(spectra_), static_cast<float*>(output));
+        steps.samples, cuda::as<Complex>(spectra_), outputs[0].view.row<float>(0));
     SPECTRAD_CHECK(cudaGetLastError());
   }
 
@@ -110,10 +108,11 @@ class BestCufft final : public Rival {
   cuda::CufftPlan plan_;
 };
 
-struct Floor final : Rival {
-  void enqueue(const Steps& steps, const void* input, void* output, cudaStream_t stream) override {
-    launch(convert, steps.lines * steps.samples / 16, stream, static_cast<const ushort4*>(input),
-           static_cast<float4*>(output));
+struct Floor final : cuda::Transform {
+  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+               cudaStream_t stream) override {
+    launch(convert, steps.lines * steps.samples / 16, stream, input.row<const ushort4>(0),
+           outputs[0].view.row<float4>(0));
   }
 };
 

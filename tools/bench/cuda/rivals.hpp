@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "pipeline/cuda/transform.hpp"
+#include "pipeline/layout.hpp"
 
 namespace spectrad::bench {
 

@@ -1,0 +1,36 @@
+// Where a frame's lines, or a result's rows, lie in memory. A view owns nothing.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "pipeline/host_device.hpp"
+
+namespace spectrad {
+
+template <class Byte>
+struct View {
+  Byte* data;
+  std::size_t pitch;  ///< Bytes from the start of one row to the start of the next.
+
+  template <class Value = Byte>
+  SPECTRAD_HOST_DEVICE Value* row(int index) const {
+    return reinterpret_cast<Value*>(data + index * pitch);
+  }
+
+  /// The same rows, less those before `index`.
+  SPECTRAD_HOST_DEVICE View from_row(int index) const { return {row(index), pitch}; }
+
+  /// Whether every row starts at a multiple of `bytes`, a power of two, as loads and stores of that
+  /// size require.
+  SPECTRAD_HOST_DEVICE bool aligned_to(std::size_t bytes) const {
+    return ((reinterpret_cast<std::uintptr_t>(data) | pitch) & (bytes - 1)) == 0;
+  }
+};
+
+/// It may have any alignment.
+using InputView = View<const std::byte>;
+/// It is aligned at least to the size of one of its values.
+using OutputView = View<std::byte>;
+
+}  // namespace spectrad
