@@ -19,7 +19,9 @@ add_executable(unit_tests
 target_link_libraries(unit_tests PRIVATE
   spectrad_bench spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
 if(SPECTRAD_HAS_CUDA)
-  target_sources(unit_tests PRIVATE pipeline/device_test.cpp)
+  target_sources(unit_tests PRIVATE client/enqueue_test.cpp pipeline/device_test.cpp)
+  add_executable(own_stream ${PROJECT_SOURCE_DIR}/client/examples/own_stream.cpp)
+  target_link_libraries(own_stream PRIVATE spectrad::pipeline cuda_libraries Threads::Threads)
 endif()
 if(SPECTRAD_SANITIZE) # The reference is not under test, and would take most of the time.
   set_source_files_properties(pipeline/reference.cpp PROPERTIES

@@ -3,16 +3,30 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "spectrad/error.hpp"
 #include "spectrad/frame_header.hpp"
 
+struct CUstream_st;  // A cudaStream_t points to one, so this header needs no CUDA.
+
 namespace spectrad {
 
-/// Takes one frame at a time. To overlap frames, give each of several threads a Pipeline, but make
-/// and destroy them one at a time. Its calls make its GPU the calling thread's current one.
+/// The size and type of a result.
+struct ResultShape {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  ValueType type = ValueType::f32;
+  std::size_t row_bytes = 0;
+};
+
+/// Processes frames in host memory with process(), and frames in GPU memory with enqueue().
+///
+/// process() takes one frame at a time: to overlap frames, give each of several threads a Pipeline.
+/// The constructor and process() make its GPU the calling thread's current one.
 class Pipeline {
  public:
   /// `settings` is YAML, as the daemon reads it: `frame`, `pipeline` and `output` count. Relative
@@ -32,7 +46,22 @@ class Pipeline {
   /// Row after row, until the next process().
   const std::byte* results() const;
 
+  ResultShape result_shape() const;
+
+  /// Its GPU, as CUDA counts them, or nothing if it runs on the CPU.
+  std::optional<int> device() const;
+
+  /// Puts one frame's kernels on a CUDA stream. It does not copy, allocate or wait, so a CUDA graph
+  /// can capture it. Any thread may call it at any time, and keeps its current GPU.
+  ///
+  /// Both pointers are memory that device() can reach. A pitch is the bytes from one row's start to
+  /// the next's, or 0 for rows with no gaps. `spectra` may have any alignment, and `results` that
+  /// of its type; multiples of 16 bytes are fastest.
+  void enqueue(const void* spectra, std::size_t spectra_pitch, void* results,
+               std::size_t results_pitch, CUstream_st* stream);
+
   /// Takes whole settings again, which may differ as a reload's may. If it throws, nothing changed.
+  /// Work that is already enqueued, or captured in a graph, keeps the settings that it had.
   void retune(const std::string& settings);
 
  private:

@@ -1,6 +1,7 @@
 #include "spectrad/pipeline.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "common/base/build.hpp"
 #include "tests/support/support.hpp"
@@ -29,6 +30,35 @@ TEST(Pipeline, ProcessesAndRetunes) {
   EXPECT_TRUE(test::mentions(test::error_of([&] { pipeline.retune(""); }), {"frame.lines"}));
   EXPECT_NEAR(dc_of(pipeline), 3 * 512, 0.01);
   EXPECT_EQ(pipeline.process().generation, 2U);
+}
+
+TEST(Pipeline, TellsItsResultsShapeAndThatItHasNoGpu) {
+  if (!SPECTRAD_FFTW) GTEST_SKIP() << "it has no CPU engine";
+  Pipeline pipeline(
+      "frame: {lines: 3}\npipeline: {backend: cpu}\noutput: {bins: [2, 9], type: u16, scale: db}");
+  const ResultShape shape = pipeline.result_shape();
+  EXPECT_EQ(std::tuple(shape.rows, shape.columns, shape.type, shape.row_bytes),
+            std::tuple(3U, 7U, ValueType::u16, std::size_t{14}));
+  EXPECT_EQ(pipeline.device(), std::nullopt);
+  std::byte* const memory = pipeline.spectra();
+  EXPECT_TRUE(
+      test::mentions(test::error_of([&] { pipeline.enqueue(memory, 0, memory, 0, nullptr); }),
+                     {"runs on the CPU"}));
+}
+
+TEST(Pipeline, IsMadeAndDestroyedBySeveralThreadsAtOnce) {
+  if (!SPECTRAD_FFTW) GTEST_SKIP() << "it has no CPU engine";
+  const auto churn = [](int first_size) {
+    for (int size = first_size; size < first_size + 25; ++size) {
+      Pipeline pipeline("frame: {lines: 1, format: u8, samples: " + std::to_string(size) +
+                        "}\npipeline: {backend: cpu, threads: 1, window: none}");
+      std::fill_n(pipeline.spectra(), size, std::byte{1});
+      EXPECT_NEAR(dc_of(pipeline), size, 0.01);
+    }
+  };
+  std::array<std::future<void>, 4> threads;
+  for (int i = 0; i < 4; ++i) threads[i] = std::async(std::launch::async, churn, 100 + 25 * i);
+  for (auto& thread : threads) thread.get();
 }
 
 TEST(Pipeline, NamesABadSetting) {
