@@ -1,25 +1,37 @@
-"""Receive frames from a spectrad daemon, and send it spectra.
+"""Receive frames from a spectrad daemon, send it spectra, or run its pipeline in this process.
 
 with spectrad.connect("tcp://127.0.0.1:5551") as frames:
     for frame in frames:
         print(frame.sequence, np.asarray(frame).max(), frame.latency.process)
 """
 
-from ._errors import ConnectError, Disconnected, Error, LeaseWarning, ProtocolError, Timeout
+from ._errors import (
+    ConnectError,
+    Disconnected,
+    EngineError,
+    Error,
+    LeaseWarning,
+    ProtocolError,
+    Timeout,
+)
 from ._frame import Frame, Latency
 from ._header import Header
 from ._messages import pack, unpack
+from ._pipeline import ArraySpec, Pipeline
 from ._receiver import Receiver, connect
 from ._sender import Sender
 
 __all__ = [
+    "ArraySpec",
     "ConnectError",
     "Disconnected",
+    "EngineError",
     "Error",
     "Frame",
     "Header",
     "Latency",
     "LeaseWarning",
+    "Pipeline",
     "ProtocolError",
     "Receiver",
     "Sender",

@@ -1,5 +1,5 @@
 class Error(Exception):
-    """Any failure of a connection. A wrong argument is a ValueError or a TypeError instead."""
+    """Any failure of a connection or an engine. A wrong argument is a ValueError or a TypeError."""
 
 
 class ConnectError(Error, ConnectionError):
@@ -16,6 +16,10 @@ class Timeout(Error, TimeoutError):
 
 class ProtocolError(Error):
     """What came is not what a daemon says at such an address."""
+
+
+class EngineError(Error, RuntimeError):
+    """A Pipeline has no library, no usable GPU or too little memory, or its GPU failed."""
 
 
 class LeaseWarning(RuntimeWarning):

@@ -1,0 +1,50 @@
+"""The C interface of the installed pipeline library."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import NoReturn
+
+from ._errors import EngineError
+
+_NAME = "libspectrad-pipeline.so.0"
+_CALLERS_FAULTS = (64, 78)  # A wrong argument, and bad settings.
+
+_POINTER, _SIZE, _TEXT = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_char_p
+_SIGNATURES = {
+    "spectrad_failure_cause": (ctypes.c_int, [_POINTER]),
+    "spectrad_failure_message": (_TEXT, [_POINTER]),
+    "spectrad_failure_free": (None, [_POINTER]),
+    "spectrad_pipeline_create": (_POINTER, [_TEXT, _SIZE, _POINTER]),
+    "spectrad_pipeline_free": (None, [_POINTER]),
+    "spectrad_pipeline_describe": (_TEXT, [_POINTER]),
+    "spectrad_pipeline_spectra": (_POINTER, [_POINTER]),
+    "spectrad_pipeline_results": (_POINTER, [_POINTER]),
+    "spectrad_pipeline_process": (_POINTER, [_POINTER]),
+    "spectrad_pipeline_enqueue": (_POINTER, [_POINTER, _POINTER, _SIZE, _POINTER, _SIZE, _POINTER]),
+    "spectrad_pipeline_retune": (_POINTER, [_POINTER, _TEXT, _SIZE]),
+}
+
+
+def load() -> ctypes.CDLL:
+    name = os.environ.get("SPECTRAD_LIBRARY") or _NAME
+    try:
+        library = ctypes.CDLL(name)
+        for function_name, (result, arguments) in _SIGNATURES.items():
+            function = getattr(library, function_name)
+            function.restype, function.argtypes = result, arguments
+    except (OSError, AttributeError) as error:
+        raise EngineError(
+            f"cannot use the pipeline library: {error}. Install a spectrad as new as this package, "
+            f"or set SPECTRAD_LIBRARY to the path of its {_NAME}"
+        ) from None
+    return library
+
+
+def raise_failure(library: ctypes.CDLL, failure: int) -> NoReturn:
+    """Frees what a failed call returned, and raises it."""
+    cause = library.spectrad_failure_cause(failure)
+    message = library.spectrad_failure_message(failure).decode(errors="replace")
+    library.spectrad_failure_free(failure)
+    raise (ValueError if cause in _CALLERS_FAULTS else EngineError)(message)
