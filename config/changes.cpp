@@ -10,19 +10,30 @@
 namespace spectrad::config {
 namespace {
 
-constexpr std::array<std::string_view, 7> kLiveKeys{"pipeline.background",
-                                                    "pipeline.resample",
-                                                    "pipeline.window",
-                                                    "pipeline.dispersion",
-                                                    "output.scale",
-                                                    "output.range",
-                                                    "log"};
+constexpr std::array<std::string_view, 11> kLiveKeys{"pipeline.background",
+                                                     "pipeline.resample",
+                                                     "pipeline.window",
+                                                     "pipeline.dispersion",
+                                                     "pipeline.fixed_pattern",
+                                                     "scan.offset",
+                                                     "output.scale",
+                                                     "output.range",
+                                                     "output.mask",
+                                                     "output.reference",
+                                                     "log"};
+
+/// The keys of a named output are live where those of `output` are.
+bool is_live(std::string key) {
+  const std::string named = "outputs.";
+  if (boost::starts_with(key, named)) key.replace(0, key.find('.', named.size()), "output");
+  return std::find(kLiveKeys.begin(), kLiveKeys.end(), key) != kLiveKeys.end();
+}
 
 /// Maps each key that needs a restart to its old and new values.
 using Comparison = std::map<std::string, std::array<std::string, 2>>;
 
 void gather(const Node& node, const std::string& key, std::size_t side, Comparison& values) {
-  if (std::find(kLiveKeys.begin(), kLiveKeys.end(), key) != kLiveKeys.end()) return;
+  if (is_live(key)) return;
   if (node.kind == Node::Kind::scalar) values[key][side] = node.text;
   for (std::size_t i = 0; i < node.children.size(); ++i) {
     const Node& child = node.children[i];
@@ -46,6 +57,12 @@ void check_live_change(const Settings& running, const Settings& next) {
   }
   if (!changes.empty())
     throw bad_settings("a restart is needed to change {}", boost::join(changes, ", "));
+  if (next.tuning.pattern_segments > 0 && !running.layout.allows_fixed_pattern) {
+    throw bad_settings(
+        "a restart is needed to switch pipeline.fixed_pattern on: for frames this large, its "
+        "memory "
+        "is set aside only if it is on at the start");
+  }
 }
 
 void add_override(std::vector<std::string>& overrides, const std::string& assignment) {

@@ -144,6 +144,7 @@ void emit(YAML::Emitter& out, const Node& node) {
     for (const Node& item : node.children) emit(out, item);
     out << YAML::EndSeq;
   } else {
+    if (node.children.empty()) out << YAML::Flow;
     out << YAML::BeginMap;
     for (const Node& entry : node.children) {
       if (entry.kind != Node::Kind::empty)

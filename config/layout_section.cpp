@@ -1,5 +1,6 @@
 #include "common/base/text.hpp"
 #include "config/sections.hpp"
+#include "pipeline/combine/combiner.hpp"
 
 namespace spectrad::config {
 namespace {
@@ -36,18 +37,30 @@ int read_fft_size(const Setting& setting, int samples) {
   return size == 0 ? samples : size;
 }
 
-void read_bins(const Setting& setting, int fft_size, OutputShape& shape) {
-  if (!setting.is_list()) {
-    const Names<int, 2> words{{{"full", 1}, {"half", 2}}};
-    shape.columns = fft_size / setting.choice(words, 1, " or [first, end]");
-    return;
-  }
-  const auto bounds = setting.entries("[first, end]");
-  if (bounds.size() != 2 || !bounds[0].given() || !bounds[1].given()) {
-    setting.expected("full, half or [first, end]");
-  }
-  shape.first_bin = bounds[0].integer(0, 0, fft_size - 1);
-  shape.columns = bounds[1].integer(0, shape.first_bin + 1, fft_size) - shape.first_bin;
+ScanShape read_scan(const Setting& section) {
+  ScanShape scan;
+  scan.repeats = section["repeats"].integer(scan.repeats, 1, 10'000);
+  scan.places = section["places"].integer(scan.places, 0, 1'000'000);
+  scan.bidirectional = section["bidirectional"].flag(scan.bidirectional);
+  scan.sinusoidal = section["sinusoidal"].flag(scan.sinusoidal);
+  return scan;
+}
+
+void check_result_size(const Setting& root, const Layout& layout, int output) {
+  if (layout.result_bytes(output) <= kMaxFrameBytes) return;
+  const OutputShape& shape = layout.outputs[output];
+  root["frame"]["lines"].refuse(
+      fmt::format("with {} and {}.type, a result of {}",
+                  layout.has_picture(output) ? "scan.places" : key_of_output(shape.name) + ".bins",
+                  key_of_output(shape.name), past_limit(layout.result_extents(output))));
+}
+
+/// Memory is set aside unasked, so that the step can be switched on live, unless that takes much.
+bool allows_fixed_pattern(const Setting& setting, Layout layout) {
+  constexpr std::uint64_t kMostUnasked = std::uint64_t{256} << 20;
+  const std::uint64_t without = Combiner::bytes_for(layout);
+  layout.allows_fixed_pattern = true;
+  return setting.is_map() || Combiner::bytes_for(layout) - without <= kMostUnasked;
 }
 
 }  // namespace
@@ -56,13 +69,11 @@ Layout read_layout(const Setting& root) {
   Layout layout;
   layout.frame = read_frame(root["frame"]);
   layout.fft_size = read_fft_size(root["pipeline"]["fft_size"], layout.frame.samples);
-  OutputShape& shape = layout.outputs.front();
-  read_bins(root["output"]["bins"], layout.fft_size, shape);
-  shape.type = root["output"]["type"].choice(kOutputTypes, shape.type);
-  if (layout.result_bytes() > kMaxFrameBytes) {
-    root["frame"]["lines"].refuse("with output.bins and output.type, a result of " +
-                                  past_limit(layout.result_extents()));
-  }
+  layout.scan = read_scan(root["scan"]);
+  layout.outputs = read_output_shapes(root, layout);
+  for (int output = 0; output < layout.output_count(); ++output)
+    check_result_size(root, layout, output);
+  layout.allows_fixed_pattern = allows_fixed_pattern(root["pipeline"]["fixed_pattern"], layout);
   return layout;
 }
 

@@ -32,9 +32,26 @@ void read_zmq_rules(const Setting& section, PublisherSettings& publisher) {
   }
 }
 
+int read_output_index(const Setting& section, const Layout& layout, Data data) {
+  std::vector<std::string> names;
+  names.reserve(layout.outputs.size());
+  for (const OutputShape& shape : layout.outputs) names.push_back(shape.name);
+  const std::string accepted = fmt::format(
+      "{} or a name under outputs{}", kDefaultOutput,
+      names.size() == 1 ? ", which has none"
+                        : fmt::format(": {}", fmt::join(names.begin() + 1, names.end(), ", ")));
+  const Setting output = section["output"];
+  const auto found = std::find(names.begin(), names.end(), output.text(kDefaultOutput, accepted));
+  if (found == names.end()) output.expected(accepted);
+  if (found != names.begin() && data == Data::spectra) {
+    output.refuse(fmt::format("{} is spectra, which no output changes", section["data"].key()));
+  }
+  return static_cast<int>(found - names.begin());
+}
+
 PublisherSettings read_publisher(const Setting& section, const Settings& settings) {
-  section.section({"url", "framing", "timestamp", "socket", "connect", "data", "queue", "on_full",
-                   "stall_timeout", "every", "max_clients", "overwrite"});
+  section.section({"url", "framing", "timestamp", "socket", "connect", "data", "output", "queue",
+                   "on_full", "stall_timeout", "every", "max_clients", "overwrite"});
   PublisherSettings publisher;
   publisher.key = section.key();
   const Url& url = publisher.url = read_url(section["url"], "tcp://127.0.0.1:5551");
@@ -42,8 +59,14 @@ PublisherSettings read_publisher(const Setting& section, const Settings& setting
     section["url"].expected(list_schemes(Scheme::kPublish, "or"));
   }
   publisher.data = section["data"].choice(kData, publisher.data);
-  publisher.framing =
-      read_framing(section, publisher.framing, url, settings.extents_of(publisher.data));
+  publisher.output = read_output_index(section, settings.layout, publisher.data);
+  publisher.framing = read_framing(section, publisher.framing, url, settings.extents_of(publisher));
+  const OutputShape& shape = settings.layout.outputs[publisher.output];
+  if (is_octproz(publisher.framing) && publisher.data != Data::spectra &&
+      shape.type == ValueType::c64) {
+    section["framing"].refuse(fmt::format("octproz has no complex values, and {}.value is complex",
+                                          key_of_output(shape.name)));
+  }
   if (url.shares_pool() && publisher.framing != Framing::native) {
     section["framing"].expected("native, which is all that shm: has");
   }

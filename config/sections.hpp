@@ -6,11 +6,19 @@
 
 namespace spectrad::config {
 
-/// Reads `frame`, `pipeline.fft_size`, `output.bins` and `output.type`.
+/// Reads `frame`, `pipeline.fft_size`, and what is fixed of `scan` and of the outputs.
 Layout read_layout(const Setting& root);
 
-/// The steps in `pipeline`, `output.scale` and `output.range`.
+/// Reads all that can be tuned live: the steps in `pipeline`, `scan.offset` and the outputs'
+/// levels.
 Tuning read_tuning(const Setting& root, const Layout& layout);
+
+/// These read `output` and `outputs`, for the two above. `layout` needs no outputs yet.
+std::vector<OutputShape> read_output_shapes(const Setting& root, const Layout& layout);
+OutputTuning read_output_tuning(const Setting& root, const OutputShape& shape, const Curve& window);
+
+/// "output" or "outputs.NAME"
+std::string key_of_output(const std::string& name);
 
 /// Reads `source`.
 SourceSettings read_source(const Setting& root, const FrameShape& frame);

@@ -34,6 +34,20 @@ Setting Setting::operator[](const char* name) const {
   return {*child, join_key(key_, name), *folder_};
 }
 
+std::vector<std::string> Setting::keys(const std::string& accepted) const {
+  if (given() && !is_map()) expected(accepted);
+  node_->kind = Node::Kind::map;
+  std::vector<std::string> names;
+  for (const Node& child : node_->children) names.push_back(child.name);
+  return names;
+}
+
+bool Setting::is_word(const char* word) const {
+  if (node_->kind != Node::Kind::scalar || lower_case(node_->text) != word) return false;
+  node_->text = word;
+  return true;
+}
+
 std::vector<Setting> Setting::entries(const std::string& accepted,
                                       std::size_t default_count) const {
   if (!given()) {

@@ -30,6 +30,12 @@ class Setting {
   const Setting& section(std::initializer_list<const char*> keys) const;
   Setting operator[](const char* name) const;
 
+  /// Requires a map with any keys, and returns them. One that is not given is empty.
+  std::vector<std::string> keys(const std::string& accepted) const;
+
+  /// Whether it is this word, in any letter case. It is then written back as given here.
+  bool is_word(const char* word) const;
+
   /// Requires a list. One that is not given has `default_count` empty entries.
   std::vector<Setting> entries(const std::string& accepted, std::size_t default_count = 0) const;
 

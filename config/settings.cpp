@@ -39,6 +39,24 @@ EngineOptions read_engine(const Setting& pipeline, const Layout& layout) {
   return options;
 }
 
+Axis read_axis(const Setting& section) {
+  constexpr std::size_t kMaxUnitBytes = 32;
+  section.section({"step", "unit"});
+  Axis axis;
+  axis.step = section["step"].number(axis.step, 1e-30, 1e30);
+  const std::string accepted = fmt::format("a unit of up to {} bytes, such as mm", kMaxUnitBytes);
+  axis.unit = section["unit"].text(axis.unit, accepted);
+  if (axis.unit.empty() || axis.unit.size() > kMaxUnitBytes) section["unit"].expected(accepted);
+  return axis;
+}
+
+bool uses_shared_memory(const Settings& settings) {
+  return settings.source.url.shares_pool() ||
+         std::any_of(
+             settings.publishers.begin(), settings.publishers.end(),
+             [](const PublisherSettings& publisher) { return publisher.url.shares_pool(); });
+}
+
 void read_scheduling(const Setting& section, Settings& settings) {
   constexpr Names<Waiting, 2> kWaitings{{{"sleep", Waiting::sleep}, {"spin", Waiting::spin}}};
   section.section({"cpus", "priority", "wait"});
@@ -51,24 +69,25 @@ void read_scheduling(const Setting& section, Settings& settings) {
 }
 
 Settings read_settings(const Setting& root, bool with_tuning) {
-  root.section({"frame", "source", "pipeline", "output", "publish", "http", "http_hosts", "control",
-                "allow", "scheduling", "log", "summary_interval", "flush_timeout"});
+  root.section({"frame", "source", "pipeline", "scan", "output", "outputs", "axis", "publish",
+                "http", "http_hosts", "control", "allow", "scheduling", "log", "summary_interval",
+                "flush_timeout"});
   root["frame"].section({"lines", "samples", "format", "shift"});
   root["pipeline"].section({"backend", "device", "engine", "memory", "slots", "streams", "slices",
-                            "threads", "background", "resample", "window", "dispersion",
-                            "fft_size"});
-  root["output"].section({"bins", "scale", "type", "range"});
+                            "threads", "background", "resample", "window", "dispersion", "fft_size",
+                            "fixed_pattern"});
+  root["scan"].section({"repeats", "places", "offset", "bidirectional", "sinusoidal"});
 
   Settings settings;
   settings.layout = config::read_layout(root);
   if (with_tuning) settings.tuning = config::read_tuning(root, settings.layout);
+  settings.axis = read_axis(root["axis"]);
   settings.engine = read_engine(root["pipeline"], settings.layout);
   settings.slots = root["pipeline"]["slots"].integer(settings.slots, 2, 1'000'000);
   settings.source = config::read_source(root, settings.layout.frame);
   settings.publishers = config::read_publishers(root, settings);
   config::read_access(root, settings);
-  if (settings.engine.memory == MemoryMode::managed &&
-      (settings.shares(Data::spectra) || settings.shares(Data::magnitudes))) {
+  if (settings.engine.memory == MemoryMode::managed && uses_shared_memory(settings)) {
     root["pipeline"]["memory"].refuse(
         "managed memory cannot be shared, so it does not go with shm:");
   }
@@ -108,13 +127,6 @@ Settings load(const SettingsOrigin& origin, bool with_tuning) {
 }
 
 }  // namespace
-
-bool Settings::shares(Data data) const {
-  return (data == Data::spectra && source.url.shares_pool()) ||
-         std::any_of(publishers.begin(), publishers.end(), [&](const PublisherSettings& publisher) {
-           return publisher.data == data && publisher.url.shares_pool();
-         });
-}
 
 Settings load_settings(const SettingsOrigin& origin) {
   return load(origin, true);

@@ -41,6 +41,7 @@ struct PublisherSettings {
   bool connect = false;
   ZmqPattern pattern = ZmqPattern::pub_sub;
   Data data = Data::magnitudes;
+  int output = 0;  ///< Its index in the layout, unless the data are spectra.
   int queue = 4;
   OnFull on_full = OnFull::drop_oldest;
   Seconds stall_timeout{60};  ///< 0 is never.
@@ -49,16 +50,22 @@ struct PublisherSettings {
   bool overwrite = false;
 };
 
+/// What one bin is, for those who look at the results.
+struct Axis {
+  double step = 1;
+  std::string unit = "bin";
+};
+
 /// Valid settings. docs/settings.md explains each.
 struct Settings {
-  /// Whether other processes see the pool that holds this.
-  bool shares(Data data) const;
-  Extents extents_of(Data data) const {
-    return data == Data::spectra ? layout.frame.extents() : layout.result_extents();
+  Extents extents_of(const PublisherSettings& publisher) const {
+    return publisher.data == Data::spectra ? layout.frame.extents()
+                                           : layout.result_extents(publisher.output);
   }
 
   Layout layout;
   Tuning tuning;
+  Axis axis;
   EngineOptions engine;
   int slots = 8;
   SourceSettings source;

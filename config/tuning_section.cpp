@@ -1,30 +1,18 @@
-#include "config/curve_file.hpp"
 #include "config/sections.hpp"
 #include "config/steps.hpp"
 
 namespace spectrad::config {
 namespace {
 
-std::array<double, 2> read_range(const Setting& setting, ValueType type, Scale scale) {
-  const std::array<double, 2> fallback = OutputTuning().range;
-  const bool given = setting.given();
-  if (!given && type != ValueType::f32 && scale == Scale::linear) {
-    setting.refuse(
-        "linear u8 or u16 output needs [low, high]: the magnitudes that become 0 and "
-        "full scale");
+int read_pattern_segments(const Setting& setting, int lines) {
+  if (!setting.is_map())
+    return setting.choice(Names<int, 1>{{{"none", 0}}}, 0, " or {segments: S}");
+  const Setting segments = setting.section({"segments"})["segments"];
+  const int count = segments.integer(9, 1, 1'000'000);
+  if (lines / count < 2) {
+    segments.refuse(fmt::format("a segment needs 2 lines to vary, but frame.lines is {}", lines));
   }
-  const auto ends = setting.entries("[low, high]", 2);
-  if (ends.size() != 2) setting.expected("[low, high]");
-  const auto end = [&](std::size_t which) {
-    return given ? ends[which].required_number(-kHuge, kHuge)
-                 : ends[which].number(fallback[which], -kHuge, kHuge);
-  };
-  const std::array<double, 2> range{end(0), end(1)};
-  if (!(static_cast<float>(range[0]) < static_cast<float>(range[1]))) {
-    setting.refuse(
-        fmt::format("low must be under high, but they are {} and {}", range[0], range[1]));
-  }
-  return range;
+  return count;
 }
 
 }  // namespace
@@ -37,9 +25,13 @@ Tuning read_tuning(const Setting& root, const Layout& layout) {
   read_resample(pipeline["resample"], samples, tuning);
   tuning.window = read_window(pipeline["window"], samples);
   tuning.phase = read_dispersion(pipeline["dispersion"], samples);
-  OutputTuning& output = tuning.outputs.front();
-  output.scale = root["output"]["scale"].choice(kScales, output.scale);
-  output.range = read_range(root["output"]["range"], layout.outputs.front().type, output.scale);
+  tuning.pattern_segments = read_pattern_segments(pipeline["fixed_pattern"], layout.frame.lines);
+  constexpr std::int64_t kMaxOffset = 1'000'000'000'000'000;
+  tuning.scan_offset = root["scan"]["offset"].large_integer(0, -kMaxOffset, kMaxOffset);
+  tuning.outputs.clear();
+  for (const OutputShape& shape : layout.outputs) {
+    tuning.outputs.push_back(read_output_tuning(root, shape, tuning.window));
+  }
   return tuning;
 }
 

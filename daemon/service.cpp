@@ -33,7 +33,7 @@ class Service {
                      [this](const std::string& message) { on_publisher_failure(message); }}),
         processor_(
             resources_, settings, metrics_,
-            [this](const Frame& frame) {
+            [this](const ProcessedFrame& frame) {
               publishers_.offer(frame);
               if (tap_) tap_->offer(frame);
             },

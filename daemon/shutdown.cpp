@@ -30,6 +30,7 @@ void Shutdown::begin(Deadline deadline) {
   systemd::stopping();
   parts_.reloader.close();
   parts_.source.stop();
+  parts_.processor.finish();
   ticker_.start(Seconds(0.002), [this] { poll(); });
 }
 

@@ -16,7 +16,7 @@ class Shutdown {
   struct Parts {
     Reloader& reloader;
     SourceRunner& source;
-    const Processor& processor;
+    Processor& processor;
     Publishers& publishers;
   };
 

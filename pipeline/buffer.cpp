@@ -1,6 +1,7 @@
 #include "pipeline/buffer.hpp"
 
 #include <cstdlib>
+#include <cstring>
 
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
@@ -14,6 +15,12 @@ Buffer allocate_host(std::size_t bytes) {
     throw OutOfMemory("cannot allocate " + format_bytes(bytes));
   }
   return {static_cast<std::byte*>(memory), std::free};
+}
+
+Buffer copy_to_host(const void* data, std::size_t bytes) {
+  Buffer copy = allocate_host(bytes);
+  std::memcpy(copy.get(), data, bytes);
+  return copy;
 }
 
 }  // namespace spectrad

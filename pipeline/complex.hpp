@@ -1,6 +1,8 @@
 // Complex arithmetic that every engine shares.
 #pragma once
 
+#include <cmath>
+
 #include "pipeline/host_device.hpp"
 
 namespace spectrad {
@@ -18,8 +20,28 @@ SPECTRAD_HOST_DEVICE Complex operator*(float a, Complex b) {
   return {a * b.re, a * b.im};
 }
 
-SPECTRAD_HOST_DEVICE float magnitude(Complex z) {
-  const float power = z.re * z.re + z.im * z.im;
+SPECTRAD_HOST_DEVICE Complex operator+(Complex a, Complex b) {
+  return {a.re + b.re, a.im + b.im};
+}
+
+SPECTRAD_HOST_DEVICE Complex operator-(Complex a, Complex b) {
+  return {a.re - b.re, a.im - b.im};
+}
+
+SPECTRAD_HOST_DEVICE Complex conjugate(Complex z) {
+  return {z.re, -z.im};
+}
+
+SPECTRAD_HOST_DEVICE float power_of(Complex z) {
+  return z.re * z.re + z.im * z.im;
+}
+
+/// In radians. Zero has the angle 0, whatever the signs of its parts.
+SPECTRAD_HOST_DEVICE float angle_of(Complex z) {
+  return z.re == 0 && z.im == 0 ? 0 : atan2f(z.im, z.re);
+}
+
+SPECTRAD_HOST_DEVICE float square_root(float power) {
 #ifdef __CUDA_ARCH__
   float root;  // One instruction, within two units in the last place.
   asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(power));
@@ -29,19 +51,39 @@ SPECTRAD_HOST_DEVICE float magnitude(Complex z) {
 #endif
 }
 
+/// For a normal x.
+SPECTRAD_HOST_DEVICE float reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+  float inverse;  // One instruction, within one unit in the last place.
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  return inverse;
+#else
+  return 1 / x;
+#endif
+}
+
+SPECTRAD_HOST_DEVICE float magnitude(Complex z) {
+  return square_root(power_of(z));
+}
+
 struct BinPair {
-  float at_k;
-  float at_half_less_k;
+  Complex at_k;
+  Complex at_half_less_k;
 };
 
-/// A real line of M samples takes an FFT of M/2 points: Z, of its even samples plus i times its odd
-/// ones. Z[k], Z[M/2 - k] and exp(-2 pi i k / M) then give two of the line's magnitudes.
+/// A real line of M samples takes an FFT of M/2 points: Z, of half its even samples plus i times
+/// half its odd ones. Z[k], Z[M/2 - k] and exp(-2 pi i k / M) then give two of the line's bins.
 SPECTRAD_HOST_DEVICE BinPair split_bins(Complex z, Complex mirror, Complex twiddle) {
   const Complex even{z.re + mirror.re, z.im - mirror.im};
   const Complex odd{z.im + mirror.im, mirror.re - z.re};
   const Complex sum{even.re + odd.re * twiddle.re - odd.im * twiddle.im,
                     even.im + odd.re * twiddle.im + odd.im * twiddle.re};
-  return {0.5F * magnitude(sum), 0.5F * magnitude({2 * even.re - sum.re, 2 * even.im - sum.im})};
+  return {sum, conjugate({2 * even.re - sum.re, 2 * even.im - sum.im})};
+}
+
+/// The same for bin M/4, which is its own mirror.
+SPECTRAD_HOST_DEVICE Complex middle_bin(Complex z) {
+  return 2 * conjugate(z);
 }
 
 }  // namespace spectrad

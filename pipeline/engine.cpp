@@ -1,7 +1,5 @@
 #include "pipeline/engine.hpp"
 
-#include <algorithm>
-
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
 #include "pipeline/cpu/cpu_engine.hpp"
@@ -11,23 +9,6 @@
 #endif
 
 namespace spectrad {
-
-void describe_result(const Engine& engine, const Layout& layout, const Tables& tables, int output,
-                     const EngineTimes& times, FrameHeader& header) {
-  const auto saturated = [](std::uint64_t ns) { return std::min<std::uint64_t>(ns, UINT32_MAX); };
-  const OutputShape& shape = layout.outputs[output];
-  const OutputTuning& tuning = tables.tuning_of(output);
-  set_extents(header, layout.result_extents(output));
-  header.type = shape.type;
-  header.scale = tuning.scale;
-  header.engine = engine.kind();
-  header.first_bin = shape.first_bin;
-  header.fft_size = layout.fft_size;
-  header.range = {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])};
-  header.upload_ns = saturated(times.upload_ns);
-  header.compute_ns = saturated(times.compute_ns);
-  header.download_ns = saturated(times.download_ns);
-}
 
 std::optional<Obstacle> gpu_obstacle([[maybe_unused]] int device) {
 #if SPECTRAD_HAS_CUDA

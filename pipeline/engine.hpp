@@ -9,6 +9,8 @@
 #include "common/base/spin.hpp"
 #include "pipeline/buffer.hpp"
 #include "pipeline/fused_sizes.hpp"
+#include "pipeline/scan/frame_plan.hpp"
+#include "pipeline/scan/turnstile.hpp"
 #include "pipeline/tables.hpp"
 
 namespace spectrad {
@@ -53,8 +55,11 @@ struct EngineTimes {
 /// One frame's work. Its memory is the host's, with no gaps between rows.
 struct Job {
   std::shared_ptr<const Tables> tables;  ///< Made for the engine's layout.
-  const std::byte* spectra = nullptr;
-  PerOutput<std::byte*> results;
+  const std::byte* spectra = nullptr;    ///< Null if no output takes a frame.
+  PerOutput<std::byte*> results;  ///< One for each output; null where the plan gives no result.
+  FramePlan plan{};
+  /// Where results span frames, this orders the lanes. It may be null if there is one at work.
+  Turn* turn = nullptr;
 };
 
 /// Turns spectra into results. It has a number of lanes, each of which carries one frame at a
@@ -79,10 +84,6 @@ class Engine {
   /// Returns when the results are readable.
   virtual EngineTimes process(int lane, const Job& job) = 0;
 };
-
-/// Fills in what a header says of one output's result, which `engine` made with `tables`.
-void describe_result(const Engine& engine, const Layout& layout, const Tables& tables, int output,
-                     const EngineTimes& times, FrameHeader& header);
 
 /// Why a GPU cannot be used, and the command that is likeliest to help.
 struct Obstacle {

@@ -30,6 +30,8 @@ SPECTRAD_HOST_DEVICE float fast_log2(float x) {
 #endif
 }
 
+inline constexpr double kFloorDecibels = -120;
+
 SPECTRAD_HOST_DEVICE float decibels(float magnitude) {
   constexpr float kFloor = 1e-6F;
   return 6.02059991F * fast_log2(magnitude < kFloor ? kFloor : magnitude);

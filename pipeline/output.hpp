@@ -1,6 +1,9 @@
-// An output as the engines read it: what becomes of a line's spectrum.
+// An output as the engines read it, and the last steps of its values: mask, reference, scale, type.
 #pragma once
 
+#include <algorithm>
+
+#include "pipeline/complex.hpp"
 #include "pipeline/levels.hpp"
 #include "pipeline/per_output.hpp"
 #include "pipeline/view.hpp"
@@ -8,21 +11,56 @@
 
 namespace spectrad {
 
+/// What becomes of the frames that are taken at one place.
+enum class Repeats { each, mean, deviation, decorrelation };
+/// How a row's bins become one number.
+enum class Projection { none, mean, max };
+
+struct alignas(8) RowRange {
+  int first;
+  int end;
+};
+
 /// An OutputShape and its OutputTuning, rounded and flat, with the place for one result.
 struct Output {
   int first_bin;
-  int columns;
+  int bins;
+  ValueKind value;
   ValueType type;
   Scale scale;
   Quantiser quantiser;
+  float mask_power;    ///< A value becomes 0 if the mean power behind it is less.
+  float gain;          ///< One over the reference level.
+  float reference_db;  ///< That level in decibels.
   OutputView view;
+  const RowRange* rows_of_line;  ///< The scan order. Null if row r shows line r.
 
-  SPECTRAD_HOST_DEVICE int end_bin() const { return first_bin + columns; }
+  SPECTRAD_HOST_DEVICE int end_bin() const { return first_bin + bins; }
+
+  SPECTRAD_HOST_DEVICE int bin_of(int column, int fft_size) const {
+    const int bin = first_bin + column;
+    return bin < 0 ? bin + fft_size : bin;
+  }
+
+  /// Whether it is plain magnitudes of bins in their own order, for which engines have a fast path.
+  SPECTRAD_HOST_DEVICE bool is_plain() const {
+    return value == ValueKind::magnitude && first_bin >= 0 && mask_power == 0 && gain == 1 &&
+           rows_of_line == nullptr;
+  }
+
+  SPECTRAD_HOST_DEVICE RowRange rows_showing(int line) const {
+    return rows_of_line == nullptr ? RowRange{line, line + 1} : rows_of_line[line];
+  }
 };
 
 using Outputs = PerOutput<Output>;
 
-/// Calls `action` with a pointer of the output's own type to the start of a row.
+inline bool all_plain(const Outputs& outputs) {
+  return std::all_of(outputs.begin(), outputs.end(),
+                     [](const Output& output) { return output.is_plain(); });
+}
+
+/// Calls `action` with a pointer of a real output's own type to the start of a row.
 template <class Action>
 SPECTRAD_HOST_DEVICE void with_row(const Output& output, int row, Action action) {
   switch (output.type) {
@@ -30,6 +68,37 @@ SPECTRAD_HOST_DEVICE void with_row(const Output& output, int row, Action action)
     case ValueType::u16: return action(output.view.row<std::uint16_t>(row));
     default: return action(output.view.row<float>(row));
   }
+}
+
+/// What an output's `value` makes of a bin, or of the mean of several. `power` is their mean power,
+/// and `quantity` their mean, or for Doppler the mean product of neighbours. A real value is in
+/// `re`.
+SPECTRAD_HOST_DEVICE Complex value_of(ValueKind kind, float power, Complex quantity) {
+  if (kind == ValueKind::magnitude) return {square_root(power), 0};
+  return kind == ValueKind::complex ? quantity : Complex{angle_of(quantity), 0};
+}
+
+SPECTRAD_HOST_DEVICE Complex masked(const Output& output, float power, Complex value) {
+  return power < output.mask_power ? Complex{0, 0} : value;
+}
+
+/// Applies reference, scale and type to a linear value, and writes it.
+SPECTRAD_HOST_DEVICE void store_value(const Output& output, int row, int column, Complex value) {
+  if (output.type == ValueType::c64) {
+    output.view.row<Complex>(row)[column] = output.gain * value;
+    return;
+  }
+  const float level =
+      output.scale == Scale::db ? decibels(value.re) - output.reference_db : output.gain * value.re;
+  with_row(output, row, [&](auto* values) {
+    values[column] = output.quantiser.convert<std::remove_pointer_t<decltype(values)>>(level);
+  });
+}
+
+/// The whole way from one bin to its column, in an output that combines nothing.
+SPECTRAD_HOST_DEVICE void store_bin(const Output& output, int row, int column, Complex bin) {
+  const float power = power_of(bin);
+  store_value(output, row, column, masked(output, power, value_of(output.value, power, bin)));
 }
 
 }  // namespace spectrad

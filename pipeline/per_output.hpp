@@ -14,6 +14,7 @@ template <class Value>
 class PerOutput {
  public:
   PerOutput() = default;
+  explicit PerOutput(int size) : size_(size) {}
   PerOutput(std::initializer_list<Value> values) {
     for (const Value& value : values) push_back(value);
   }

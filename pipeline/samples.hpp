@@ -8,12 +8,24 @@
 
 namespace spectrad {
 
-enum class SampleFormat { u8, u16le, u16be, i16le, i16be, f32le, mono12p, mono12packed, ci16le };
+enum class SampleFormat {
+  u8,
+  u16le,
+  u16be,
+  i16le,
+  i16be,
+  f32le,
+  mono12p,
+  mono12packed,
+  ci16le,
+  cu8
+};
 
 /// Bits a value. An I/Q sample is two values.
 SPECTRAD_HOST_DEVICE constexpr int bits_of(SampleFormat format) {
   switch (format) {
-    case SampleFormat::u8: return 8;
+    case SampleFormat::u8:
+    case SampleFormat::cu8: return 8;
     case SampleFormat::mono12p:
     case SampleFormat::mono12packed: return 12;
     case SampleFormat::f32le: return 32;
@@ -22,27 +34,39 @@ SPECTRAD_HOST_DEVICE constexpr int bits_of(SampleFormat format) {
 }
 
 SPECTRAD_HOST_DEVICE constexpr int components_of(SampleFormat format) {
-  return format == SampleFormat::ci16le ? 2 : 1;
+  return format == SampleFormat::ci16le || format == SampleFormat::cu8 ? 2 : 1;
 }
 
 template <SampleFormat kFormat>
 using FormatConstant = std::integral_constant<SampleFormat, kFormat>;
 
-/// Calls `action` with the format as a compile-time constant, so that its loop holds no switch.
-/// An I/Q line is passed as what it is in memory: twice as many i16le values.
+/// These call `action` with the format as a compile-time constant, so that its loop holds no
+/// switch.
 template <class Action>
-SPECTRAD_HOST_DEVICE void with_format(SampleFormat format, Action action) {
+SPECTRAD_HOST_DEVICE void with_real_format(SampleFormat format, Action action) {
   switch (format) {
     case SampleFormat::u8: return action(FormatConstant<SampleFormat::u8>{});
     case SampleFormat::u16le: return action(FormatConstant<SampleFormat::u16le>{});
     case SampleFormat::u16be: return action(FormatConstant<SampleFormat::u16be>{});
-    case SampleFormat::ci16le:
     case SampleFormat::i16le: return action(FormatConstant<SampleFormat::i16le>{});
     case SampleFormat::i16be: return action(FormatConstant<SampleFormat::i16be>{});
     case SampleFormat::f32le: return action(FormatConstant<SampleFormat::f32le>{});
     case SampleFormat::mono12p: return action(FormatConstant<SampleFormat::mono12p>{});
     case SampleFormat::mono12packed: return action(FormatConstant<SampleFormat::mono12packed>{});
+    default: return;
   }
+}
+
+/// An I/Q line is read as what it is in memory: twice as many values.
+template <class Action>
+SPECTRAD_HOST_DEVICE void with_iq_format(SampleFormat format, Action action) {
+  if (format == SampleFormat::cu8) return action(FormatConstant<SampleFormat::cu8>{});
+  action(FormatConstant<SampleFormat::i16le>{});
+}
+
+template <class Action>
+SPECTRAD_HOST_DEVICE void with_format(SampleFormat format, Action action) {
+  components_of(format) == 2 ? with_iq_format(format, action) : with_real_format(format, action);
 }
 
 /// The unit in which a format is read from memory.
@@ -64,6 +88,8 @@ SPECTRAD_HOST_DEVICE float decode(const Stored* line, int index, int shift) {
   using F = SampleFormat;
   if constexpr (kFormat == F::f32le) {
     return line[index];
+  } else if constexpr (kFormat == F::cu8) {  // Its zero is half of the highest code.
+    return static_cast<float>(line[index] >> shift) - 0.5F * static_cast<float>(255 >> shift);
   } else {
     int code = 0;
     if constexpr (bits_of(kFormat) == 12) {

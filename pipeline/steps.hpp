@@ -25,8 +25,8 @@ struct Steps {
   // The tables are padded with zeros to fft_size.
   const float* background_curve;  ///< One a value. For frame_mean, the engine fills in its own.
   const Position* positions;
-  const float* window;
-  const Complex* phasors;  ///< window x exp(-i phase)
+  const float* half_window;  ///< Half the window, which saves split_bins() a multiplication.
+  const Complex* phasors;    ///< window x exp(-i phase)
 };
 
 }  // namespace spectrad

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 
 namespace spectrad {
 namespace {
 
 // The block holds four tables, each with room for fft_size entries of eight bytes.
-enum Table { kBackground, kPositions, kWindow, kPhasors, kTableCount };
+enum Table { kBackground, kPositions, kHalfWindow, kPhasors, kTableCount };
 
 std::size_t offset_of(Table table, int fft_size) {
   const std::size_t aligned_entries = (fft_size + std::size_t{15}) / 16 * 16;
@@ -36,22 +37,42 @@ Steps describe(const Layout& layout, const Tuning& tuning) {
   return steps;
 }
 
-Output describe(const OutputShape& shape, const OutputTuning& tuning) {
+/// The magnitude of a tone of amplitude 1 in the middle of a bin. A real tone shares it with its
+/// mirror.
+double coherent_gain(const FrameShape& frame, const Curve& window) {
+  const double sum = std::abs(std::accumulate(window.begin(), window.end(), 0.0));
+  return components_of(frame.format) == 2 ? sum : sum / 2;
+}
+
+Output describe(const OutputShape& shape, const OutputTuning& tuning, double tone_gain) {
+  const double level = tuning.reference ? *tuning.reference * tone_gain : 1;
   Output output{};
   output.first_bin = shape.first_bin;
-  output.columns = shape.columns;
+  output.bins = shape.bins;
+  output.value = shape.value;
   output.type = shape.type;
   output.scale = tuning.scale;
   output.quantiser = Quantiser::spanning(tuning.range, shape.type == ValueType::u8 ? 255 : 65535);
+  // No level lies under the floor of the decibel scale, so a mask down there hides nothing.
+  if (tuning.mask && *tuning.mask > kFloorDecibels) {
+    output.mask_power = static_cast<float>(std::pow(10, *tuning.mask / 10));
+  }
+  output.gain = static_cast<float>(1 / level);
+  output.reference_db = static_cast<float>(20 * std::log10(level));
   return output;
 }
 
 }  // namespace
 
 Tables::Tables(const Layout& layout, const Tuning& tuning)
-    : steps_(describe(layout, tuning)), tunings_(tuning.outputs), block_(bytes_for(layout)) {
+    : steps_(describe(layout, tuning)),
+      tunings_(tuning.outputs),
+      pattern_segments_(tuning.pattern_segments),
+      scan_offset_(tuning.scan_offset),
+      block_(bytes_for(layout)) {
   for (std::size_t i = 0; i < layout.outputs.size(); ++i) {
-    outputs_.push_back(describe(layout.outputs[i], tuning.outputs.at(i)));
+    outputs_.push_back(describe(layout.outputs[i], tuning.outputs.at(i),
+                                coherent_gain(layout.frame, tuning.window)));
   }
   const auto put = [&](Table table, std::size_t index, auto entry) {
     std::memcpy(&block_[offset_of(table, layout.fft_size) + index * sizeof entry], &entry,
@@ -66,7 +87,7 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
     }
     const double weight = tuning.window.at(m);
     const double phase = tuning.phase.empty() ? 0 : tuning.phase.at(m);
-    put(kWindow, m, static_cast<float>(weight));
+    put(kHalfWindow, m, static_cast<float>(weight / 2));
     put(kPhasors, m,
         Complex{static_cast<float>(weight * std::cos(phase)),
                 static_cast<float>(-weight * std::sin(phase))});
@@ -77,12 +98,6 @@ std::size_t Tables::bytes_for(const Layout& layout) {
   return offset_of(kTableCount, layout.fft_size);
 }
 
-Outputs Tables::outputs(const PerOutput<OutputView>& views) const {
-  Outputs outputs = outputs_;
-  for (int i = 0; i < outputs.size(); ++i) outputs[i].view = views[i];
-  return outputs;
-}
-
 Steps Tables::steps(const void* base) const {
   const auto at = [&](Table table) -> const void* {
     return static_cast<const std::byte*>(base) + offset_of(table, steps_.fft_size);
@@ -90,7 +105,7 @@ Steps Tables::steps(const void* base) const {
   Steps steps = steps_;
   steps.background_curve = static_cast<const float*>(at(kBackground));
   steps.positions = static_cast<const Position*>(at(kPositions));
-  steps.window = static_cast<const float*>(at(kWindow));
+  steps.half_window = static_cast<const float*>(at(kHalfWindow));
   steps.phasors = static_cast<const Complex*>(at(kPhasors));
   return steps;
 }

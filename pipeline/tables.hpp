@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "pipeline/curves.hpp"
@@ -15,6 +16,8 @@ namespace spectrad {
 struct OutputTuning {
   Scale scale = Scale::linear;
   std::array<double, 2> range{0, 120};
+  std::optional<double> mask{};       ///< In decibels.
+  std::optional<double> reference{};  ///< The amplitude of a tone that is to read 1.
 };
 
 /// The part of the arithmetic that may change from one frame to the next.
@@ -26,6 +29,8 @@ struct Tuning {
   Curve window;
   Curve phase;                                        ///< Empty for no dispersion.
   std::vector<OutputTuning> outputs{OutputTuning{}};  ///< One for each of Layout::outputs.
+  int pattern_segments = 0;                           ///< 0 leaves a fixed pattern in.
+  std::int64_t scan_offset = 0;                       ///< It is added to each frame's number.
 };
 
 /// A Tuning rounded to what the engines read, in one block that a single copy takes to the GPU.
@@ -40,17 +45,22 @@ class Tables {
 
   const OutputTuning& tuning_of(int output) const { return tunings_[output]; }
 
-  /// The outputs, each with its result going to the view of the same index.
-  Outputs outputs(const PerOutput<OutputView>& views) const;
+  /// It has no view and no scan order yet.
+  const Output& output(int index) const { return outputs_[index]; }
+
+  int pattern_segments() const { return pattern_segments_; }
+  std::int64_t scan_offset() const { return scan_offset_; }
 
   /// The steps, with their tables in a copy of block() at `base`.
   Steps steps(const void* base) const;
   Steps steps() const { return steps(block_.data()); }
 
  private:
-  Steps steps_;      // without its pointers
-  Outputs outputs_;  // without their views
+  Steps steps_;  // without its pointers
+  Outputs outputs_;
   std::vector<OutputTuning> tunings_;
+  int pattern_segments_;
+  std::int64_t scan_offset_;
   std::vector<std::byte> block_;
 };
 

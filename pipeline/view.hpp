@@ -10,12 +10,16 @@ namespace spectrad {
 
 template <class Byte>
 struct View {
-  Byte* data;
-  std::size_t pitch;  ///< Bytes from the start of one row to the start of the next.
+  /// With 32 bits, a kernel finds a row in one instruction.
+  static constexpr std::size_t kMaxPitch = UINT32_MAX;
+
+  View() = default;
+  SPECTRAD_HOST_DEVICE View(Byte* start, std::size_t row_pitch)
+      : data(start), pitch(static_cast<std::uint32_t>(row_pitch)) {}
 
   template <class Value = Byte>
   SPECTRAD_HOST_DEVICE Value* row(int index) const {
-    return reinterpret_cast<Value*>(data + index * pitch);
+    return reinterpret_cast<Value*>(data + std::size_t{pitch} * static_cast<unsigned>(index));
   }
 
   /// The same rows, less those before `index`.
@@ -26,6 +30,9 @@ struct View {
   SPECTRAD_HOST_DEVICE bool aligned_to(std::size_t bytes) const {
     return ((reinterpret_cast<std::uintptr_t>(data) | pitch) & (bytes - 1)) == 0;
   }
+
+  Byte* data;
+  std::uint32_t pitch;  ///< Bytes from the start of one row to the start of the next.
 };
 
 /// It may have any alignment.

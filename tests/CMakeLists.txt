@@ -10,11 +10,15 @@ add_executable(unit_tests
   common/wire_test.cpp
   config/changes_test.cpp
   config/curve_text_test.cpp
+  config/outputs_test.cpp
   config/settings_test.cpp
   daemon/processor_test.cpp
   daemon/summary_test.cpp
   pipeline/engine_test.cpp
+  pipeline/output_model.cpp
+  pipeline/outputs_test.cpp
   pipeline/reference.cpp
+  pipeline/scan_test.cpp
   tools/traffic_test.cpp)
 target_link_libraries(unit_tests PRIVATE
   spectrad_bench spectrad_client spectrad_daemon spectrad::pipeline GTest::GTest GTest::Main)
@@ -24,7 +28,7 @@ if(SPECTRAD_HAS_CUDA)
   target_link_libraries(own_stream PRIVATE spectrad::pipeline cuda_libraries Threads::Threads)
 endif()
 if(SPECTRAD_SANITIZE) # The reference is not under test, and would take most of the time.
-  set_source_files_properties(pipeline/reference.cpp PROPERTIES
+  set_source_files_properties(pipeline/output_model.cpp pipeline/reference.cpp PROPERTIES
     COMPILE_OPTIONS "-O1;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>) # -O3 is slow to compile.

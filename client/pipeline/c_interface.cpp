@@ -3,6 +3,7 @@
 //
 // One that can fail returns null, or a Failure that the caller frees. None changes the calling
 // thread's current GPU.
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "client/pipeline/embedded_pipeline.hpp"
@@ -29,12 +30,22 @@ nlohmann::json describe_array(const NpyArray& array) {
 
 std::string describe_pipeline(const EmbeddedPipeline& pipeline) {
   const Layout& layout = pipeline.layout();
+  nlohmann::json outputs = nlohmann::json::array();
+  for (int i = 0; i < layout.output_count(); ++i) {
+    outputs.push_back(
+        describe_array(result_array(layout.result_extents(i), layout.outputs[i].type)));
+    outputs.back()["name"] = layout.outputs[i].name;
+  }
   return nlohmann::json{
       {"engine", pipeline.engine().description()},
       {"device", pipeline.device() ? nlohmann::json(*pipeline.device()) : nullptr},
       {"spectra", describe_array(spectra_array(layout.frame))},
-      {"result", describe_array(magnitudes_array(layout.result_extents(), layout.outputs[0].type))}}
+      {"outputs", outputs}}
       .dump();
+}
+
+void copy_rows(InputView from, OutputView to, int rows, std::size_t row_bytes) {
+  for (int row = 0; row < rows; ++row) std::memcpy(to.row(row), from.row(row), row_bytes);
 }
 
 }  // namespace
@@ -51,6 +62,28 @@ struct Failure {
     } catch (const std::exception& error) {
       return new Failure{exit_code(error), error.what()};
     }
+  }
+};
+
+/// One frame's arguments. They lie in one block, which ctypes passes far faster than several.
+struct Call {
+  struct Rows {
+    void* data;  ///< Null for an output that is not wanted.
+    std::size_t pitch;
+  };
+
+  std::size_t written;  ///< The answer: a bit for each output that gets a result.
+  CUstream_st* stream;
+  Rows spectra;
+  Rows results[kMaxOutputs];  ///< Only as many are read as there are outputs.
+
+  PerOutput<OutputView> result_views(const EmbeddedPipeline& pipeline) const {
+    PerOutput<OutputView> views(pipeline.layout().output_count());
+    for (int i = 0; i < views.size(); ++i) {
+      if (results[i].data != nullptr)
+        views[i] = pipeline.result_view(i, results[i].data, results[i].pitch);
+    }
+    return views;
   }
 };
 
@@ -91,24 +124,38 @@ const char* spectrad_pipeline_describe(const PipelineHandle* pipeline) {
   return pipeline->description.c_str();
 }
 
-void* spectrad_pipeline_spectra(const PipelineHandle* pipeline) {
-  return pipeline->spectra();
+/// For rows in host memory. Calls must come one at a time.
+Failure* spectrad_pipeline_process(PipelineHandle* pipeline, Call* call) {
+  return Failure::of([&] {
+    const Layout& layout = pipeline->layout();
+    const PerOutput<OutputView> results = call->result_views(*pipeline);
+    copy_rows(pipeline->input_view(call->spectra.data, call->spectra.pitch),
+              {pipeline->spectra(), layout.frame.line_bytes()}, layout.frame.lines,
+              layout.frame.line_bytes());
+    OutputSet outputs;
+    for (int i = 0; i < results.size(); ++i) outputs[i] = results[i].data != nullptr;
+    keeping_current_gpu(pipeline->device().has_value(), [&] { pipeline->process(outputs); });
+    for (int i = 0; i < results.size(); ++i) {
+      outputs[i] = pipeline->header(i).has_value();
+      if (!outputs[i]) continue;
+      copy_rows({pipeline->results(i), layout.row_bytes(i)}, results[i], pipeline->header(i)->rows,
+                layout.row_bytes(i));
+    }
+    call->written = outputs.to_ulong();
+  });
 }
 
-const void* spectrad_pipeline_results(const PipelineHandle* pipeline) {
-  return pipeline->results();
+/// For rows in GPU memory.
+Failure* spectrad_pipeline_enqueue(PipelineHandle* pipeline, Call* call) {
+  return Failure::of([&] {
+    const InputView input = pipeline->input_view(call->spectra.data, call->spectra.pitch);
+    call->written =
+        pipeline->enqueue(input, call->result_views(*pipeline), call->stream).to_ulong();
+  });
 }
 
-Failure* spectrad_pipeline_process(PipelineHandle* pipeline) {
-  return Failure::of(
-      [&] { keeping_current_gpu(pipeline->device().has_value(), [&] { pipeline->process(); }); });
-}
-
-Failure* spectrad_pipeline_enqueue(PipelineHandle* pipeline, const void* spectra,
-                                   std::size_t spectra_pitch, void* results,
-                                   std::size_t results_pitch, CUstream_st* stream) {
-  return Failure::of(
-      [&] { pipeline->enqueue(spectra, spectra_pitch, results, results_pitch, stream); });
+void spectrad_pipeline_set_frame_number(PipelineHandle* pipeline, std::uint64_t number) {
+  pipeline->set_frame_number(number);
 }
 
 Failure* spectrad_pipeline_retune(PipelineHandle* pipeline, const char* yaml, std::size_t bytes) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "common/base/errors.hpp"
+#include "common/base/text.hpp"
 #include "config/changes.hpp"
 
 #if SPECTRAD_HAS_CUDA
@@ -23,6 +24,8 @@ View<Byte> checked_view(const char* name, Byte* data, std::size_t pitch, std::si
                         std::size_t alignment) {
   const View<Byte> view{data, pitch == 0 ? row_bytes : pitch};
   if (data == nullptr) throw bad_call("{} is null", name);
+  if (pitch > View<Byte>::kMaxPitch)
+    throw bad_call("the pitch of {} is {} bytes; the limit is 4 GiB", name, pitch);
   if (view.pitch < row_bytes) {
     throw bad_call("the pitch of {} is {} bytes, but a row has {}", name, pitch, row_bytes);
   }
@@ -39,17 +42,21 @@ EmbeddedPipeline::EmbeddedPipeline(Settings settings)
     : settings_(std::move(settings)),
       engine_(make_engine(layout(), with_one_lane(settings_.engine))),
       spectra_(engine_->allocate(layout().frame.bytes())),
-      results_(engine_->allocate(layout().result_bytes())),
-      tables_(std::make_shared<const Tables>(layout(), settings_.tuning)) {
+      tables_(std::make_shared<const Tables>(layout(), settings_.tuning)),
+      planner_(layout()) {
+  // A blank frame loads the kernels, so that the first real one is as fast as the rest.
+  std::memset(spectra(), 0, layout().frame.bytes());
+  Job warm_up{tables_, spectra(), {}};
+  for (int output = 0; output < layout().output_count(); ++output) {
+    warm_up.results.push_back(
+        results_.emplace_back(engine_->allocate(layout().result_bytes(output))).get());
+  }
+  engine_->process(0, warm_up);
 #if SPECTRAD_HAS_CUDA
   if (auto* const gpu = dynamic_cast<cuda::CudaEngine*>(engine_.get())) {
     runner_.emplace(gpu->device(), gpu->chain(), tables_);
   }
 #endif
-  // A blank frame loads the kernels, so that the first real one is as fast as the rest.
-  std::memset(spectra(), 0, layout().frame.bytes());
-  process();
-  frames_ = 0;
 }
 
 std::optional<int> EmbeddedPipeline::device() const {
@@ -57,40 +64,95 @@ std::optional<int> EmbeddedPipeline::device() const {
   return settings_.engine.device;
 }
 
-FrameHeader EmbeddedPipeline::process() {
-  FrameHeader header;
-  header.sequence = frames_++;
-  header.generation = generation_;
-  header.started_ns = monotonic_ns();
-  const EngineTimes times = engine_->process(0, {tables_, spectra(), {results_.get()}});
-  header.done_ns = monotonic_ns();
-  describe_result(*engine_, layout(), *tables_, 0, times, header);
-  return header;
+int EmbeddedPipeline::index_of(const std::string& output) const {
+  for (int index = 0; index < layout().output_count(); ++index) {
+    if (layout().outputs[index].name == output) return index;
+  }
+  throw bad_call("the settings have no output named {}", in_quotes(output));
 }
 
-void EmbeddedPipeline::enqueue(const void* spectra, std::size_t spectra_pitch, void* results,
-                               std::size_t results_pitch, [[maybe_unused]] CUstream_st* stream) {
-  const OutputShape& shape = layout().outputs.front();
-  [[maybe_unused]] const InputView input =
-      checked_view("spectra", static_cast<const std::byte*>(spectra), spectra_pitch,
-                   layout().frame.line_bytes(), 1);
-  [[maybe_unused]] const OutputView output =
-      checked_view("results", static_cast<std::byte*>(results), results_pitch, shape.row_bytes(),
-                   value_bytes(shape.type));
+InputView EmbeddedPipeline::input_view(const void* spectra, std::size_t pitch) const {
+  return checked_view("spectra", static_cast<const std::byte*>(spectra), pitch,
+                      layout().frame.line_bytes(), 1);
+}
+
+OutputView EmbeddedPipeline::result_view(int output, void* results, std::size_t pitch) const {
+  return checked_view("results", static_cast<std::byte*>(results), pitch,
+                      layout().row_bytes(output), value_bytes(layout().outputs[output].type));
+}
+
+FramePlan EmbeddedPipeline::plan_next(OutputSet wanted) {
+  next_.offset = tables_->scan_offset();
+  const FramePlan plan = planner_.plan(next_, wanted);
+  ++next_.number;
+  return plan;
+}
+
+FrameHeader EmbeddedPipeline::process(OutputSet wanted) {
+  std::unique_lock lock(mutex_);
+  FrameHeader frame;
+  frame.sequence = next_.number;
+  frame.generation = next_.generation;
+  Job job{tables_, spectra(), {}, plan_next(wanted)};
+  if (!layout().spans_frames()) lock.unlock();
+  for (int output = 0; output < layout().output_count(); ++output) {
+    job.results.push_back(job.plan.gives_result(layout(), output) ? results_[output].get()
+                                                                  : nullptr);
+  }
+
+  frame.started_ns = monotonic_ns();
+  const EngineTimes times = engine_->process(0, job);
+  frame.done_ns = monotonic_ns();
+  describe_run(*engine_, times, job.plan, frame);
+  for (int output = 0; output < layout().output_count(); ++output) {
+    headers_[output] = result_headers_.next(layout(), *job.tables, job.plan, output, frame);
+  }
+  return frame;
+}
+
+OutputSet EmbeddedPipeline::enqueue([[maybe_unused]] InputView input,
+                                    [[maybe_unused]] PerOutput<OutputView> results,
+                                    [[maybe_unused]] CUstream_st* stream) {
 #if SPECTRAD_HAS_CUDA
-  if (runner_) return runner_->enqueue(input, {output}, stream);
+  if (runner_) {
+    const cuda::DeviceGuard guard(runner_->device());
+    runner_->check(input, results, stream);
+    OutputSet outputs;
+    for (int i = 0; i < results.size(); ++i) outputs[i] = results[i].data != nullptr;
+
+    const std::lock_guard lock(mutex_);
+    const FramePlan plan = plan_next(outputs);
+    for (int i = 0; i < results.size(); ++i) {
+      outputs[i] = plan.gives_result(layout(), i);
+      if (!outputs[i]) results[i] = {};
+    }
+    runner_->enqueue(plan, input, results, stream);
+    return outputs;
+  }
 #endif
   throw bad_call("this pipeline runs on the CPU, so it cannot take a frame in GPU memory");
 }
 
+void EmbeddedPipeline::set_frame_number(std::uint64_t number) {
+  const std::lock_guard lock(mutex_);
+  if (number < next_.number) ++next_.sender;
+  next_.number = number;
+}
+
 void EmbeddedPipeline::retune(const Settings& next) {
   config::check_live_change(settings_, next);
-  auto tables = std::make_shared<const Tables>(next.layout, next.tuning);
+  auto tables = std::make_shared<const Tables>(layout(), next.tuning);
 #if SPECTRAD_HAS_CUDA
-  if (runner_) runner_->retune(tables);
+  // It is made before the lock is taken, and goes after that is released: both wait for the GPU.
+  std::optional<cuda::StreamRunner::Retuning> retuning;
+  if (runner_) retuning.emplace(*runner_, tables);
+#endif
+  const std::lock_guard lock(mutex_);
+#if SPECTRAD_HAS_CUDA
+  if (retuning) retuning->apply();
 #endif
   tables_ = std::move(tables);
-  ++generation_;
+  ++next_.generation;
 }
 
 }  // namespace spectrad

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <mutex>
+
 #include "common/base/build.hpp"
 #include "config/settings.hpp"
+#include "pipeline/result_headers.hpp"
+#include "pipeline/scan/planner.hpp"
 #include "spectrad/pipeline.hpp"
 
 #if SPECTRAD_HAS_CUDA
@@ -19,25 +23,44 @@ class EmbeddedPipeline {
   const Engine& engine() const { return *engine_; }
   std::optional<int> device() const;
 
-  std::byte* spectra() const { return spectra_.get(); }
-  const std::byte* results() const { return results_.get(); }
+  /// Throws an Error if there is no such output.
+  int index_of(const std::string& output) const;
 
-  FrameHeader process();
-  void enqueue(const void* spectra, std::size_t spectra_pitch, void* results,
-               std::size_t results_pitch, CUstream_st* stream);
+  /// These make views of a caller's rows, and throw an Error if they cannot be used.
+  InputView input_view(const void* spectra, std::size_t pitch) const;
+  OutputView result_view(int output, void* results, std::size_t pitch) const;
+
+  std::byte* spectra() const { return spectra_.get(); }
+  const std::byte* results(int output) const { return results_[output].get(); }
+  const std::optional<FrameHeader>& header(int output) const { return headers_[output]; }
+
+  /// Returns the frame's own header, which describes no result.
+  FrameHeader process(OutputSet wanted);
+
+  /// An output whose view is null is not wanted. Returns the outputs that get a result.
+  OutputSet enqueue(InputView input, PerOutput<OutputView> results, CUstream_st* stream);
+
+  void set_frame_number(std::uint64_t number);
   void retune(const Settings& next);
 
  private:
+  FramePlan plan_next(OutputSet wanted);
+
   const Settings settings_;
   const std::unique_ptr<Engine> engine_;
   const Buffer spectra_;
-  const Buffer results_;
-  std::shared_ptr<const Tables> tables_;
+  std::vector<Buffer> results_;
+  ResultHeaders result_headers_;
+  std::array<std::optional<FrameHeader>, kMaxOutputs> headers_;
 #if SPECTRAD_HAS_CUDA
   std::optional<cuda::StreamRunner> runner_;  // Empty on the CPU.
 #endif
-  std::uint32_t generation_ = 1;
-  std::uint64_t frames_ = 0;
+
+  // It guards what follows, and keeps the frames in order on their way to the GPU.
+  std::mutex mutex_;
+  std::shared_ptr<const Tables> tables_;
+  ScanPlanner planner_;
+  FrameIdentity next_{0, 0, 0, 1};
 };
 
 }  // namespace spectrad

@@ -14,8 +14,16 @@ inline constexpr std::uint64_t kMaxFrameBytes = std::uint64_t{1} << 30;
 inline constexpr Names<EngineKind, 3> kEngineKinds{
     {{"cpu", EngineKind::cpu}, {"cufft", EngineKind::cufft}, {"fused", EngineKind::fused}}};
 inline constexpr Names<Scale, 2> kScales{{{"linear", Scale::linear}, {"db", Scale::db}}};
+inline constexpr Names<ValueKind, 4> kValueKinds{{{"magnitude", ValueKind::magnitude},
+                                                  {"complex", ValueKind::complex},
+                                                  {"phase", ValueKind::phase},
+                                                  {"doppler", ValueKind::doppler}}};
 inline constexpr Names<ValueType, 3> kOutputTypes{
     {{"f32", ValueType::f32}, {"u16", ValueType::u16}, {"u8", ValueType::u8}}};
+
+constexpr bool is_angle(ValueKind kind) {
+  return kind == ValueKind::phase || kind == ValueKind::doppler;
+}
 
 /// The size of one value, or 0 where the header does not say.
 constexpr std::size_t value_bytes(ValueType type) {
@@ -23,6 +31,7 @@ constexpr std::size_t value_bytes(ValueType type) {
     case ValueType::u8: return 1;
     case ValueType::u16: return 2;
     case ValueType::f32: return 4;
+    case ValueType::c64: return 8;
     default: return 0;
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "daemon/core/slot_pool.hpp"
 #include "spectrad/frame_header.hpp"
 
@@ -9,7 +11,20 @@ namespace spectrad {
 struct Frame {
   FrameHeader header;
   Lease spectra;
-  Lease magnitudes;
+  std::uint64_t number = 0;  ///< As its sender counts, which gives its place in a scan.
+};
+
+/// What is published: a frame's spectra, or one output's result.
+struct Payload {
+  FrameHeader header;
+  Lease slot;  ///< Null if there is none.
+};
+
+/// All that one run of the engine gave. An output that combines frames has a result only now and
+/// then, and the last run before a stop has no spectra.
+struct ProcessedFrame {
+  Payload spectra;
+  std::array<Payload, kMaxOutputs> results;  ///< By the output's index.
 };
 
 }  // namespace spectrad

@@ -3,19 +3,22 @@
 #include <algorithm>
 
 #include "common/base/thread.hpp"
+#include "config/pools.hpp"
 
 namespace spectrad {
 
 Processor::Processor(const Resources& resources, const Settings& settings, Metrics& metrics,
                      Deliver deliver, Fail fail)
     : resources_(resources),
-      layout_(settings.layout),
+      layout_(resources.layout),
+      always_computed_(always_computed(settings)),
       waiting_(settings.engine.waiting),
       metrics_(metrics),
       deliver_(std::move(deliver)),
       fail_(std::move(fail)),
       busy_timers_(resources.engine->lanes()),
-      queue_(resources.spectra->size()) {
+      queue_(resources.spectra->size() + 1),  // One more for finish().
+      planner_(layout_) {
   retune(settings.tuning);
   threads_.reserve(resources.engine->lanes());
   try {
@@ -52,6 +55,15 @@ void Processor::submit(Frame frame) {
   queued_.notify_one();
 }
 
+void Processor::finish() {
+  if (layout_.scan.groups_frames()) submit({});
+}
+
+void Processor::watch_until(int output, Deadline deadline) {
+  const std::lock_guard lock(mutex_);
+  watched_until_.at(output) = deadline;
+}
+
 std::uint32_t Processor::retune(const Tuning& tuning) {
   auto tables = std::make_shared<const Tables>(layout_, tuning);
   const std::lock_guard lock(mutex_);
@@ -70,7 +82,7 @@ bool Processor::overdue(Seconds limit) const {
                      [&](const BusyTimer& timer) { return timer.busy_for() > limit; });
 }
 
-/// Until `holds`, or the processor is closed.
+/// Waits until the condition holds or the processor is closed.
 template <class Condition>
 void Processor::wait(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
                      Condition holds) {
@@ -87,24 +99,24 @@ void Processor::wait(std::unique_lock<std::mutex>& lock, std::condition_variable
 }
 
 void Processor::run_lane(int lane) try {
+  ProcessedFrame processed;
   std::unique_lock lock(mutex_);
   for (;;) {
     wait(lock, queued_, [&] { return taken_ != submitted_; });
     if (closed_) return;
-    Frame frame = std::move(queue_.front());
-    queue_.pop_front();
-    const std::uint64_t turn = taken_++;
-    const Generation generation = generation_;
+    Task task = take_task();
 
     lock.unlock();
-    process(lane, generation, frame);
+    process(lane, task, processed);
     lock.lock();
 
-    wait(lock, turn_passed_, [&] { return delivered_ == turn; });
+    wait(lock, turn_passed_, [&] { return delivered_ == task.turn; });
     if (closed_) return;
     lock.unlock();
-    deliver_(frame);
-    frame = {};
+    label(task, processed);
+    deliver_(processed);
+    processed.spectra.slot.reset();
+    for (Payload& result : processed.results) result.slot.reset();
     lock.lock();
     ++delivered_;
     turn_passed_.notify_all();
@@ -114,22 +126,73 @@ void Processor::run_lane(int lane) try {
   if (!std::exchange(closed_, true)) fail_(std::current_exception());
 }
 
-void Processor::process(int lane, const Generation& generation, Frame& frame) {
-  frame.magnitudes = resources_.magnitudes->try_acquire();
-  if (!frame.magnitudes) throw std::logic_error("the pool of results was sized too small");
+Processor::Task Processor::take_task() {
+  Task task{std::move(queue_.front()), taken_++, generation_, {}};
+  queue_.pop_front();
+  const Frame& frame = task.frame;
+  task.plan = frame.spectra ? planner_.plan({frame.number, generation_.tables->scan_offset(),
+                                             frame.header.stream_id, generation_.number},
+                                            wanted_outputs())
+                            : planner_.finish();
+  if (layout_.scan.groups_frames()) metrics_.scan.set(planner_.counts());
+  return task;
+}
 
-  FrameHeader& header = frame.header;
+OutputSet Processor::wanted_outputs() const {
+  OutputSet wanted = always_computed_;
+  for (int output = 0; output < layout_.output_count(); ++output) {
+    wanted[output] = wanted[output] || Clock::now() < watched_until_[output];
+  }
+  return wanted;
+}
+
+void Processor::process(int lane, Task& task, ProcessedFrame& processed) {
+  std::optional<Turn> turn;
+  if (layout_.spans_frames()) turn.emplace(enqueue_order_, task.turn);
+  const Lease& spectra = task.frame.spectra;
+  Job job{task.generation.tables,
+          spectra ? spectra->data() : nullptr,
+          {},
+          task.plan,
+          turn ? &*turn : nullptr};
+  for (int output = 0; output < layout_.output_count(); ++output) {
+    Lease& slot = processed.results[output].slot;
+    if (task.plan.gives_result(layout_, output)) {
+      slot = resources_.results[output]->try_acquire();
+      if (!slot) throw std::logic_error("the pool of results was sized too small");
+    }
+    job.results.push_back(slot ? slot->data() : nullptr);
+  }
+
+  FrameHeader& header = task.frame.header;
   header.started_ns = monotonic_ns();
   busy_timers_[lane].begin();
-  const EngineTimes times = resources_.engine->process(
-      lane, {generation.tables, frame.spectra->data(), {frame.magnitudes->data()}});
+  const EngineTimes times = resources_.engine->process(lane, job);
   busy_timers_[lane].end();
   header.done_ns = monotonic_ns();
-
-  describe_result(*resources_.engine, layout_, *generation.tables, 0, times, header);
-  header.generation = generation.number;
+  describe_run(*resources_.engine, times, task.plan, header);
+  header.generation = task.generation.number;
+  if (!spectra) return;
   metrics_.latencies.add_processed(header);
   ++metrics_.processed;
+  processed.spectra.slot = std::move(task.frame.spectra);
+}
+
+/// Gives each payload its header.
+void Processor::label(const Task& task, ProcessedFrame& processed) {
+  const Tables& tables = *task.generation.tables;
+  for (int output = 0; output < layout_.output_count(); ++output) {
+    const auto header = result_headers_.next(layout_, tables, task.plan, output, task.frame.header);
+    if (header) processed.results[output].header = *header;
+  }
+  // Spectra carry the FFT size and the default output's range too.
+  FrameHeader& header = processed.spectra.header = task.frame.header;
+  describe_output(layout_, tables, 0, header);
+  set_extents(header, layout_.frame.extents());
+  header.type = ValueType::spectra;
+  header.scale = Scale::linear;
+  header.first_bin = 0;
+  header.set_value(ValueKind::magnitude);
 }
 
 }  // namespace spectrad

@@ -9,6 +9,8 @@
 #include "daemon/core/resources.hpp"
 #include "daemon/monitor/busy_timer.hpp"
 #include "daemon/monitor/metrics.hpp"
+#include "pipeline/result_headers.hpp"
+#include "pipeline/scan/planner.hpp"
 
 namespace spectrad {
 
@@ -17,7 +19,7 @@ namespace spectrad {
 class Processor {
  public:
   /// Called on a lane's thread, for one frame at a time. It may block, to hold the pipeline back.
-  using Deliver = std::function<void(const Frame&)>;
+  using Deliver = std::function<void(const ProcessedFrame&)>;
   /// Called once if the engine fails. No frame is delivered after that.
   using Fail = std::function<void(std::exception_ptr)>;
 
@@ -27,6 +29,12 @@ class Processor {
 
   /// Never blocks: the queue has a place for every input slot.
   void submit(Frame frame);
+
+  /// Says that no more frames will come, which brings out the en-face pictures that are still open.
+  void finish();
+
+  /// Has an output that no publisher uses computed until the deadline.
+  void watch_until(int output, Deadline deadline);
 
   /// Frames that reach the engine from now on get this tuning. Gives their generation.
   std::uint32_t retune(const Tuning& tuning);
@@ -43,19 +51,33 @@ class Processor {
     std::shared_ptr<const Tables> tables;
   };
 
+  /// A frame that a lane has taken, with all that is decided in the frames' order.
+  struct Task {
+    Frame frame;
+    std::uint64_t turn;
+    Generation generation;
+    FramePlan plan;
+  };
+
   void run_lane(int lane);
-  void process(int lane, const Generation& generation, Frame& frame);
+  Task take_task();
+  OutputSet wanted_outputs() const;
+  void process(int lane, Task& task, ProcessedFrame& processed);
+  void label(const Task& task, ProcessedFrame& processed);
   template <class Condition>
   void wait(std::unique_lock<std::mutex>& lock, std::condition_variable& changed, Condition holds);
   void close();
 
   const Resources& resources_;
-  const Layout layout_;
+  const Layout& layout_;
+  const OutputSet always_computed_;
   const Waiting waiting_;
   Metrics& metrics_;
   const Deliver deliver_;
   const Fail fail_;
   std::vector<BusyTimer> busy_timers_;
+  Turnstile enqueue_order_;
+  ResultHeaders result_headers_;  // Only the lane whose turn it is to deliver uses it.
 
   mutable std::mutex mutex_;
   std::condition_variable queued_;
@@ -63,6 +85,8 @@ class Processor {
   // Guarded by mutex_.
   boost::circular_buffer<Frame> queue_;
   Generation generation_;
+  ScanPlanner planner_;
+  std::array<Deadline, kMaxOutputs> watched_until_{};
   bool closed_ = false;
   // Written under mutex_, and read without it by a lane that spins.
   std::atomic<std::uint64_t> submitted_{0};

@@ -8,35 +8,54 @@
 #include "common/base/text.hpp"
 #include "common/host/available_memory.hpp"
 #include "config/pools.hpp"
+#include "pipeline/combine/combiner.hpp"
 
 namespace spectrad {
 namespace {
 
 Seconds warm_up(const Resources& resources, const Settings& settings) {
-  const auto tables = std::make_shared<const Tables>(settings.layout, settings.tuning);
   const Lease input = resources.spectra->try_acquire();
-  const Lease output = resources.magnitudes->try_acquire();
+  Job job{std::make_shared<const Tables>(resources.layout, settings.tuning), input->data(), {}};
+  std::vector<Lease> results;
+  for (const auto& pool : resources.results) {
+    if (!pool) job.plan.outputs[job.results.size()] = OutputPlan::nothing();
+    job.results.push_back(pool ? results.emplace_back(pool->try_acquire())->data() : nullptr);
+  }
   Seconds slowest{0};
   for (int lane = 0; lane < resources.engine->lanes(); ++lane) {
     const Deadline started = Clock::now();
-    resources.engine->process(lane, {tables, input->data(), {output->data()}});
+    resources.engine->process(lane, job);
     slowest = std::max<Seconds>(slowest, Clock::now() - started);
   }
   return slowest;
 }
 
+/// The CPU engine's memory is not there until it is touched, so its allocation proves nothing.
+std::uint64_t untouched_bytes(const Resources& resources, const Settings& settings) {
+  if (resources.engine->kind() != EngineKind::cpu) return 0;
+  Layout layout = resources.layout;
+  layout.allows_fixed_pattern = settings.tuning.pattern_segments > 0;
+  return Combiner::bytes_for(layout);
+}
+
 void make_pools(Resources& resources, const Settings& settings) {
   const PoolSizes sizes(settings, resources.engine->lanes());
-  const std::string cost = sizes.cost();
+  const std::uint64_t scratch = untouched_bytes(resources, settings);
+  const std::string cost =
+      sizes.cost() +
+      (scratch == 0 ? "" : ", and the steps across lines and frames " + format_bytes(scratch));
   const std::uint64_t available = available_memory();
-  if (sizes.total_bytes() > available) {
+  if (sizes.total_bytes() + scratch > available) {
     throw OutOfMemory(cost + ", and " + format_bytes(available) + " is at hand");
   }
+  const auto make_pool = [&](const PoolSize& size) {
+    return size.slots == 0 ? nullptr
+                           : std::make_unique<SlotPool>(*resources.engine, size.slots,
+                                                        size.slot_bytes, size.shared);
+  };
   try {
-    resources.spectra = std::make_unique<SlotPool>(
-        *resources.engine, sizes.inputs, sizes.input_bytes, settings.shares(Data::spectra));
-    resources.magnitudes = std::make_unique<SlotPool>(
-        *resources.engine, sizes.outputs, sizes.output_bytes, settings.shares(Data::magnitudes));
+    resources.spectra = make_pool(sizes.spectra);
+    for (const PoolSize& size : sizes.results) resources.results.push_back(make_pool(size));
   } catch (const OutOfMemory& error) {
     throw OutOfMemory(cost + ": " + error.what());
   }
@@ -48,7 +67,8 @@ void make_pools(Resources& resources, const Settings& settings) {
 Resources acquire_resources(const Settings& settings, EngineMaker engine_maker) {
   try {
     Resources resources;
-    resources.engine = engine_maker(settings.layout, settings.engine);
+    resources.layout = layout_in_use(settings);
+    resources.engine = engine_maker(resources.layout, settings.engine);
     if (settings.engine.backend == Backend::automatic &&
         resources.engine->kind() == EngineKind::cpu) {
       const auto obstacle = gpu_obstacle(settings.engine.device);
@@ -62,7 +82,8 @@ Resources acquire_resources(const Settings& settings, EngineMaker engine_maker) 
   } catch (const OutOfMemory& error) {
     throw unavailable(
         "not enough memory: {}. Lower frame.lines, pipeline.slots, pipeline.streams, or a "
-        "publisher's queue or max_clients; or shrink the result with output.bins or output.type",
+        "publisher's queue or max_clients; or shrink the results with output.bins, output.type or "
+        "scan.places",
         error.what());
   }
 }

@@ -9,10 +9,11 @@ namespace spectrad {
 
 /// The engine and all the memory that frames will ever use, warmed up.
 struct Resources {
+  Layout layout;  ///< It says which outputs are in use.
   std::unique_ptr<Engine> engine;
   std::unique_ptr<SlotPool> spectra;
-  std::unique_ptr<SlotPool> magnitudes;
-  Seconds warm_up{0};  ///< How long the slowest first frame took.
+  std::vector<std::unique_ptr<SlotPool>> results;  ///< One for each output; null if unused.
+  Seconds warm_up{0};                              ///< How long the slowest first frame took.
 };
 
 /// Logs what they cost. If memory is short, the Error gives the size and the settings to lower.

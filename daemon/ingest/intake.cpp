@@ -36,7 +36,8 @@ void Intake::begin_stream() {
   last_sequence_.reset();
 }
 
-void Intake::deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns) {
+void Intake::deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns,
+                     std::optional<std::uint64_t> number) {
   FrameHeader header;
   header.first_byte_ns = first_byte_ns;
   header.received_ns = monotonic_ns();
@@ -46,7 +47,7 @@ void Intake::deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_by
   header.source_ns = sent.source_ns;
   header.tag = sent.tag;
   ++metrics_.received;
-  submit_({header, std::move(slot), nullptr});
+  submit_({header, std::move(slot), number.value_or(sent.sequence)});
 }
 
 }  // namespace spectrad

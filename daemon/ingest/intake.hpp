@@ -37,8 +37,10 @@ class Intake {
   /// Numbers the frames of a framing that has no sequence. They count from 0, across senders.
   std::uint64_t next_sequence() const { return metrics_.received; }
 
-  /// Passes a whole frame on, with the sequence, source_ns and tag of `sent`.
-  void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns);
+  /// Passes a whole frame on, with the sequence, source_ns and tag of `sent`. `number` is the
+  /// frame's count from its sender's first, where the framing has no sequence of the sender's own.
+  void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns,
+               std::optional<std::uint64_t> number = std::nullopt);
 
   void drop(Drop reason, std::uint64_t frames = 1) { metrics_.dropped(reason) += frames; }
 

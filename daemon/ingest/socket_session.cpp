@@ -51,12 +51,14 @@ class SocketSession final : public Session, public std::enable_shared_from_this<
       return done_({std::string("is closed: ") + error.what(), Drop::malformed});
     }
     FrameHeader sent = parser_.header();
+    std::optional<std::uint64_t> number;
     if (has_sequence_) {
       intake_.count_gap_before(sent.sequence);
     } else {
       sent.sequence = intake_.next_sequence();
+      number = frames_++;
     }
-    intake_.deliver(std::move(slot_), sent, first_byte_ns_);
+    intake_.deliver(std::move(slot_), sent, first_byte_ns_, number);
     resume();
   }
 
@@ -79,6 +81,7 @@ class SocketSession final : public Session, public std::enable_shared_from_this<
   const Done done_;
   FrameParser parser_;
   Lease slot_;
+  std::uint64_t frames_ = 0;  // It numbers them where the sender does not.
   std::uint64_t first_byte_ns_ = 0;
   std::uint64_t last_byte_ns_ = 0;
 };

@@ -7,6 +7,7 @@
 
 #include "common/base/clock.hpp"
 #include "common/wire/latencies.hpp"
+#include "pipeline/scan/tracker.hpp"
 
 namespace spectrad {
 
@@ -47,6 +48,24 @@ class Stopwatch {
   Clock::duration total_{0};
 };
 
+/// The latest counts of places and volumes, which are read and written as a whole.
+class ScanMetrics {
+ public:
+  void set(const ScanCounts& counts) {
+    const std::lock_guard lock(mutex_);
+    counts_ = counts;
+  }
+
+  ScanCounts read() const {
+    const std::lock_guard lock(mutex_);
+    return counts_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  ScanCounts counts_;
+};
+
 /// Counts summed over a publisher's clients: offered = sent + dropped + abandoned + in flight.
 struct PublisherMetrics {
   explicit PublisherMetrics(std::string address) : url(std::move(address)) {}
@@ -68,6 +87,7 @@ struct Metrics {
   Counter received{0};
   Counter processed{0};
   std::array<Counter, kDrops.size()> drops{};
+  ScanMetrics scan;
   Latencies latencies;
   Stopwatch source_paused;
   Counter generation{0};

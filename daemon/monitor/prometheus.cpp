@@ -77,6 +77,22 @@ void add_publishers(Exposition& page, const Metrics& metrics) {
       "Frames still on their way when their client went.");
 }
 
+void add_scan(Exposition& page, const ScanCounts& counts) {
+  page.family("places_completed_total", "counter", "Places whose frames all came, in order.")
+      .sample(counts.whole_places);
+  page.family("places_lost_total", "counter", "Places that gave no combined result.");
+  for (const auto& [word, reason] : kPlaceLosses) {
+    page.sample(counts.lost_places[static_cast<int>(reason)], label("reason", word));
+  }
+  page.family("volumes_total", "counter",
+              "Volumes that have ended, with all their places or some.");
+  page.sample(counts.whole_volumes, label("state", "whole"));
+  page.sample(counts.partial_volumes, label("state", "partial"));
+  page.family("frames_late_total", "counter",
+              "Frames of a scan that came twice, or after a later one.")
+      .sample(counts.late_frames);
+}
+
 void add_latencies(Exposition& page, const LatencyReading& latencies) {
   page.family("frame_latency_seconds", "histogram", "Time that a frame spends in each stage.");
   for (const auto& [word, stage] : kStages) {
@@ -113,6 +129,7 @@ std::string to_prometheus(const Metrics& metrics, EngineKind engine, const GpuSe
   }
   page.family("source_paused_seconds_total", "counter", "Time that the source waited for a slot.")
       .sample(metrics.source_paused.read().count());
+  add_scan(page, metrics.scan.read());
   add_publishers(page, metrics);
   add_latencies(page, metrics.latencies.read());
   page.family("settings_generation", "gauge", "1, and one more for each accepted reload.")

@@ -20,9 +20,10 @@ std::string Period::log_line() const {
   if (idle()) return kIdle;
   const std::string stages = latencies.summary();
   return fmt::format(
-      "{:.1f} frames/s, dropped {} in and {} out, clients {}, source paused {:.0f}%{}{}", rate(),
-      dropped, dropped_for_clients, clients, 100 * (paused / length), stages.empty() ? "" : "; ",
-      stages);
+      "{:.1f} frames/s, dropped {} in and {} out, clients {}, source paused {:.0f}%{}{}{}", rate(),
+      dropped, dropped_for_clients, clients, 100 * (paused / length),
+      lost_places == 0 ? "" : fmt::format(", places lost {}", lost_places),
+      stages.empty() ? "" : "; ", stages);
 }
 
 std::string Period::status_line() const {
@@ -47,6 +48,7 @@ Period Summary::read_totals() const {
     totals.dropped_for_clients += publisher.dropped;
     totals.clients += publisher.clients;
   }
+  for (const std::uint64_t lost : metrics_.scan.read().lost_places) totals.lost_places += lost;
   totals.paused = metrics_.source_paused.read();
   totals.latencies = metrics_.latencies.read();
   return totals;
@@ -61,7 +63,8 @@ Period Summary::next() {
           now.dropped_for_clients - last.dropped_for_clients,
           now.clients,
           now.paused - last.paused,
-          now.latencies.since(last.latencies)};
+          now.latencies.since(last.latencies),
+          now.lost_places - last.lost_places};
 }
 
 }  // namespace spectrad

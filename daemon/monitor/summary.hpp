@@ -23,6 +23,7 @@ struct Period {
   std::uint64_t clients = 0;  ///< The number connected at the period's end.
   Seconds paused{0};
   LatencyReading latencies;
+  std::uint64_t lost_places = 0;
 };
 
 /// Cuts the daemon's running totals into periods.

@@ -8,7 +8,7 @@ ClientQueue::ClientQueue(const PublisherSettings& settings, PublisherMetrics& me
   set_counted(true);
 }
 
-void ClientQueue::push(const OutgoingFrame& outgoing) {
+void ClientQueue::push(const Payload& outgoing) {
   std::unique_lock lock(mutex_);
   if (on_full_ == OnFull::block) not_full_.wait(lock, [&] { return !frames_.full() || sealed_; });
   if (sealed_) return;
@@ -20,10 +20,10 @@ void ClientQueue::push(const OutgoingFrame& outgoing) {
   frames_.push_back(outgoing);  // A full circular buffer overwrites its oldest entry.
 }
 
-std::optional<OutgoingFrame> ClientQueue::pop() {
+std::optional<Payload> ClientQueue::pop() {
   const std::lock_guard lock(mutex_);
   if (frames_.empty()) return std::nullopt;
-  OutgoingFrame outgoing = std::move(frames_.front());
+  Payload outgoing = std::move(frames_.front());
   frames_.pop_front();
   outgoing.header.dropped = std::exchange(dropped_since_last_, 0);
   set_counted(true);

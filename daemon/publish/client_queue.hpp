@@ -5,16 +5,10 @@
 #include <optional>
 
 #include "config/settings.hpp"
-#include "daemon/core/slot_pool.hpp"
+#include "daemon/core/frame.hpp"
 #include "daemon/monitor/metrics.hpp"
 
 namespace spectrad {
-
-/// The header and the payload that one client is sent.
-struct OutgoingFrame {
-  FrameHeader header;
-  Lease payload;
-};
 
 /// The frames that wait for one client. It keeps that client's counts in the publisher's metrics.
 /// Any thread may use it.
@@ -25,9 +19,9 @@ class ClientQueue {
   ~ClientQueue() { close(); }
 
   /// With a full queue this drops the oldest frame or blocks, as `on_full` says.
-  void push(const OutgoingFrame& outgoing);
+  void push(const Payload& outgoing);
   /// Takes the oldest frame, whose header then says how many were dropped just before it.
-  std::optional<OutgoingFrame> pop();
+  std::optional<Payload> pop();
   bool empty() const;
 
   /// Accepts no more frames. Those that wait can still be taken.
@@ -53,7 +47,7 @@ class ClientQueue {
 
   mutable std::mutex mutex_;
   std::condition_variable not_full_;
-  boost::circular_buffer<OutgoingFrame> frames_;
+  boost::circular_buffer<Payload> frames_;
   std::uint32_t dropped_since_last_ = 0;
   bool sealed_ = false;
   bool counted_ = false;

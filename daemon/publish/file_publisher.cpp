@@ -12,9 +12,9 @@ std::unique_ptr<Recording> open_recording(const PublisherSettings& settings, con
   const std::string path = expand_time(settings.url.path);
   auto recording = std::make_unique<Recording>(
       path, overwrite_of(settings), settings.framing,
-      settings.data == Data::spectra
-          ? spectra_array(layout.frame)
-          : magnitudes_array(layout.result_extents(), layout.outputs[0].type));
+      settings.data == Data::spectra ? spectra_array(layout.frame)
+                                     : result_array(layout.result_extents(settings.output),
+                                                    layout.outputs[settings.output].type));
   spdlog::info("{}: recording to {}", settings.key, path);
   if (settings.on_full == OnFull::drop_oldest) {
     spdlog::warn(
@@ -36,7 +36,7 @@ class FilePublisher final : public Publisher {
   bool finished() const override { return outlet_->closed(); }
 
  private:
-  void distribute(const OutgoingFrame& outgoing) override { outlet_->offer(outgoing); }
+  void distribute(const Payload& outgoing) override { outlet_->offer(outgoing); }
 
   std::unique_ptr<Outlet> outlet_;
 };

@@ -12,8 +12,8 @@ class Publisher {
   explicit Publisher(Outlet::Context context) : context_(std::move(context)) {}
   virtual ~Publisher() = default;
 
-  /// Publishes the spectra or the magnitudes of every n-th frame, as `data` and `every` say.
-  void offer(const Frame& frame);
+  /// Publishes every n-th of the spectra or of one output's results, as its settings say.
+  void offer(const ProcessedFrame& frame);
 
   /// Accepts no more clients, and closes each one once its queue has been written.
   virtual void finish() = 0;
@@ -24,7 +24,7 @@ class Publisher {
   const PublisherSettings& settings() const { return context_.settings; }
 
  private:
-  virtual void distribute(const OutgoingFrame& outgoing) = 0;
+  virtual void distribute(const Payload& outgoing) = 0;
 
   const Outlet::Context context_;
   std::uint64_t frames_seen_ = 0;

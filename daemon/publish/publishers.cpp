@@ -20,8 +20,8 @@ void Publishers::open() {
 std::unique_ptr<Publisher> Publishers::make(const PublisherSettings& publisher) {
   const Outlet::Context context{
       publisher,
-      publisher.data == Data::spectra ? *resources_.spectra : *resources_.magnitudes,
-      settings_.extents_of(publisher.data),
+      publisher.data == Data::spectra ? *resources_.spectra : *resources_.results[publisher.output],
+      settings_.extents_of(publisher),
       metrics_.publishers.emplace_back(publisher.url.text),
       metrics_.latencies,
       give_up_};

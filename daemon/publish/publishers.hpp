@@ -35,7 +35,7 @@ class Publishers {
   /// Call it once, before the first frame.
   void open();
 
-  void offer(const Frame& frame) {
+  void offer(const ProcessedFrame& frame) {
     for (const auto& publisher : publishers_) publisher->offer(frame);
   }
 

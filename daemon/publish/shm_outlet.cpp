@@ -31,7 +31,7 @@ class ShmOutlet final : public Outlet {
 
   ~ShmOutlet() override { finish(); }
 
-  void offer(const OutgoingFrame& outgoing) override {
+  void offer(const Payload& outgoing) override {
     queue_.push(outgoing);
     if (lend()) changed_.raise();
   }
@@ -55,18 +55,17 @@ class ShmOutlet final : public Outlet {
   bool lend() {
     const std::lock_guard lock(mutex_);
     while (!lent_.full()) {
-      std::optional<OutgoingFrame> outgoing = queue_.pop();
+      std::optional<Payload> outgoing = queue_.pop();
       if (!outgoing) return false;
       outgoing->header.published_ns = monotonic_ns();
-      if (!channel_.send(
-              shm_message(ShmKind::frame, outgoing->payload->index(), outgoing->header))) {
+      if (!channel_.send(shm_message(ShmKind::frame, outgoing->slot->index(), outgoing->header))) {
         ++context_.metrics.abandoned;
         stop_lending();
         return false;
       }
       context_.latencies.add_published(outgoing->header, monotonic_ns());
       ++context_.metrics.sent;
-      lent_.add(std::move(outgoing->payload));
+      lent_.add(std::move(outgoing->slot));
     }
     return !queue_.empty();
   }

@@ -37,7 +37,7 @@ class SocketPublisher final : public Publisher {
 
  private:
   // An outlet may block, so the list is copied and the main thread never waits for the lock.
-  void distribute(const OutgoingFrame& outgoing) override {
+  void distribute(const Payload& outgoing) override {
     {
       const std::lock_guard lock(mutex_);
       recipients_ = outlets_;

@@ -21,7 +21,7 @@ class WriterOutlet final : public Outlet {
 
   ~WriterOutlet() override { finish(); }
 
-  void offer(const OutgoingFrame& outgoing) override {
+  void offer(const Payload& outgoing) override {
     queue_.push(outgoing);
     changed_.raise();
   }
@@ -42,7 +42,7 @@ class WriterOutlet final : public Outlet {
  private:
   void serve() {
     while (!queue_.drained()) {
-      if (std::optional<OutgoingFrame> outgoing = queue_.pop()) {
+      if (std::optional<Payload> outgoing = queue_.pop()) {
         write(*outgoing);
         continue;
       }
@@ -56,9 +56,9 @@ class WriterOutlet final : public Outlet {
     if (client_) client_->linger(write_limits());
   }
 
-  void write(OutgoingFrame& outgoing) try {
+  void write(Payload& outgoing) try {
     outgoing.header.published_ns = monotonic_ns();
-    writer_->write(outgoing.header, outgoing.payload->data(), write_limits());
+    writer_->write(outgoing.header, outgoing.slot->data(), write_limits());
     context_.latencies.add_published(outgoing.header, monotonic_ns());
     ++context_.metrics.sent;
   } catch (const std::exception&) {

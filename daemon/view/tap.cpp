@@ -24,11 +24,11 @@ Seconds thread_time() {
 }
 
 /// Encodes a preview as one line of JSON, followed by the picture's bytes.
-std::string to_message(Frame frame, const FrameShape& shape) {
-  const RawLine raw = pick_raw_line(shape, frame.spectra->data());
-  frame.spectra.reset();
-  const FrameHeader& header = frame.header;
-  const Preview picture = make_preview(header, frame.magnitudes->data());
+std::string to_message(ProcessedFrame frame, const FrameShape& shape) {
+  const RawLine raw = pick_raw_line(shape, frame.spectra.slot->data());
+  frame.spectra.slot.reset();
+  const FrameHeader& header = frame.results[0].header;
+  const Preview picture = make_preview(header, frame.results[0].slot->data());
   // The sequence is text, because JavaScript's numbers have only 53 bits.
   const nlohmann::json metadata{{"sequence", std::to_string(header.sequence)},
                                 {"generation", header.generation},
@@ -77,7 +77,8 @@ void Tap::watch_until(Deadline deadline, OnMessage on_message) {
   wanted_ = !throttled_;
 }
 
-void Tap::take(const Frame& frame) {
+void Tap::take(const ProcessedFrame& frame) {
+  if (!frame.spectra.slot || !frame.results[0].slot) return;
   const std::lock_guard lock(mutex_);
   wanted_ = false;
   if (Clock::now() > watched_until_) return;
@@ -95,7 +96,7 @@ void Tap::run() {
   for (;;) {
     changed_.wait(lock, [&] { return closed_ || frame_; });
     if (closed_) return;
-    Frame frame = *std::exchange(frame_, std::nullopt);
+    ProcessedFrame frame = *std::exchange(frame_, std::nullopt);
     const OnMessage on_message = on_message_;
     lock.unlock();
 

@@ -26,7 +26,7 @@ class Tap {
   ~Tap();
 
   /// The lanes call this for every frame. Unless a frame is wanted, it only reads a flag.
-  void offer(const Frame& frame) {
+  void offer(const ProcessedFrame& frame) {
     if (wanted_.load(std::memory_order_relaxed)) take(frame);
   }
 
@@ -34,7 +34,7 @@ class Tap {
   void watch_until(Deadline deadline, OnMessage on_message);
 
  private:
-  void take(const Frame& frame);
+  void take(const ProcessedFrame& frame);
   void run();
 
   boost::asio::io_context& io_;
@@ -47,7 +47,7 @@ class Tap {
   // mutex_ guards these.
   Deadline watched_until_;
   OnMessage on_message_;
-  std::optional<Frame> frame_;
+  std::optional<ProcessedFrame> frame_;
   bool throttled_ = false;
   bool closed_ = false;
 

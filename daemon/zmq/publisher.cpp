@@ -39,14 +39,14 @@ class ZmqPublisher final : public Publisher {
   bool finished() const override { return thread_.ended(); }
 
  private:
-  void distribute(const OutgoingFrame& outgoing) override {
+  void distribute(const Payload& outgoing) override {
     queue_.push(outgoing);
     changed_.raise();
   }
 
   void serve() {
     while (!queue_.drained()) {
-      if (std::optional<OutgoingFrame> outgoing = queue_.pop()) {
+      if (std::optional<Payload> outgoing = queue_.pop()) {
         send(*outgoing);
         wait(changed_, 0, 0);
       } else {
@@ -74,7 +74,7 @@ class ZmqPublisher final : public Publisher {
     return !message.empty() && message.front().bytes().substr(0, 1) == "\1";
   }
 
-  void send(OutgoingFrame& outgoing) try {
+  void send(Payload& outgoing) try {
     FrameHeader& header = outgoing.header;
     header.published_ns = monotonic_ns();
     const zmq::Part payload = copy_of(outgoing);
@@ -91,10 +91,10 @@ class ZmqPublisher final : public Publisher {
     throw;
   }
 
-  zmq::Part copy_of(const OutgoingFrame& outgoing) const {
+  zmq::Part copy_of(const Payload& outgoing) const {
     const std::size_t bytes = outgoing.header.payload_bytes;
     auto copy = std::make_unique<PayloadCopy>(PayloadCopy{allocate_host(bytes), copy_count_});
-    std::memcpy(copy->bytes.get(), outgoing.payload->data(), bytes);
+    std::memcpy(copy->bytes.get(), outgoing.slot->data(), bytes);
     zmq::Part part;
     const auto free_copy = [](void* /*bytes*/, void* owner) {
       delete static_cast<PayloadCopy*>(owner);

@@ -14,11 +14,12 @@ void RawAssembler::add(const std::string& connection, std::string_view bytes) {
       bytes.copy(reinterpret_cast<char*>(partial.slot->data()) + partial.filled, count);
     bytes.remove_prefix(count);
     partial.filled = (partial.filled + count) % frame_bytes_;
-    if (partial.filled == 0 && partial.slot)
-      deliver_(std::move(partial.slot), partial.first_byte_ns);
+    if (partial.filled > 0) continue;
+    if (partial.slot) deliver_(std::move(partial.slot), partial.first_byte_ns, partial.number);
+    ++partial.number;
   }
   partial.last_activity = Clock::now();
-  if (partial.filled == 0) partials_.erase(connection);
+  forget_oldest_connection();
   // ZeroMQ serves its peers in turn, so two messages in a row show that the others have none
   // waiting.
   if (std::exchange(last_connection_, connection) == connection) drop_stalled_frames();
@@ -47,7 +48,6 @@ void RawAssembler::drop_frame(Partial& partial) {
 }
 
 void RawAssembler::drop_stalled_frames() {
-  constexpr std::size_t kMaxRemembered = 64;
   const Deadline now = Clock::now();
   for (auto& [connection, partial] : partials_) {
     if (partial.slot && connection != last_connection_ && stall_timeout_.count() > 0 &&
@@ -55,10 +55,19 @@ void RawAssembler::drop_stalled_frames() {
       drop_frame(partial);
     }
   }
+}
+
+// ZeroMQ does not say when a sender has left. One in the middle of a frame is forgotten last, since
+// its next bytes would be taken for the start of a frame.
+void RawAssembler::forget_oldest_connection() {
+  constexpr std::size_t kMaxRemembered = 64;
   if (partials_.size() <= kMaxRemembered) return;
+  const auto rank = [](const Partial& partial) {
+    return std::pair(partial.filled > 0, partial.last_activity);
+  };
   const auto oldest = std::min_element(
       partials_.begin(), partials_.end(),
-      [](const auto& a, const auto& b) { return a.second.last_activity < b.second.last_activity; });
+      [&](const auto& a, const auto& b) { return rank(a.second) < rank(b.second); });
   if (!oldest->second.slot) partials_.erase(oldest);
 }
 

@@ -12,7 +12,9 @@ namespace spectrad::zmq {
 /// the backlog of a sender that has left with the messages of its successor.
 class RawAssembler {
  public:
-  using Deliver = std::function<void(Lease slot, std::uint64_t first_byte_ns)>;
+  /// `number` counts the connection's frames from 0, dropped ones too.
+  using Deliver =
+      std::function<void(Lease slot, std::uint64_t first_byte_ns, std::uint64_t number)>;
 
   /// A connection loses its unfinished frame if it is silent for `stall_timeout` while another
   /// sends. The assembler waits for slots until `stop` is raised.
@@ -32,12 +34,14 @@ class RawAssembler {
     Lease slot;
     std::size_t filled = 0;
     std::uint64_t first_byte_ns = 0;
+    std::uint64_t number = 0;
     Deadline last_activity;
   };
 
   bool begin_frame(Partial& partial);
   void drop_frame(Partial& partial);
   void drop_stalled_frames();
+  void forget_oldest_connection();
 
   Intake& intake_;
   const std::size_t frame_bytes_;

@@ -23,10 +23,10 @@ class ZmqSource final : public Source {
              {"source", settings_.url, settings_.connect,
               settings_.pattern == ZmqPattern::pub_sub ? ZMQ_SUB : ZMQ_PULL, settings.slots}),
         assembler_(intake, extents_.bytes, settings_.stall_timeout, stop_,
-                   [this](Lease slot, std::uint64_t first_byte_ns) {
+                   [this](Lease slot, std::uint64_t first_byte_ns, std::uint64_t number) {
                      FrameHeader sent;
                      sent.sequence = intake_.next_sequence();
-                     deliver(std::move(slot), sent, first_byte_ns);
+                     deliver(std::move(slot), sent, first_byte_ns, number);
                    }),
         thread_(std::move(ended)) {}
 
@@ -68,7 +68,7 @@ class ZmqSource final : public Source {
     if (!slot) return;
     const std::uint64_t first_byte_ns = monotonic_ns();
     std::memcpy(slot->data(), parts[1].bytes().data(), extents_.bytes);
-    deliver(std::move(slot), header, first_byte_ns);
+    deliver(std::move(slot), header, first_byte_ns, header.sequence);
   }
 
   void take_bytes(const std::vector<zmq::Part>& parts) {
@@ -76,12 +76,13 @@ class ZmqSource final : public Source {
     for (const zmq::Part& part : parts) assembler_.add(connection_, part.bytes());
   }
 
-  void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns) {
+  void deliver(Lease slot, const FrameHeader& sent, std::uint64_t first_byte_ns,
+               std::uint64_t number) {
     if (std::exchange(last_delivered_connection_, connection_) != connection_)
       intake_.begin_stream();
     // A PUSH socket distributes its frames among several receivers, so a gap there is no loss.
     if (settings_.pattern == ZmqPattern::pub_sub) intake_.count_gap_before(sent.sequence);
-    intake_.deliver(std::move(slot), sent, first_byte_ns);
+    intake_.deliver(std::move(slot), sent, first_byte_ns, number);
   }
 
   void count_malformed(const Error& error) {

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace spectrad {
 
-/// What a frame's payload holds. `spectra` is whatever the daemon's `frame.format` says.
-enum class ValueType : std::uint8_t { spectra = 0, u8 = 1, u16 = 2, f32 = 3 };
+/// What a frame's payload holds. `spectra` is whatever the daemon's `frame.format` says, and `c64`
+/// is std::complex<float>.
+enum class ValueType : std::uint8_t { spectra = 0, u8 = 1, u16 = 2, f32 = 3, c64 = 4 };
+
+/// What a result says of each bin, as an output's `value` names it. Angles are in radians.
+enum class ValueKind : std::uint8_t { magnitude = 0, complex = 1, phase = 2, doppler = 3 };
 
 enum class Scale : std::uint8_t { linear = 0, db = 1 };
 
@@ -46,7 +52,24 @@ struct FrameHeader {
   std::uint32_t fft_size = 0;
   std::uint64_t tag = 0;
   std::uint64_t stream_id = 0;
-  std::array<std::uint8_t, 16> reserved{};
+  std::array<std::uint8_t, 16> reserved{};  ///< The functions below read the fields that lie here.
+
+  /// Where in a scan the frame was taken. Both are 0 if the daemon has no `scan`.
+  std::uint64_t volume() const { return reserved_field<std::uint64_t>(0); }
+  std::uint32_t place() const { return reserved_field<std::uint32_t>(8); }
+  ValueKind value() const { return reserved_field<ValueKind>(12); }
+
+  void set_volume(std::uint64_t number) { std::memcpy(&reserved[0], &number, sizeof number); }
+  void set_place(std::uint32_t number) { std::memcpy(&reserved[8], &number, sizeof number); }
+  void set_value(ValueKind kind) { reserved[12] = static_cast<std::uint8_t>(kind); }
+
+ private:
+  template <class Field>
+  Field reserved_field(std::size_t offset) const {
+    Field field{};
+    std::memcpy(&field, &reserved[offset], sizeof field);
+    return field;
+  }
 };
 
 static_assert(sizeof(FrameHeader) == 160);

@@ -17,13 +17,17 @@ inline NpyArray spectra_array(const FrameShape& frame) {
     case SampleFormat::i16be: return {">i2", {lines, samples}};
     case SampleFormat::f32le: return {"<f4", {lines, samples}};
     case SampleFormat::ci16le: return {"<i2", {lines, samples, 2}};
+    case SampleFormat::cu8: return {"|u1", {lines, samples, 2}};
     default: return {"|u1", {lines, frame.line_bytes()}};
   }
 }
 
-inline NpyArray magnitudes_array(const Extents& extents, ValueType type) {
-  const char* dtype = type == ValueType::u8 ? "|u1" : type == ValueType::u16 ? "<u2" : "<f4";
-  return {dtype, {extents.rows, extents.columns}};
+inline NpyArray result_array(const Extents& extents, ValueType type) {
+  constexpr Names<ValueType, 4> kDtypes{{{"|u1", ValueType::u8},
+                                         {"<u2", ValueType::u16},
+                                         {"<f4", ValueType::f32},
+                                         {"<c8", ValueType::c64}}};
+  return {name_of(kDtypes, type), {extents.rows, extents.columns}};
 }
 
 }  // namespace spectrad

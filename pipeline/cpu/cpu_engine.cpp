@@ -5,8 +5,9 @@
 
 #include "common/base/clock.hpp"
 #include "common/base/thread.hpp"
+#include "pipeline/combine/combiner.hpp"
 #include "pipeline/cpu/line_worker.hpp"
-#include "pipeline/cpu/thread_pool.hpp"
+#include "pipeline/cpu/passes.hpp"
 #include "pipeline/sample_reader.hpp"
 
 namespace spectrad::cpu {
@@ -15,7 +16,9 @@ namespace {
 class CpuEngine final : public Engine {
  public:
   CpuEngine(const Layout& layout, int threads)
-      : layout_(layout), frame_mean_(layout.frame.values()), pool_(threads) {
+      : combiner_(layout, {allocate_host, copy_to_host}),
+        frame_mean_(layout.frame.values()),
+        pool_(threads) {
     workers_.reserve(threads);
     for (int worker = 0; worker < threads; ++worker) workers_.emplace_back(layout);
   }
@@ -31,9 +34,19 @@ class CpuEngine final : public Engine {
 
   EngineTimes process(int /*lane*/, const Job& job) override {
     const std::uint64_t started = monotonic_ns();
-    const InputView input{job.spectra, layout_.frame.line_bytes()};
-    const Outputs outputs = job.tables->outputs(packed_views(layout_, job.results));
-    Steps steps = job.tables->steps();
+    const Layout& layout = combiner_.layout();
+    const PerOutput<OutputView> results = packed_views(layout, job.results);
+    const Combiner::Run run{*job.tables, job.plan, results, scratch_};
+    if (const Outputs outputs = combiner_.line_outputs(run); outputs.size() > 0) {
+      transform(job.tables->steps(), {job.spectra, layout.frame.line_bytes()}, outputs);
+    }
+    CpuPasses passes(pool_);
+    combiner_.combine(run, passes);
+    return {0, monotonic_ns() - started, 0};
+  }
+
+ private:
+  void transform(Steps steps, InputView input, const Outputs& outputs) {
     if (steps.background == Background::frame_mean) {
       find_frame_mean(steps, input);
       steps.background_curve = frame_mean_.data();
@@ -43,10 +56,8 @@ class CpuEngine final : public Engine {
                        [&](int worker, int first, int end) {
                          workers_[worker].process(steps, input, outputs, first, end);
                        });
-    return {0, monotonic_ns() - started, 0};
   }
 
- private:
   // The work is divided by columns, so that the sums do not depend on the number of threads.
   void find_frame_mean(const Steps& steps, InputView input) {
     constexpr int kColumns = 256;
@@ -63,7 +74,8 @@ class CpuEngine final : public Engine {
     });
   }
 
-  Layout layout_;
+  Combiner combiner_;
+  Combiner::Scratch scratch_ = combiner_.make_scratch();
   std::vector<LineWorker> workers_;
   std::vector<float> frame_mean_;
   ThreadPool pool_;

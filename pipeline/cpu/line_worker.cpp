@@ -95,7 +95,7 @@ void LineWorker::apply_window(const Steps& steps, const float* values) {
   Complex* const line = complex_line_.get();
   if (!steps.complex) {
     auto* const samples = reinterpret_cast<float*>(real_line_.get());
-    for (int m = 0; m < steps.samples; ++m) samples[m] = values[m] * steps.window[m];
+    for (int m = 0; m < steps.samples; ++m) samples[m] = values[m] * steps.half_window[m];
   } else if (steps.components == 1) {
     for (int m = 0; m < steps.samples; ++m) line[m] = values[m] * steps.phasors[m];
   } else {
@@ -105,23 +105,28 @@ void LineWorker::apply_window(const Steps& steps, const float* values) {
   }
 }
 
+// With the mirrors laid out forwards, as whole words, this loop and those that read them vectorise.
+const Complex* LineWorker::lay_out_mirrors(int half) {
+  const Complex* const z = spectrum_.get();
+  Complex* const mirror = mirror_.get();
+  mirror[0] = z[0];
+  for (int k = 1; k <= half / 2; ++k) std::memcpy(&mirror[k], &z[half - k], sizeof(Complex));
+  return mirror;
+}
+
 // With this, a half-size FFT takes far less time than FFTW's own real transform.
 void LineWorker::find_real_magnitudes(const Steps& steps) {
   const int half = steps.fft_size / 2;
   const Complex* const z = spectrum_.get();
   const Complex* const twiddles = twiddles_.data();
   float* const levels = magnitudes_.get();
-
-  // Mirrors are laid out forwards first, as whole words: only so do both loops vectorise.
-  Complex* const mirror = mirror_.get();
-  mirror[0] = z[0];
-  for (int k = 1; k <= half / 2; ++k) std::memcpy(&mirror[k], &z[half - k], sizeof(Complex));
+  const Complex* const mirror = lay_out_mirrors(half);
   for (int k = 0; k < (half + 1) / 2; ++k) {
     const BinPair bins = split_bins(z[k], mirror[k], twiddles[k]);
-    levels[k] = bins.at_k;
-    levels[half - k] = bins.at_half_less_k;
+    levels[k] = magnitude(bins.at_k);
+    levels[half - k] = magnitude(bins.at_half_less_k);
   }
-  if (half % 2 == 0) levels[half / 2] = magnitude(z[half / 2]);
+  if (half % 2 == 0) levels[half / 2] = magnitude(middle_bin(z[half / 2]));
 }
 
 void LineWorker::find_complex_magnitudes(const Outputs& outputs) {
@@ -135,7 +140,7 @@ void LineWorker::find_complex_magnitudes(const Outputs& outputs) {
                  [](Complex bin) { return magnitude(bin); });
 }
 
-void LineWorker::store(const Steps& steps, const Output& output, int line) {
+void LineWorker::store_magnitudes(const Steps& steps, const Output& output, int line) {
   // Of a real line's spectrum we have the lower half. The upper half mirrors it.
   const int end = output.end_bin();
   const int computed_end = steps.complex ? end : std::min(end, steps.fft_size / 2 + 1);
@@ -159,18 +164,43 @@ void LineWorker::store(const Steps& steps, const Output& output, int line) {
   });
 }
 
+/// Turns a real line's half-size FFT into its whole spectrum, in place.
+void LineWorker::split_real_spectrum(const Steps& steps) {
+  const int half = steps.fft_size / 2;
+  Complex* const z = spectrum_.get();
+  const Complex* const mirror = lay_out_mirrors(half);
+  for (int k = 0; k < (half + 1) / 2; ++k) {
+    const BinPair bins = split_bins(z[k], mirror[k], twiddles_[k]);
+    z[k] = bins.at_k;
+    z[half - k] = bins.at_half_less_k;
+  }
+  if (half % 2 == 0) z[half / 2] = middle_bin(z[half / 2]);
+  for (int k = 1; k < half; ++k) z[steps.fft_size - k] = conjugate(z[k]);
+}
+
+void LineWorker::store_bins(const Steps& steps, const Output& output, int line) const {
+  const RowRange rows = output.rows_showing(line);
+  for (int row = rows.first; row < rows.end; ++row) {
+    for (int column = 0; column < output.bins; ++column) {
+      store_bin(output, row, column, spectrum_.get()[output.bin_of(column, steps.fft_size)]);
+    }
+  }
+}
+
 // On x86 a second copy uses AVX2 where the processor has it, with the same results. The choice is
 // made by the loader, before ThreadSanitizer is ready for it.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
 [[gnu::target_clones("avx2", "default"), gnu::flatten]]
 #endif
 void LineWorker::run_steps(const Steps& steps, InputView input, const Outputs& outputs, int line) {
+  const bool plain = all_plain(outputs);
   const int next_line = std::min(line + 1, steps.lines - 1);
   // A quarter is fetched between each two steps, so that main memory works while the core does.
   const auto fetch_ahead = [&](int quarter) {
     prefetch_quarter(input.row(next_line), line_bytes_, quarter);
     for (const Output& output : outputs) {
-      prefetch_quarter(output.view.row(line), output.columns * value_bytes(output.type), quarter);
+      if (!plain) break;
+      prefetch_quarter(output.view.row(line), output.bins * value_bytes(output.type), quarter);
     }
   };
 
@@ -180,9 +210,15 @@ void LineWorker::run_steps(const Steps& steps, InputView input, const Outputs& o
   fetch_ahead(1);
   fftwf_execute(steps.complex ? full_plan_.get() : half_plan_.get());
   fetch_ahead(2);
-  steps.complex ? find_complex_magnitudes(outputs) : find_real_magnitudes(steps);
+  if (plain) {
+    steps.complex ? find_complex_magnitudes(outputs) : find_real_magnitudes(steps);
+  } else if (!steps.complex) {
+    split_real_spectrum(steps);
+  }
   fetch_ahead(3);
-  for (const Output& output : outputs) store(steps, output, line);
+  for (const Output& output : outputs) {
+    plain ? store_magnitudes(steps, output, line) : store_bins(steps, output, line);
+  }
 }
 
 void LineWorker::process(const Steps& steps, InputView input, const Outputs& outputs, int first,

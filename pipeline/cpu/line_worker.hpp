@@ -22,9 +22,12 @@ class LineWorker {
   float* decode_line(const Steps& steps, InputView input, int line);
   const float* resample(const Steps& steps, float* values);
   void apply_window(const Steps& steps, const float* values);
+  const Complex* lay_out_mirrors(int half);
   void find_real_magnitudes(const Steps& steps);
   void find_complex_magnitudes(const Outputs& outputs);
-  void store(const Steps& steps, const Output& output, int line);
+  void store_magnitudes(const Steps& steps, const Output& output, int line);
+  void split_real_spectrum(const Steps& steps);
+  void store_bins(const Steps& steps, const Output& output, int line) const;
 
   Array<float> decoded_;  // with a margin at each end for the interpolation's outer taps
   Array<float> resampled_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/combine/combiner.hpp"
 #include "pipeline/cuda/device_tables.hpp"
 #include "pipeline/cuda/transform.hpp"
 
@@ -11,35 +12,40 @@ struct Workspace {
   int lines;
   std::unique_ptr<Transform> transform;
   Buffer frame_mean;
+  Combiner::Scratch scratch;  ///< Empty for a slice of a frame.
 };
 
-/// All of a frame's arithmetic, on memory that the GPU can reach. Getting the frame there and the
-/// results back is the caller's job.
+/// All of a frame's arithmetic, on memory that the GPU can reach, and the state that outlasts a
+/// frame. Getting the frame there and the results back is the caller's job.
 class Chain {
  public:
-  /// `kind` is fused or cufft.
-  Chain(Layout layout, EngineKind kind) : layout_(std::move(layout)), kind_(kind) {}
+  /// `kind` is fused or cufft. The memory is allocated on the current GPU.
+  Chain(const Layout& layout, EngineKind kind);
 
-  const Layout& layout() const { return layout_; }
+  const Layout& layout() const { return combiner_.layout(); }
   EngineKind kind() const { return kind_; }
 
   Workspace make_workspace(int lines) const;
 
   /// Whether a row depends on other lines than its own. If not, a frame may be run in slices.
-  static bool needs_whole_frame(const Tables& tables);
+  bool needs_whole_frame(const Tables& tables) const;
   /// Whether an input sample is read more than once.
   bool rereads_input(const Tables& tables) const;
   /// Whether a run writes to its workspace. If not, runs may share one and still overlap.
   bool writes_workspace(const Tables& tables) const;
 
-  /// Launches kernels and nothing else: it never copies, allocates or waits, so a graph can
-  /// capture it.
-  void enqueue(Workspace& workspace, const DeviceTables& tables, InputView input,
-               const PerOutput<OutputView>& results, cudaStream_t stream) const;
+  /// Launches kernels and nothing else: it never copies, allocates or waits. A result's view is
+  /// null where the plan gives none.
+  ///
+  /// Where results span frames, calls must come one at a time, in the frames' order. The GPU then
+  /// keeps that order for the state, whatever the streams, and overlaps the rest.
+  void enqueue(Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
+               InputView input, const PerOutput<OutputView>& results, cudaStream_t stream);
 
  private:
-  Layout layout_;
   EngineKind kind_;
+  Combiner combiner_;
+  Event state_updated_ = make_ordering_event();
 };
 
 }  // namespace spectrad::cuda

@@ -10,13 +10,18 @@ EngineKind choose_kind(const Layout& layout, GpuEngine wanted) {
                                                                         : EngineKind::cufft;
 }
 
+Device select_device(int index) {
+  Device device = query_device(index);
+  make_current(device);
+  return device;
+}
+
 }  // namespace
 
 CudaEngine::CudaEngine(const Layout& layout, const EngineOptions& options)
-    : device_(query_device(options.device)),
+    : device_(select_device(options.device)),
       memory_(choose_memory(device_, options.memory)),
       chain_(layout, choose_kind(layout, options.engine)) {
-  make_current(device_);
   EngineOptions resolved = options;
   resolved.memory = memory_;
   lanes_.reserve(options.streams);

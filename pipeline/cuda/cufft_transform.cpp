@@ -24,7 +24,7 @@ class CufftTransform final : public Transform {
     SPECTRAD_CHECK(launch_window(steps, input, means, lines, stream));
     plan_.forward(lines, stream);
     for (const Output& output : outputs) {
-      SPECTRAD_CHECK(launch_magnitudes(steps, lines, output, stream));
+      SPECTRAD_CHECK(launch_store(steps, lines, output, stream));
     }
   }
 

@@ -103,12 +103,24 @@ __global__ void magnitudes_kernel(int fft_size, const Complex* spectra, Output o
       spectra + static_cast<std::size_t>(line) * fft_size + output.first_bin;
   with_row(output, line, [&](auto* row) {
     using Stored = std::remove_pointer_t<decltype(row)>;
-    for_each_item(output.columns, [&](int column) {
+    for_each_item(output.bins, [&](int column) {
       const float linear = magnitude(kept[column]);
       row[column] =
           output.quantiser.convert<Stored>(output.scale == Scale::db ? decibels(linear) : linear);
     });
   });
+}
+
+/// The same for an output that is not plain.
+__global__ void bins_kernel(int fft_size, const Complex* spectra, Output output) {
+  const int line = blockIdx.x;
+  const Complex* const bins = spectra + static_cast<std::size_t>(line) * fft_size;
+  const RowRange rows = output.rows_showing(line);
+  for (int row = rows.first; row < rows.end; ++row) {
+    for_each_item(output.bins, [&](int column) {
+      store_bin(output, row, column, bins[output.bin_of(column, fft_size)]);
+    });
+  }
 }
 
 }  // namespace
@@ -136,10 +148,11 @@ cudaError_t launch_window(const Steps& steps, InputView input, const LineMean* m
                 means, lines);
 }
 
-cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, const Output& output,
-                              cudaStream_t stream) {
-  return launch(magnitudes_kernel, grid_for(steps.lines, output.columns), kBlock, stream,
-                steps.fft_size, spectra, output);
+cudaError_t launch_store(const Steps& steps, const Complex* spectra, const Output& output,
+                         cudaStream_t stream) {
+  return launch(output.is_plain() ? magnitudes_kernel : bins_kernel,
+                grid_for(steps.lines, output.bins), kBlock, stream, steps.fft_size, spectra,
+                output);
 }
 
 }  // namespace spectrad::cuda

@@ -30,7 +30,7 @@ cudaError_t launch_window(const Steps& steps, InputView input, const LineMean* m
                           Complex* lines, cudaStream_t stream);
 
 /// Every step after it, for one output.
-cudaError_t launch_magnitudes(const Steps& steps, const Complex* spectra, const Output& output,
-                              cudaStream_t stream);
+cudaError_t launch_store(const Steps& steps, const Complex* spectra, const Output& output,
+                         cudaStream_t stream);
 
 }  // namespace spectrad::cuda

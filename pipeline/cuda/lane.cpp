@@ -31,9 +31,9 @@ Lane::Lane(const Device& device, Chain& chain, const EngineOptions& options)
   if (memory_ == MemoryMode::pinned && options.slices > 1) {
     slices_ = make_slices(options.slices, options.waiting);
   }
-  for (std::size_t i = 0; i < chain.layout().outputs.size(); ++i) {
-    staged_results_.push_back(
-        allocate_device(memory_ == MemoryMode::managed ? 0 : chain.layout().result_bytes(i)));
+  for (int i = 0; i < chain.layout().output_count(); ++i) {
+    const bool stages = memory_ != MemoryMode::managed && chain.layout().outputs[i].used;
+    staged_results_.push_back(allocate_device(stages ? chain.layout().result_bytes(i) : 0));
   }
 }
 
@@ -54,13 +54,13 @@ std::vector<Lane::Slice> Lane::make_slices(int count, Waiting waiting) const {
 EngineTimes Lane::process(const Job& job) {
   const ProfilerRange frame_range("frame");
   std::vector<Slice>& slices =
-      slices_.empty() || Chain::needs_whole_frame(*job.tables) ? whole_frame_ : slices_;
+      slices_.empty() || chain_.needs_whole_frame(*job.tables) ? whole_frame_ : slices_;
   // New tables overwrite the old between two of this lane's frames, so no other lane waits.
   tables_.load(job.tables, slices.front().stream.get());
   const Route route = route_for(job);
   for (Slice& slice : slices) {
     upload(slice, job, route);
-    compute(slice, route);
+    compute(slice, job, route);
     download(slice, job, route);
   }
 
@@ -81,17 +81,18 @@ EngineTimes Lane::process(const Job& job) {
 Lane::Route Lane::route_for(const Job& job) const {
   // The GPU does not cache mapped memory, so input that is read twice is staged after all.
   const bool stages = memory_ == MemoryMode::mapped && chain_.rereads_input(*job.tables);
-  const std::byte* const input = stages ? nullptr : reachable(job.spectra);
+  const std::byte* const input = stages || !job.spectra ? nullptr : reachable(job.spectra);
   PerOutput<std::byte*> results;
   bool downloads = false;
   for (int i = 0; i < job.results.size(); ++i) {
-    std::byte* const in_place = reachable(job.results[i]);
-    results.push_back(in_place ? in_place : staged_results_[i].get());
-    downloads = downloads || !in_place;
+    std::byte* const in_place = job.results[i] ? reachable(job.results[i]) : nullptr;
+    const bool staged = job.results[i] && !in_place;
+    results.push_back(staged ? staged_results_[i].get() : in_place);
+    downloads = downloads || staged;
   }
   return {{input ? input : staged_input_.get(), chain_.layout().frame.line_bytes()},
           packed_views(chain_.layout(), results),
-          !input,
+          job.spectra && !input,
           downloads};
 }
 
@@ -110,20 +111,24 @@ void Lane::upload(const Slice& slice, const Job& job, const Route& route) {
   if (slice.first_line == 0) record(slice.started, slice.stream);
   if (memory_ == MemoryMode::managed) hand_over(job, Owner::gpu, slice.stream.get());
   if (route.uploads) {
-    const std::size_t start = slice.first_line * route.input.pitch;
+    const std::size_t start = std::size_t{route.input.pitch} * slice.first_line;
     SPECTRAD_CHECK(cudaMemcpyAsync(staged_input_.get() + start, job.spectra + start,
-                                   slice.workspace.lines * route.input.pitch,
+                                   std::size_t{route.input.pitch} * slice.workspace.lines,
                                    cudaMemcpyHostToDevice, slice.stream.get()));
   }
   record(slice.uploaded, slice.stream);
 }
 
-void Lane::compute(Slice& slice, const Route& route) {
+void Lane::compute(Slice& slice, const Job& job, const Route& route) {
   const ProfilerRange range("compute");
   PerOutput<OutputView> results;
-  for (const OutputView& view : route.results) results.push_back(view.from_row(slice.first_line));
-  chain_.enqueue(slice.workspace, tables_, route.input.from_row(slice.first_line), results,
-                 slice.stream.get());
+  for (const OutputView& view : route.results) {
+    results.push_back(view.data ? view.from_row(slice.first_line) : view);
+  }
+  if (job.turn) job.turn->wait();
+  chain_.enqueue(slice.workspace, tables_, job.plan, route.input.from_row(slice.first_line),
+                 results, slice.stream.get());
+  if (job.turn) job.turn->pass();
   record(slice.computed, slice.stream);
 }
 
@@ -132,11 +137,13 @@ void Lane::download(const Slice& slice, const Job& job, const Route& route) {
   if (memory_ == MemoryMode::managed) hand_over(job, Owner::host, slice.stream.get());
   for (int i = 0; i < job.results.size(); ++i) {
     const OutputView& view = route.results[i];
-    if (view.data != staged_results_[i].get()) continue;
-    const std::size_t start = slice.first_line * view.pitch;
-    SPECTRAD_CHECK(cudaMemcpyAsync(job.results[i] + start, view.data + start,
-                                   slice.workspace.lines * view.pitch, cudaMemcpyDeviceToHost,
-                                   slice.stream.get()));
+    if (!view.data || view.data != staged_results_[i].get()) continue;
+    const bool is_whole = slice.workspace.lines == chain_.layout().frame.lines;
+    const std::size_t bytes = is_whole ? chain_.layout().result_bytes(i)
+                                       : std::size_t{view.pitch} * slice.workspace.lines;
+    const std::size_t start = std::size_t{view.pitch} * slice.first_line;
+    SPECTRAD_CHECK(cudaMemcpyAsync(job.results[i] + start, view.data + start, bytes,
+                                   cudaMemcpyDeviceToHost, slice.stream.get()));
   }
   record(slice.finished, slice.stream);
 }
@@ -144,6 +151,7 @@ void Lane::download(const Slice& slice, const Job& job, const Route& route) {
 void Lane::hand_over(const Job& job, Owner owner, cudaStream_t stream) const {
   const bool to_gpu = owner == Owner::gpu;
   const auto attach = [&](const std::byte* slot, std::size_t bytes) {
+    if (slot == nullptr) return;
     SPECTRAD_CHECK(cudaStreamAttachMemAsync(stream, const_cast<std::byte*>(slot), 0,
                                             to_gpu ? cudaMemAttachSingle : cudaMemAttachHost));
     // A discrete GPU would otherwise move the slot one page fault at a time.

@@ -43,7 +43,7 @@ class Lane {
   Route route_for(const Job& job) const;
   std::byte* reachable(const std::byte* host) const;
   void upload(const Slice& slice, const Job& job, const Route& route);
-  void compute(Slice& slice, const Route& route);
+  void compute(Slice& slice, const Job& job, const Route& route);
   void download(const Slice& slice, const Job& job, const Route& route);
   void hand_over(const Job& job, Owner owner, cudaStream_t stream) const;
 

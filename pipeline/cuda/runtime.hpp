@@ -41,9 +41,4 @@ Buffer copy_to_device(const std::vector<Value>& values) {
   return copy_to_device(values.data(), values.size() * sizeof(Value));
 }
 
-template <class Value>
-Value* as(const Buffer& buffer) {
-  return reinterpret_cast<Value*>(buffer.get());
-}
-
 }  // namespace spectrad::cuda

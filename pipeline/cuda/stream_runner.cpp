@@ -19,7 +19,7 @@ StreamRunner::StreamRunner(Device device, Chain& chain, const std::shared_ptr<co
     : device_(std::move(device)),
       chain_(chain),
       workspace_(chain.make_workspace(chain.layout().frame.lines)) {
-  retune(tables);
+  Retuning(*this, tables).apply();
 }
 
 StreamRunner::~StreamRunner() {
@@ -39,13 +39,23 @@ void StreamRunner::check_reachable(const void* memory, const char* name) const {
   }
 }
 
-void StreamRunner::enqueue(InputView input, const PerOutput<OutputView>& results,
-                           cudaStream_t stream) {
-  const DeviceGuard guard(device_);
+void StreamRunner::check(InputView input, const PerOutput<OutputView>& results,
+                         cudaStream_t stream) const {
   check_reachable(input.data, "spectra");
-  for (const OutputView& result : results) check_reachable(result.data, "results");
+  for (const OutputView& result : results) {
+    if (result.data != nullptr) check_reachable(result.data, "results");
+  }
+  if (chain_.layout().depends_on_frame_number() && is_capturing(stream)) {
+    throw bad_call(
+        "a CUDA graph cannot capture this pipeline: with scan.bidirectional, combined repeats or "
+        "an "
+        "en-face picture, its work depends on the frame's number");
+  }
+}
+
+void StreamRunner::enqueue(const FramePlan& plan, InputView input,
+                           const PerOutput<OutputView>& results, cudaStream_t stream) {
   const bool capturing = is_capturing(stream);
-  const std::lock_guard lock(mutex_);
   captured_ = captured_ || capturing;
 
   // There is one workspace, so the GPU runs calls that write to it in order, whatever their
@@ -55,7 +65,7 @@ void StreamRunner::enqueue(InputView input, const PerOutput<OutputView>& results
     SPECTRAD_CHECK(cudaStreamWaitEvent(stream, workspace_free_.get(),
                                        capturing ? cudaEventWaitExternal : cudaEventWaitDefault));
   }
-  chain_.enqueue(workspace_, *tables_, input, results, stream);
+  chain_.enqueue(workspace_, *tables_, plan, input, results, stream);
   if (ordered) {
     SPECTRAD_CHECK(
         cudaEventRecordWithFlags(workspace_free_.get(), stream,
@@ -63,18 +73,22 @@ void StreamRunner::enqueue(InputView input, const PerOutput<OutputView>& results
   }
 }
 
-void StreamRunner::retune(const std::shared_ptr<const Tables>& tables) {
-  const DeviceGuard guard(device_);
-  auto fresh = std::make_unique<DeviceTables>(chain_.layout());
-  fresh->load(tables, upload_stream_.get());
+StreamRunner::Retuning::Retuning(StreamRunner& runner, const std::shared_ptr<const Tables>& tables)
+    : runner_(runner),
+      guard_(runner.device_),
+      tables_(std::make_unique<DeviceTables>(runner.chain_.layout())) {
+  tables_->load(tables, runner.upload_stream_.get());
+}
 
-  std::unique_lock lock(mutex_);
-  captured_tables_.reserve(captured_tables_.size() + 1);
-  std::unique_ptr<DeviceTables> old = std::exchange(tables_, std::move(fresh));
-  if (std::exchange(captured_, false)) captured_tables_.push_back(std::move(old));
-  lock.unlock();
+void StreamRunner::Retuning::apply() {
+  if (runner_.captured_) runner_.captured_tables_.push_back(std::move(runner_.tables_));
+  runner_.captured_ = false;
+  tables_.swap(runner_.tables_);
+}
+
+StreamRunner::Retuning::~Retuning() {
   // Kernels on any stream may still be reading the old tables.
-  if (old) SPECTRAD_CHECK(cudaDeviceSynchronize());
+  if (tables_) cudaDeviceSynchronize();
 }
 
 }  // namespace spectrad::cuda

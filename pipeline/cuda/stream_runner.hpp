@@ -1,26 +1,45 @@
 #pragma once
 
-#include <mutex>
-
 #include "pipeline/cuda/chain.hpp"
 #include "pipeline/cuda/device.hpp"
 
 namespace spectrad::cuda {
 
-/// Runs a chain on other people's streams and device memory, where a Lane runs it on its own. Any
-/// thread may call it, and keeps its current GPU.
+/// Runs a chain on other people's streams and device memory, where a Lane runs it on its own.
+/// enqueue() and Retuning::apply() must be called one at a time.
 class StreamRunner {
  public:
-  /// The chain must outlive it.
+  /// New tables on their way in, and then the old ones on their way out. Making and destroying it
+  /// wait for the GPU, and leave the thread's current GPU as it was.
+  class Retuning {
+   public:
+    Retuning(StreamRunner& runner, const std::shared_ptr<const Tables>& tables);
+    ~Retuning();
+
+    /// It does not wait. Work that is already enqueued or captured keeps the tables that it had.
+    void apply();
+
+   private:
+    StreamRunner& runner_;
+    DeviceGuard guard_;
+    std::unique_ptr<DeviceTables> tables_;
+  };
+
+  /// The chain must outlive it, and its GPU must be current.
   StreamRunner(Device device, Chain& chain, const std::shared_ptr<const Tables>& tables);
   /// Waits for the work that it has enqueued.
   ~StreamRunner();
 
-  /// It never copies, allocates or waits. Throws an Error if the GPU cannot reach a view.
-  void enqueue(InputView input, const PerOutput<OutputView>& results, cudaStream_t stream);
+  /// The next two calls need it to be the current GPU.
+  const Device& device() const { return device_; }
 
-  /// Work that is already enqueued or captured keeps the tables that it was given.
-  void retune(const std::shared_ptr<const Tables>& tables);
+  /// Throws an Error if the GPU cannot reach a view, or if the stream is being captured and the
+  /// chain cannot be replayed.
+  void check(InputView input, const PerOutput<OutputView>& results, cudaStream_t stream) const;
+
+  /// It never copies, allocates or waits.
+  void enqueue(const FramePlan& plan, InputView input, const PerOutput<OutputView>& results,
+               cudaStream_t stream);
 
  private:
   void check_reachable(const void* memory, const char* name) const;
@@ -30,9 +49,6 @@ class StreamRunner {
   Workspace workspace_;
   Stream upload_stream_ = make_stream();
   Event workspace_free_ = make_ordering_event();
-
-  std::mutex mutex_;
-  // Guarded by mutex_.
   std::unique_ptr<DeviceTables> tables_;
   bool captured_ = false;  // Whether a graph may still refer to tables_.
   std::vector<std::unique_ptr<DeviceTables>> captured_tables_;

@@ -41,7 +41,7 @@ double SharpnessMeter::sharpness(Tuning tuning) {
   for (int line = 0; line < layout_.frame.lines; ++line) {
     double energy = 0;
     double squares = 0;
-    for (const float* const end = bin + layout_.outputs[0].columns; bin != end; ++bin) {
+    for (const float* const end = bin + layout_.outputs[0].bins; bin != end; ++bin) {
       const double power = double{*bin} * *bin;
       energy += power;
       squares += power * power;
@@ -54,7 +54,7 @@ double SharpnessMeter::sharpness(Tuning tuning) {
 std::vector<double> SharpnessMeter::profile(Tuning tuning) {
   tuning.outputs = {OutputTuning{Scale::linear}};
   const float* bin = run(tuning);
-  std::vector<double> power(layout_.outputs[0].columns);
+  std::vector<double> power(layout_.outputs[0].bins);
   for (int line = 0; line < layout_.frame.lines; ++line) {
     for (double& sum : power) sum += std::pow(*bin++, 2);
   }

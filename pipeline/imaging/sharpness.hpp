@@ -21,7 +21,7 @@ class SharpnessMeter {
   double sharpness(Tuning tuning);
 
   /// The sharpness that pure noise would have.
-  double noise_sharpness() const { return 2.0 / layout_.outputs[0].columns; }
+  double noise_sharpness() const { return 2.0 / layout_.outputs[0].bins; }
 
   /// The power in each bin that is judged, summed over the lines.
   std::vector<double> profile(Tuning tuning);

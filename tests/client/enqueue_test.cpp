@@ -109,7 +109,7 @@ class Enqueue : public testing::TestWithParam<const char*> {
 
 TEST_P(Enqueue, ReadsEveryFormatAtAnyAddressAndPitch) {
   const cuda::Stream stream = cuda::make_stream();
-  for (const char* format : {"u16le", "u8", "i16be", "f32le", "mono12p", "ci16le"}) {
+  for (const char* format : {"u16le", "u8", "i16be", "f32le", "mono12p", "ci16le", "cu8"}) {
     for (const char* steps : {"", "background: frame_mean", "background: line_mean"}) {
       Pipeline pipeline(settings(steps, format));
       const Bytes frame = random_frame(pipeline, 0);
@@ -142,7 +142,8 @@ TEST_P(Enqueue, WritesEveryTypeAtAnyAddressAndPitchOfItsValues) {
 }
 
 TEST_P(Enqueue, IsCapturedInAGraphThatKeepsItsSettings) {
-  for (const std::string steps : {"", "background: frame_mean, "}) {
+  for (const std::string steps :
+       {"", "background: frame_mean, ", "fixed_pattern: {segments: 1}, "}) {
     Pipeline pipeline(settings(steps));
     const Bytes frame = random_frame(pipeline, 0);
     const Bytes before = processed(pipeline, frame);
@@ -161,6 +162,33 @@ TEST_P(Enqueue, IsCapturedInAGraphThatKeepsItsSettings) {
     EXPECT_EQ(output.rows(), processed(pipeline, frame));
     EXPECT_NE(output.rows(), before);
   }
+}
+
+TEST_P(Enqueue, CombinesFramesFromAlternatingStreamsAndRefusesToCaptureThat) {
+  const std::string scan =
+      settings() + "\nscan: {repeats: 2}\noutputs: {flow: {repeats: decorrelation}}";
+  Pipeline on_gpu(scan);
+  Pipeline on_host(scan);
+  const std::array streams{cuda::make_stream(), cuda::make_stream()};
+  const GpuRows structure(blank_result(on_gpu));
+  const GpuRows flow(blank_result(on_gpu), 4, 8);
+  std::vector<Destination> destinations{{"flow", flow.data(), flow.pitch()},
+                                        {"default", structure.data()}};
+  const std::array inputs{GpuRows(random_frame(on_gpu, 0)), GpuRows(random_frame(on_gpu, 1))};
+
+  const auto capture = [&] {
+    cuda::capture(streams[0].get(),
+                  [&] { enqueue(on_gpu, inputs[0], structure, streams[0].get()); });
+  };
+  EXPECT_TRUE(mentions(error_of(capture), {"graph", "frame's number"}));
+  for (int number = 0; number < 2; ++number) {
+    on_gpu.enqueue(inputs[number].data(), 0, destinations, streams[number].get());
+    EXPECT_EQ(std::pair(destinations[0].written, destinations[1].written),
+              std::pair(number == 1, true));
+  }
+  for (int number = 0; number < 2; ++number) processed(on_host, random_frame(on_host, number));
+  const std::byte* const expected = on_host.results_of("flow");
+  EXPECT_EQ(flow.rows(), Bytes(expected, expected + blank_result(on_host).size()));
 }
 
 // The frame mean goes through the pipeline's one workspace, so a race would mix the frames.

@@ -1,6 +1,7 @@
 #include "spectrad/pipeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
 #include "common/base/build.hpp"
@@ -44,6 +45,39 @@ TEST(Pipeline, TellsItsResultsShapeAndThatItHasNoGpu) {
   EXPECT_TRUE(
       test::mentions(test::error_of([&] { pipeline.enqueue(memory, 0, memory, 0, nullptr); }),
                      {"runs on the CPU"}));
+}
+
+TEST(Pipeline, GivesEachOutputWhenItsPlaceOrVolumeIsWhole) {
+  if (!SPECTRAD_FFTW) GTEST_SKIP() << "it may have no engine";
+  Pipeline pipeline(
+      "frame: {lines: 2, samples: 512, format: u8}\npipeline: {window: none}\n"
+      "scan: {repeats: 2, places: 2}\noutput: {repeats: mean}\n"
+      "outputs: {top: {bins: [0, 1], repeats: deviation, project: max}, every: {}}");
+  EXPECT_EQ(pipeline.outputs(), (std::vector<std::string>{"default", "every", "top"}));
+  EXPECT_EQ(std::pair(pipeline.result_shape("top").rows, pipeline.result_shape("top").columns),
+            std::pair(2U, 2U));
+  const auto process = [&](int code) {
+    std::fill_n(pipeline.spectra(), pipeline.spectra_bytes(), static_cast<std::byte>(code));
+    return pipeline.process();
+  };
+  EXPECT_EQ(process(1).payload_bytes, 0U);
+  EXPECT_EQ(pipeline.results_of("default"), nullptr);
+  EXPECT_NE(pipeline.results_of("every"), nullptr);
+  EXPECT_EQ(process(7).rows, 2U);
+  EXPECT_NEAR(*reinterpret_cast<const float*>(pipeline.results()), 5 * 512, 0.01);
+  EXPECT_FALSE(pipeline.header_of("top"));
+
+  pipeline.set_frame_number(4);  // The second place is lost.
+  process(0);
+  ASSERT_TRUE(pipeline.header_of("top"));
+  EXPECT_EQ(std::pair(pipeline.header_of("top")->sequence, pipeline.header_of("top")->volume()),
+            std::pair(std::uint64_t{1}, std::uint64_t{0}));
+  EXPECT_EQ(pipeline.header_of("every")->volume(), 1U);
+  const auto* const picture = reinterpret_cast<const float*>(pipeline.results_of("top"));
+  EXPECT_NEAR(picture[1], 3 * 512, 0.01);
+  EXPECT_TRUE(std::isnan(picture[2]) && std::isnan(picture[3]));
+  EXPECT_TRUE(test::mentions(test::error_of([&] { pipeline.result_shape("side"); }),
+                             {"no output named", "side"}));
 }
 
 TEST(Pipeline, IsMadeAndDestroyedBySeveralThreadsAtOnce) {

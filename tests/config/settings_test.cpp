@@ -74,7 +74,7 @@ TEST_F(SettingsTest, AFileSourceMakesPublishersBlock) {
 }
 
 TEST_F(SettingsTest, HalfRoundsDown) {
-  EXPECT_EQ(load("frame: {samples: 2047}\noutput: {bins: half}").layout.outputs[0].columns, 1023);
+  EXPECT_EQ(load("frame: {samples: 2047}\noutput: {bins: half}").layout.outputs[0].bins, 1023);
 }
 
 TEST_F(SettingsTest, RefusalsNameTheKeyThePlaceAndWhatIsAccepted) {

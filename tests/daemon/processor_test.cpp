@@ -41,20 +41,20 @@ class ProcessorTest : public testing::Test {
   ProcessorTest() {
     resources.engine = std::make_unique<GatedEngine>();
     resources.spectra = std::make_unique<SlotPool>(engine(), kLanes, 4);
-    resources.magnitudes = std::make_unique<SlotPool>(engine(), kLanes, 8);
+    resources.results.push_back(std::make_unique<SlotPool>(engine(), kLanes, 8));
     Settings settings;
-    settings.layout = Layout::plain({1, 2});
+    resources.layout = Layout::plain({1, 2});
     settings.tuning.window = {1, 1};
     processor.emplace(
         resources, settings, metrics,
-        [this](const Frame& frame) {
-          delivered.push_back(std::to_integer<int>(*frame.magnitudes->data()));
+        [this](const ProcessedFrame& frame) {
+          delivered.push_back(std::to_integer<int>(*frame.results[0].slot->data()));
         },
         [this](const std::exception_ptr&) { ++failures; });
     for (int number = 0; number < kLanes; ++number) {
       Lease slot = resources.spectra->try_acquire();
       *slot->data() = static_cast<std::byte>(number);
-      processor->submit({{}, slot, nullptr});
+      processor->submit({{}, slot});
     }
   }
 

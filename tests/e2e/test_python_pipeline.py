@@ -35,7 +35,7 @@ def test_numpy_in_gives_numpy_out(engine):
     assert_exact(first, FRAME)  # A later call leaves it alone.
     assert_exact(pipeline(np.asfortranarray(FRAME).astype(">u2")), FRAME)
     assert_exact(pipeline(FRAME.view("u1")), FRAME)
-    out = np.zeros((512, 6), "f4").T
+    out = np.zeros((6, 520), "f4")[:, 3:515]
     assert pipeline(FRAME, out=out) is out
     assert_exact(out, FRAME)
 
@@ -75,7 +75,9 @@ def test_retune_changes_what_a_reload_may():
         ([FRAME.tolist()], TypeError, "NumPy, CuPy or PyTorch array, not .*list"),
         ([FRAME, np.empty((6, 512))], TypeError, "out holds float64, but must hold float32"),
         ([FRAME, np.empty((2, 6, 512), "f4")], ValueError, "out has shape"),
-        ([FRAME, []], TypeError, "out must be a NumPy array"),
+        ([FRAME, []], TypeError, "same kind of array"),
+        ([FRAME, np.empty((512, 6), "f4").T], ValueError, "side by side"),
+        ([FRAME, np.frombuffer(bytes(6 * 2048), "f4").reshape(6, 512)], ValueError, "read-only"),
     ],
 )
 def test_a_wrong_array_is_named(arguments, error, words):

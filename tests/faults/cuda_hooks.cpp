@@ -34,6 +34,7 @@ class Auditor final : public Wrapper {
 
  private:
   static void audit(const void* slot) {
+    if (slot == nullptr) return;
     std::vector<unsigned> turns;
     for (const Attachment& attachment : attachments) {
       if (attachment.slot != slot) continue;

@@ -35,14 +35,19 @@ class TegraEngine final : public Engine {
   }
 
   EngineTimes process(int lane, const Job& job) override {
-    const auto allow = [&](int access) {
-      slots_.at(job.spectra).allow(access);
-      for (const std::byte* result : job.results) slots_.at(result).allow(access);
-    };
     Job on_gpu = job;
-    on_gpu.spectra = slots_.at(job.spectra).gpu.get();
-    for (int i = 0; i < job.results.size(); ++i)
+    PerOutput<const Views*> results;
+    for (int i = 0; i < job.results.size(); ++i) {
+      if (job.results[i] == nullptr) continue;
+      results.push_back(&slots_.at(job.results[i]));
       on_gpu.results[i] = slots_.at(job.results[i]).gpu.get();
+    }
+    const Views& spectra = slots_.at(job.spectra);
+    on_gpu.spectra = spectra.gpu.get();
+    const auto allow = [&](int access) {
+      spectra.allow(access);
+      for (const Views* result : results) result->allow(access);
+    };
 
     allow(PROT_NONE);
     if (fault_named("trespass")) *job.results[0] = *job.spectra;

@@ -7,15 +7,13 @@
 #include <cstring>
 #include <future>
 
-#include "common/base/build.hpp"
 #include "common/io/shared_memory.hpp"
+#include "tests/pipeline/draw.hpp"
+#include "tests/pipeline/every_engine.hpp"
 #include "tests/pipeline/reference.hpp"
-#include "tests/support/gpu.hpp"
 
 namespace spectrad::test {
 namespace {
-
-using Rows = std::vector<std::vector<double>>;
 
 constexpr double kPlainBound = 1e-6;
 constexpr double kChainBound = 1e-4;
@@ -28,20 +26,6 @@ Tuning hann(int samples) {
   Tuning tuning;
   tuning.window = make_window(WindowKind::hann, samples);
   return tuning;
-}
-
-Rows rows_of(const std::byte* result, const OutputShape& shape, int count) {
-  Rows rows;
-  for (int row = 0; row < count; ++row) {
-    const auto add = [&](const auto* values) {
-      values += static_cast<std::ptrdiff_t>(row) * shape.columns;
-      rows.emplace_back(values, values + shape.columns);
-    };
-    if (shape.type == ValueType::f32) add(reinterpret_cast<const float*>(result));
-    if (shape.type == ValueType::u16) add(reinterpret_cast<const std::uint16_t*>(result));
-    if (shape.type == ValueType::u8) add(reinterpret_cast<const std::uint8_t*>(result));
-  }
-  return rows;
 }
 
 /// A frame, ready to be processed again and again with no allocation.
@@ -73,7 +57,7 @@ class Trial {
     const std::byte* const end = job_.results[output] + layout_.result_bytes(output);
     EXPECT_EQ(std::count(end, end + kGuard, std::byte{0xff}), kGuard);
     EXPECT_EQ(std::memcmp(input_.get(), spectra_.bytes.data(), spectra_.bytes.size()), 0);
-    return rows_of(job_.results[output], layout_.outputs[output], layout_.frame.lines);
+    return rows_of(job_.results[output], layout_, output);
   }
 
  private:
@@ -93,7 +77,7 @@ double relative_error(const Rows& rows, const Rows& reference, const OutputShape
   double difference = 0;
   double size = 1e-300;
   for (std::size_t line = 0; line < rows.size(); ++line) {
-    for (int column = 0; column < shape.columns; ++column) {
+    for (int column = 0; column < shape.bins; ++column) {
       const int bin = shape.first_bin + column;
       if (bin < margin || bin >= static_cast<int>(reference[line].size()) - margin) continue;
       difference += std::pow(rows[line][column] - reference[line][bin], 2);
@@ -109,7 +93,7 @@ double worst_count(const Rows& rows, const Rows& reference, const OutputShape& s
   const auto [low, high] = tuning.range;
   double worst = 0;
   for (std::size_t line = 0; line < rows.size(); ++line) {
-    for (int column = 0; column < shape.columns; ++column) {
+    for (int column = 0; column < shape.bins; ++column) {
       double value = reference[line][shape.first_bin + column];
       if (tuning.scale == Scale::db) value = 20 * std::log10(std::max(value, 1e-6));
       const double counts =
@@ -136,66 +120,6 @@ void expect_match(Rows rows, const Rows& reference, const OutputShape& shape,
   EXPECT_LT(relative_error(rows, reference, shape, 8), bound);
 }
 
-/// Draws a frame and its settings.
-class Draw {
- public:
-  explicit Draw(unsigned seed) : random_(seed) {}
-
-  std::mt19937& random() { return random_; }
-
-  Layout layout(bool fused) {
-    Layout layout;
-    layout.fft_size =
-        fused || below(2) == 0 ? kFusedSizes[below(kFusedSizes.size())] : 40 + below(700);
-    FrameShape& frame = layout.frame;
-    frame.format = kSampleFormats[below(kSampleFormats.size())].value;
-    frame.lines = 2 + below(18);
-    frame.samples = layout.fft_size - (below(2) == 0 ? 0 : below(layout.fft_size / 2));
-    if (below(2) == 0) frame.samples -= frame.samples % 4;
-    if (bits_of(frame.format) == 12) frame.samples -= frame.samples % 2;
-    if (frame.format != SampleFormat::f32le && below(2) == 0) frame.shift = 1 + below(4);
-    layout.outputs.resize(below(2) == 0 ? 1 : 2 + below(2));
-    for (OutputShape& shape : layout.outputs) shape = output_shape(layout.fft_size);
-    return layout;
-  }
-
-  OutputShape output_shape(int fft_size) {
-    OutputShape shape{0, fft_size / (1 + below(2)), kOutputTypes[below(3)].value};
-    if (below(3) == 0) {
-      const int step = below(2) == 0 ? 1 : 4;
-      shape.first_bin = below((fft_size - 32) / step) * step;
-      shape.columns = 32 + below((fft_size - shape.first_bin - 32) / step + 1) * step;
-    }
-    return shape;
-  }
-
-  Tuning tuning(const Layout& layout) {
-    const int samples = layout.frame.samples;
-    Tuning tuning;
-    tuning.background = static_cast<Background>(below(4));
-    tuning.background_curve = noise(samples, 0, 100);
-    tuning.interpolation = static_cast<Interpolation>(below(3));
-    tuning.positions = noise(samples, -1.5, 1.5);  // jumps back and forth, and past both ends
-    for (int m = 0; m < samples; ++m) tuning.positions[m] += m;
-    tuning.window = noise(samples, 0.5, 1);  // not zero at the ends, which would hide their errors
-    if (below(2) == 0) tuning.phase = noise(samples, -100, 100);
-    tuning.outputs.resize(layout.outputs.size());
-    for (OutputTuning& output : tuning.outputs) output.scale = static_cast<Scale>(below(2));
-    return tuning;
-  }
-
- private:
-  int below(int count) { return static_cast<int>(random_() % count); }
-
-  Curve noise(int samples, double low, double high) {
-    Curve curve(samples);
-    for (double& value : curve) value = std::uniform_real_distribution(low, high)(random_);
-    return curve;
-  }
-
-  std::mt19937 random_;
-};
-
 /// A range that clips at both ends, and stays above the rounding noise of a float FFT.
 std::array<double, 2> range_for(const Rows& reference, Scale scale) {
   std::vector<double> row = reference.front();
@@ -205,37 +129,21 @@ std::array<double, 2> range_for(const Rows& reference, Scale scale) {
   return {20 * std::log10(median) - 15, 20 * std::log10(median) + 25};
 }
 
-class EveryEngine : public testing::TestWithParam<EngineOptions> {
- protected:
-  void SetUp() override {
-    if (GetParam().backend == Backend::cpu) {
-      if (SPECTRAD_FFTW == 0) GTEST_SKIP() << "this build has no FFTW";
-    } else {
-      require_gpu();
-    }
-  }
-
-  static bool fused() { return GetParam().engine == GpuEngine::fused; }
-
-  /// The emulated GPU is slow, so it gets smaller frames and fewer of them.
-  static bool emulated() { return SPECTRAD_CUDA_EMULATED && GetParam().backend == Backend::cuda; }
-
-  /// The fused engine takes a line of any other length padded to its next size.
-  static void check_plain(int lines, int samples) {
-    SCOPED_TRACE(testing::Message() << lines << " x " << samples);
-    int fft_size = samples;
-    while (fused() && !fused_engine_handles(fft_size)) ++fft_size;
-    const Layout layout = plain_layout(lines, samples, fft_size);
-    const Tuning tuning = hann(samples);
-    std::mt19937 random(lines + samples);
-    const Spectra spectra = random_spectra(layout.frame, random);
-    const auto engine = make_engine(layout, GetParam());
-    Trial trial(*engine, layout, tuning, spectra);
-    trial.process();
-    expect_match(trial.rows(), reference_magnitudes(spectra.lines, tuning, fft_size),
-                 layout.outputs[0], {}, kPlainBound);
-  }
-};
+/// The fused engine takes a line of any other length padded to its next size.
+void check_plain(const EngineOptions& options, int lines, int samples) {
+  SCOPED_TRACE(testing::Message() << lines << " x " << samples);
+  int fft_size = samples;
+  while (options.engine == GpuEngine::fused && !fused_engine_handles(fft_size)) ++fft_size;
+  const Layout layout = plain_layout(lines, samples, fft_size);
+  const Tuning tuning = hann(samples);
+  std::mt19937 random(lines + samples);
+  const Spectra spectra = random_spectra(layout.frame, random);
+  const auto engine = make_engine(layout, options);
+  Trial trial(*engine, layout, tuning, spectra);
+  trial.process();
+  expect_match(trial.rows(), reference_magnitudes(spectra.lines, tuning, fft_size),
+               layout.outputs[0], {}, kPlainBound);
+}
 
 TEST(Reference, AgreesWithTheDefinitionOfTheDft) {
   std::mt19937 random(1);
@@ -248,25 +156,25 @@ TEST(Reference, AgreesWithTheDefinitionOfTheDft) {
 }
 
 TEST_P(EveryEngine, MatchesAWholeFrame) {
-  check_plain(emulated() ? 10 : 1000, 2048);
+  check_plain(GetParam(), emulated() ? 10 : 1000, 2048);
 }
 
 TEST_P(EveryEngine, MatchesOddShapes) {
-  check_plain(emulated() ? 7 : 37, 1664);
-  check_plain(3, 2047);
-  check_plain(1, 8);
-  check_plain(5, 2);
+  check_plain(GetParam(), emulated() ? 7 : 37, 1664);
+  check_plain(GetParam(), 3, 2047);
+  check_plain(GetParam(), 1, 8);
+  check_plain(GetParam(), 5, 2);
   if (fused()) return;
-  check_plain(2, 1009);
-  check_plain(2, 1010);
+  check_plain(GetParam(), 2, 1009);
+  check_plain(GetParam(), 2, 1010);
   if (emulated()) return;
-  check_plain(2, 65536);
-  check_plain(70000, 4);
+  check_plain(GetParam(), 2, 65536);
+  check_plain(GetParam(), 70000, 4);
 }
 
 TEST_P(EveryEngine, MatchesEachFusedSizeWithBlocksPartlyFilled) {
   for (const int samples : kFusedSizes) {
-    for (const int lines : {1, 3, 9}) check_plain(lines, samples);
+    for (const int lines : {1, 3, 9}) check_plain(GetParam(), lines, samples);
   }
 }
 
@@ -307,14 +215,15 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
         // Two blocks, of which the second is half empty where a block takes two lines.
         Layout layout = plain_layout(size <= 1024 ? 3 : 2, size, size);
         if (kind != kPlain) {
-          layout.frame.format = kind == kIq ? SampleFormat::ci16le : kSampleFormats[turn % 8].value;
+          layout.frame.format =
+              kind == kIq ? kSampleFormats[8 + turn / 2 % 2].value : kSampleFormats[turn % 8].value;
           layout.frame.samples -= kPadding[turn];
         }
         // Whole, half, and crops whose start and length do and do not suit vectors.
         const std::pair<int, int> bins[]{
             {0, size}, {0, size / 2}, {8, size - 8}, {2, size - 4}, {4, size - 7}};
         OutputShape& shape = layout.outputs[0];
-        std::tie(shape.first_bin, shape.columns) = bins[turn % 5];
+        std::tie(shape.first_bin, shape.bins) = bins[turn % 5];
         shape.type = kOutputTypes[turn % 3].value;
 
         Draw draw(size + turn);
@@ -365,9 +274,8 @@ TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
     std::memcpy(memory.data(), spectra.bytes.data(), spectra.bytes.size());
     std::byte* const output = memory.data() + layout.frame.bytes();
     const EngineTimes times = engine->process(0, {tables, memory.data(), {output}});
-    expect_match(rows_of(output, layout.outputs[0], 8),
-                 reference_magnitudes(spectra.lines, hann(512), 512), layout.outputs[0], {},
-                 kPlainBound);
+    expect_match(rows_of(output, layout), reference_magnitudes(spectra.lines, hann(512), 512),
+                 layout.outputs[0], {}, kPlainBound);
     const bool in_place =
         GetParam().backend == Backend::cpu || (adopted && GetParam().memory == MemoryMode::mapped);
     EXPECT_EQ(times.download_ns == 0, in_place);

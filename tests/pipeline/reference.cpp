@@ -46,7 +46,7 @@ std::vector<std::uint8_t> pack(const std::vector<int>& codes, SampleFormat forma
   std::vector<std::uint8_t> bytes;
   for (std::size_t i = 0; i < codes.size(); ++i) {
     const int code = codes[i];
-    if (format == F::u8) {
+    if (format == F::u8 || format == F::cu8) {
       append(bytes, {code});
     } else if (format == F::u16be || format == F::i16be) {
       append(bytes, {code >> 8, code});
@@ -122,10 +122,11 @@ Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
   const F format = frame.format;
   const bool is_signed =
       format == F::i16le || format == F::i16be || format == F::ci16le || format == F::f32le;
-  const double span = format == F::u8                                     ? 256
+  const double span = format == F::u8 || format == F::cu8                 ? 256
                       : format == F::mono12p || format == F::mono12packed ? 4096
                                                                           : 65536;
-  const int parts = format == F::ci16le ? 2 : 1;
+  const int parts = format == F::ci16le || format == F::cu8 ? 2 : 1;
+  const double zero = format == F::cu8 ? std::floor(255.0 / (1 << frame.shift)) / 2 : 0;
   std::uniform_real_distribution<double> noise(-0.25, 0.25);
 
   Spectra spectra;
@@ -137,7 +138,8 @@ Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
       for (int part = 0; part < parts; ++part) {
         const double level = 0.24 * std::cos(2 * M_PI * tone * m - part * M_PI / 2) + noise(random);
         const double code = std::floor(span * (level + (is_signed ? 0 : 0.5)));
-        const double value = format == F::f32le ? code / 8 : std::floor(code / (1 << frame.shift));
+        const double value =
+            format == F::f32le ? code / 8 : std::floor(code / (1 << frame.shift)) - zero;
         codes.push_back(static_cast<int>(code));
         part == 0 ? line[m].real(value) : line[m].imag(value);
       }
@@ -147,10 +149,10 @@ Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
   return spectra;
 }
 
-std::vector<std::vector<double>> reference_magnitudes(std::vector<Line> lines, const Tuning& tuning,
-                                                      int fft_size) {
+std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning,
+                                       int fft_size) {
   subtract_background(lines, tuning);
-  std::vector<std::vector<double>> magnitudes;
+  std::vector<Line> transforms;
   for (const Line& line : lines) {
     Line padded(fft_size);
     for (std::size_t m = 0; m < line.size(); ++m) {
@@ -160,10 +162,38 @@ std::vector<std::vector<double>> reference_magnitudes(std::vector<Line> lines, c
       padded[m] *= tuning.window[m];
       if (!tuning.phase.empty()) padded[m] *= std::polar(1.0, -tuning.phase[m]);
     }
+    transforms.push_back(dft(padded));
+  }
+  return transforms;
+}
+
+Rows reference_magnitudes(const std::vector<Line>& lines, const Tuning& tuning, int fft_size) {
+  Rows magnitudes;
+  for (const Line& line : reference_transforms(lines, tuning, fft_size)) {
     auto& row = magnitudes.emplace_back();
-    for (const auto& bin : dft(padded)) row.push_back(std::sqrt(std::norm(bin)));
+    for (const auto& bin : line) row.push_back(std::sqrt(std::norm(bin)));
   }
   return magnitudes;
+}
+
+Rows rows_of(const std::byte* result, const Layout& layout, int output) {
+  const ValueType type = layout.outputs[output].type;
+  const std::size_t row_bytes = layout.row_bytes(output);
+  Rows rows;
+  for (const std::byte* row = result; row != result + layout.result_bytes(output);
+       row += row_bytes) {
+    const auto add = [&](const auto* values) {
+      rows.emplace_back(values, values + row_bytes / sizeof *values);
+    };
+    if (type == ValueType::u8) {
+      add(reinterpret_cast<const std::uint8_t*>(row));
+    } else if (type == ValueType::u16) {
+      add(reinterpret_cast<const std::uint16_t*>(row));
+    } else {
+      add(reinterpret_cast<const float*>(row));
+    }
+  }
+  return rows;
 }
 
 }  // namespace spectrad::test

@@ -10,6 +10,7 @@
 namespace spectrad::test {
 
 using Line = std::vector<std::complex<double>>;
+using Rows = std::vector<std::vector<double>>;
 
 /// The definition, term by term.
 Line slow_dft(const Line& line);
@@ -25,8 +26,11 @@ struct Spectra {
 /// Random codes over the format's range, with a different tone in every line.
 Spectra random_spectra(const FrameShape& frame, std::mt19937& random);
 
-/// The linear magnitudes of all bins of one line after another.
-std::vector<std::vector<double>> reference_magnitudes(std::vector<Line> lines, const Tuning& tuning,
-                                                      int fft_size);
+/// All bins of one line after another.
+std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning, int fft_size);
+Rows reference_magnitudes(const std::vector<Line>& lines, const Tuning& tuning, int fft_size);
+
+/// The numbers in a result. A complex value gives two.
+Rows rows_of(const std::byte* result, const Layout& layout, int output = 0);
 
 }  // namespace spectrad::test

@@ -13,7 +13,10 @@ namespace {
 class ThreePasses {
  public:
   explicit ThreePasses(const Workload& workload)
-      : steps_(workload.tables->steps()), lines_(workload.samples()), plan_(cpu::make_plan([&] {
+      : steps_(workload.tables->steps()),
+        window_(workload.window),
+        lines_(workload.samples()),
+        plan_(cpu::make_plan([&] {
           return fftwf_plan_many_dft(1, &steps_.samples, steps_.lines, as_fftw(lines_), nullptr, 1,
                                      steps_.samples, as_fftw(lines_), nullptr, 1, steps_.samples,
                                      FFTW_FORWARD, FFTW_MEASURE);
@@ -27,7 +30,7 @@ class ThreePasses {
     const std::size_t count = samples * steps_.lines;
     for (std::size_t start = 0; start < count; start += samples) {
       for (std::size_t m = 0; m < samples; ++m) {
-        lines[start + m] = {static_cast<float>(input[start + m]) * steps_.window[m], 0};
+        lines[start + m] = {static_cast<float>(input[start + m]) * window_[m], 0};
       }
     }
     fftwf_execute(plan_.get());
@@ -36,6 +39,7 @@ class ThreePasses {
 
  private:
   Steps steps_;
+  std::vector<float> window_;
   cpu::Array<Complex> lines_;
   cpu::Plan plan_;
 };

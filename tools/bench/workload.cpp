@@ -9,17 +9,20 @@
 
 namespace spectrad::bench {
 
-Workload plain_workload(const FrameShape& frame) {
-  const Layout layout = Layout::plain(frame);
-  Tuning tuning;
-  tuning.window = make_window(WindowKind::hann, frame.samples);
-  return {layout, std::make_shared<const Tables>(layout, tuning)};
+namespace {
+
+Workload make_workload(const Layout& layout, const Tuning& tuning) {
+  return {layout,
+          std::make_shared<const Tables>(layout, tuning),
+          {tuning.window.begin(), tuning.window.end()}};
 }
 
-Workload imaging_workload(const FrameShape& frame) {
-  const int samples = frame.samples;
+Layout imaging_layout(const FrameShape& frame) {
+  return {frame, frame.samples, {OutputShape{0, frame.samples / 2}}};
+}
+
+Tuning imaging_tuning(int samples) {
   const double last = samples - 1;
-  const Layout layout{frame, samples, {OutputShape{0, samples / 2}}};
   Tuning tuning;
   tuning.background = Background::curve;
   tuning.background_curve = polynomial_curve({30000, 4000, -2000}, samples);
@@ -28,7 +31,53 @@ Workload imaging_workload(const FrameShape& frame) {
   tuning.window = make_window(WindowKind::hann, samples);
   tuning.phase = polynomial_curve({0, -40, 30, 10}, samples);
   tuning.outputs[0].scale = Scale::db;
-  return {layout, std::make_shared<const Tables>(layout, tuning)};
+  return tuning;
+}
+
+}  // namespace
+
+std::uint64_t Workload::bytes() const {
+  std::uint64_t bytes = layout.frame.bytes();
+  for (int i = 0; i < layout.output_count(); ++i)
+    bytes += layout.result_bytes(i) / layout.frames_in_result(i);
+  return bytes;
+}
+
+Workload plain_workload(const FrameShape& frame) {
+  Tuning tuning;
+  tuning.window = make_window(WindowKind::hann, frame.samples);
+  return make_workload(Layout::plain(frame), tuning);
+}
+
+Workload imaging_workload(const FrameShape& frame) {
+  return make_workload(imaging_layout(frame), imaging_tuning(frame.samples));
+}
+
+Workload preview_workload(const FrameShape& frame) {
+  Layout layout = imaging_layout(frame);
+  layout.outputs.push_back({0, frame.samples / 2, ValueType::u8});
+  Tuning tuning = imaging_tuning(frame.samples);
+  tuning.outputs.push_back({Scale::db, {80, 130}});
+  return make_workload(layout, tuning);
+}
+
+Workload en_face_workload(const FrameShape& frame) {
+  Layout layout = imaging_layout(frame);
+  layout.scan.repeats = 4;
+  layout.scan.places = kFrames / layout.scan.repeats;
+  layout.outputs[0].repeats = Repeats::decorrelation;
+  layout.outputs[0].projection = Projection::mean;
+  Tuning tuning = imaging_tuning(frame.samples);
+  tuning.outputs[0].scale = Scale::linear;
+  return make_workload(layout, tuning);
+}
+
+Workload fixed_pattern_workload(const FrameShape& frame) {
+  Layout layout = imaging_layout(frame);
+  layout.allows_fixed_pattern = true;
+  Tuning tuning = imaging_tuning(frame.samples);
+  tuning.pattern_segments = std::min(9, frame.lines / 2);
+  return make_workload(layout, tuning);
 }
 
 std::vector<std::uint16_t> random_frames(const FrameShape& frame) {
@@ -42,9 +91,10 @@ double quantile(std::vector<double> values, double fraction) {
   return values[std::lround(fraction * static_cast<double>(values.size() - 1))];
 }
 
-double checked_error(const char* name, const float* result, const std::vector<float>& expected) {
+double checked_error(const char* name, const float* result, const std::vector<float>& expected,
+                     double bound) {
   const double error = relative_error(result, expected);
-  if (!(error < 1e-5)) throw fault("{} gave a wrong result: its error is {:g}", name, error);
+  if (!(error < bound)) throw fault("{} gave a wrong result: its error is {:g}", name, error);
   return error;
 }
 

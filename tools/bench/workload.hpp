@@ -15,10 +15,12 @@ inline constexpr int kFrames = 32;
 struct Workload {
   Layout layout;
   std::shared_ptr<const Tables> tables;
+  std::vector<float> window;  ///< For those who do without the tables.
 
   std::size_t samples() const { return layout.frame.bytes() / sizeof(std::uint16_t); }
   std::size_t bins() const { return layout.result_bytes() / sizeof(float); }
-  std::uint64_t bytes() const { return layout.frame.bytes() + layout.result_bytes(); }
+  /// A frame's input, and its share of the results.
+  std::uint64_t bytes() const;
 };
 
 /// Hann window, FFT, all bins, linear, f32.
@@ -26,6 +28,14 @@ Workload plain_workload(const FrameShape& frame);
 
 /// Background curve, cubic resampling, Hann window, dispersion, FFT, half the bins, dB, f32.
 Workload imaging_workload(const FrameShape& frame);
+
+/// These are the imaging chain with one thing more.
+/// A second output, as u8.
+Workload preview_workload(const FrameShape& frame);
+/// Instead of its output, the decorrelation of four repeats, projected to an en-face picture.
+Workload en_face_workload(const FrameShape& frame);
+/// The fixed pattern of nine segments is removed. It needs two lines or more.
+Workload fixed_pattern_workload(const FrameShape& frame);
 
 /// kFrames frames of random 16-bit samples, end to end.
 std::vector<std::uint16_t> random_frames(const FrameShape& frame);
@@ -37,6 +47,7 @@ inline double median(std::vector<double> values) {
 }
 
 /// ||result - expected|| / ||expected||. Throws if it is large: a wrong answer has no speed.
-double checked_error(const char* name, const float* result, const std::vector<float>& expected);
+double checked_error(const char* name, const float* result, const std::vector<float>& expected,
+                     double bound = 1e-5);
 
 }  // namespace spectrad::bench

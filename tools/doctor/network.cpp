@@ -36,9 +36,9 @@ double bytes_sent_out(const Settings& settings) {
   double bytes = 0;
   for (const PublisherSettings& publisher : settings.publishers) {
     if (!leaves_the_host(publisher.url)) continue;
-    const std::size_t frame = publisher.data == Data::spectra ? settings.layout.frame.bytes()
-                                                              : settings.layout.result_bytes();
-    bytes += static_cast<double>(frame) / publisher.every;
+    const std::int64_t frames =
+        publisher.data == Data::spectra ? 1 : settings.layout.frames_in_result(publisher.output);
+    bytes += static_cast<double>(settings.extents_of(publisher).bytes) / frames / publisher.every;
   }
   return bytes;
 }

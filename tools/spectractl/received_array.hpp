@@ -10,7 +10,7 @@ namespace spectrad::ctl {
 /// Returns a received frame's NumPy type and shape. The header does not say how spectra are coded,
 /// so `format` must.
 inline NpyArray received_array(const FrameHeader& header, SampleFormat format) {
-  if (header.type != ValueType::spectra) return magnitudes_array(extents_of(header), header.type);
+  if (header.type != ValueType::spectra) return result_array(extents_of(header), header.type);
   const FrameShape shape{static_cast<int>(header.rows), static_cast<int>(header.columns), format};
   if (shape.bytes() != header.payload_bytes) {
     throw bad_call(

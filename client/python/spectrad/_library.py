@@ -19,12 +19,14 @@ _SIGNATURES = {
     "spectrad_pipeline_create": (_POINTER, [_TEXT, _SIZE, _POINTER]),
     "spectrad_pipeline_free": (None, [_POINTER]),
     "spectrad_pipeline_describe": (_TEXT, [_POINTER]),
-    "spectrad_pipeline_spectra": (_POINTER, [_POINTER]),
-    "spectrad_pipeline_results": (_POINTER, [_POINTER]),
-    "spectrad_pipeline_process": (_POINTER, [_POINTER]),
-    "spectrad_pipeline_enqueue": (_POINTER, [_POINTER, _POINTER, _SIZE, _POINTER, _SIZE, _POINTER]),
+    "spectrad_pipeline_process": (_POINTER, [_POINTER, _POINTER]),
+    "spectrad_pipeline_enqueue": (_POINTER, [_POINTER, _POINTER]),
+    "spectrad_pipeline_set_frame_number": (None, [_POINTER, ctypes.c_uint64]),
     "spectrad_pipeline_retune": (_POINTER, [_POINTER, _TEXT, _SIZE]),
 }
+
+# A call's arguments are a block of words: these, then an address and a pitch for each output.
+WRITTEN, STREAM, SPECTRA, SPECTRA_PITCH, RESULTS = range(5)
 
 
 def load() -> ctypes.CDLL:

@@ -6,15 +6,13 @@ import math
 import os
 import threading
 import weakref
-from typing import TYPE_CHECKING, Any, Mapping, NamedTuple, TypeVar
+from typing import Any, Mapping, NamedTuple, Sequence, TypeVar
 
 import numpy as np
 
 from . import _library
-from ._gpu_arrays import GpuArrays, interface_of
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+from ._arrays import Package, package_of
+from ._library import RESULTS, SPECTRA, SPECTRA_PITCH, STREAM, WRITTEN
 
 Array = TypeVar("Array")
 
@@ -28,16 +26,6 @@ class ArraySpec(NamedTuple):
 
 def _spec(description: Mapping[str, Any]) -> ArraySpec:
     return ArraySpec(tuple(description["shape"]), np.dtype(description["dtype"]))
-
-
-def _view(address: int, spec: ArraySpec) -> NDArray[Any]:
-    memory = (ctypes.c_char * (math.prod(spec.shape) * spec.dtype.itemsize)).from_address(address)
-    return np.frombuffer(memoryview(memory), spec.dtype).reshape(spec.shape)
-
-
-def _as_bytes(spec: ArraySpec) -> ArraySpec:
-    row_bytes = math.prod(spec.shape[1:]) * spec.dtype.itemsize
-    return ArraySpec((spec.shape[0], row_bytes), np.dtype("u1"))
 
 
 def _plain_value(value: object) -> object:
@@ -56,11 +44,28 @@ def _yaml(settings: Mapping[str, Any] | str) -> bytes:
     return settings.encode(errors="surrogateescape")
 
 
-def _mismatch(name: str, array: Any, spec: ArraySpec, dtype_is_right: bool) -> Exception:
-    if dtype_is_right:
-        return ValueError(f"{name} has shape {tuple(array.shape)}, but must have {spec.shape}")
-    hint = ", as frame.format says, or uint8 for each line's bytes" if name == "spectra" else ""
-    return TypeError(f"{name} holds {array.dtype}, but must hold {spec.dtype}{hint}")
+class _Forms:
+    """A pipeline's shapes and types in one package's terms, worked out once."""
+
+    def __init__(self, package: Package, spectra: ArraySpec, results: Sequence[ArraySpec]) -> None:
+        self.package = package
+        row_bytes = math.prod(spectra.shape[1:]) * spectra.dtype.itemsize
+        self.as_bytes = ((spectra.shape[0], row_bytes), package.dtype(np.dtype("u1")))
+        dtype = package.dtype(spectra.dtype)
+        # Samples of a type that the package lacks can only come as bytes.
+        self.spectra = self.as_bytes if dtype is None else (spectra.shape, dtype)
+        self.results = [(spec.shape, package.dtype(spec.dtype)) for spec in results]
+        if any(dtype is None for _, dtype in self.results):
+            raise TypeError(f"{package.array_class} lacks the type of an output")
+
+
+def _mismatch(
+    name: str, array: Any, form: tuple[tuple[int, ...], Any], hint: str = ""
+) -> Exception:
+    shape, dtype = form
+    if array.dtype == dtype:
+        return ValueError(f"{name} has shape {tuple(array.shape)}, but must have {shape}")
+    return TypeError(f"{name} holds {array.dtype}, but must hold {dtype}{hint}")
 
 
 class Pipeline:
@@ -76,6 +81,7 @@ class Pipeline:
         self._check(library.spectrad_pipeline_create(text, len(text), ctypes.byref(self._handle)))
         self._free = weakref.finalize(self, library.spectrad_pipeline_free, self._handle)
         self._free.atexit = False  # A daemon thread may still be inside a call then.
+        self._closed = False
         self._lock = threading.Lock()
 
         description = json.loads(library.spectrad_pipeline_describe(self._handle))
@@ -84,25 +90,41 @@ class Pipeline:
         #: Its GPU, as CUDA counts them, or None on the CPU.
         self.device: int | None = description["device"]
         self.spectra_spec = _spec(description["spectra"])
-        self.result_spec = _spec(description["result"])
-        self._bytes_spec = _as_bytes(self.spectra_spec)
-        spectra = library.spectrad_pipeline_spectra(self._handle)
-        self._spectra = _view(spectra, self.spectra_spec)
-        self._spectra_bytes = _view(spectra, self._bytes_spec)
-        self._result = _view(library.spectrad_pipeline_results(self._handle), self.result_spec)
-        self._gpu_kinds: dict[type, _GpuKind] = {}
+        #: Each output's, by name. The section `output` is named "default".
+        self.result_specs = {output["name"]: _spec(output) for output in description["outputs"]}
+        self.result_spec = self.result_specs["default"]
+        self._call = (ctypes.c_size_t * (RESULTS + 2 * len(self.result_specs)))()
+        self._forms: dict[type, _Forms] = {}
 
-    def __call__(self, spectra: Array, out: Array | None = None) -> Array:
-        """One frame's result, in the same kind of array, or in `out`.
+    def __call__(self, spectra: Array, out: Array | None = None) -> Array | None:
+        """One frame's result for the default output, in the same kind of array, or in `out`.
 
-        A CuPy or PyTorch array stays on its GPU: the work joins that package's current stream, and
-        this returns at once.
+        It is None if that output combines frames, and this one completes no result. A CuPy or
+        PyTorch array stays on its GPU: the work joins that package's current stream, and this
+        returns at once.
         """
+        results: list[Array | None] = [out]
+        return results[0] if self._run(spectra, results) else None
+
+    def outputs(self, spectra: Array, out: Mapping[str, Array] | None = None) -> dict[str, Array]:
+        """The same for all outputs, by name. One that this frame gives no result is left out."""
+        given = out or {}
+        if unknown := given.keys() - self.result_specs.keys():
+            raise ValueError(
+                f"out has {sorted(unknown)}, but the outputs are {[*self.result_specs]}"
+            )
+        results: list[Any] = [given.get(name) for name in self.result_specs]
+        written = self._run(spectra, results)
+        named = enumerate(self.result_specs)
+        return {name: results[index] for index, name in named if written >> index & 1}
+
+    def set_frame_number(self, number: int) -> None:
+        """Numbers the next frame. A higher one skips lost frames; a lower one begins a new scan."""
+        if not 0 <= number < 1 << 64:
+            raise ValueError(f"a frame's number runs from 0 to 2**64 - 1, and is not {number}")
         with self._lock:
             self._check_open()
-            run = self._on_host if isinstance(spectra, np.ndarray) else self._on_gpu
-            result: Array = run(spectra, out)
-            return result
+            self._library.spectrad_pipeline_set_frame_number(self._handle, number)
 
     def retune(self, settings: Mapping[str, Any] | str) -> None:
         """Takes whole settings again, which may differ as a reload's may."""
@@ -114,6 +136,7 @@ class Pipeline:
     def close(self) -> None:
         """Waits for work on the GPU, and frees the memory now instead of at garbage collection."""
         with self._lock:
+            self._closed = True
             self._free()
 
     def __enter__(self) -> Pipeline:
@@ -131,95 +154,82 @@ class Pipeline:
             _library.raise_failure(self._library, failure)
 
     def _check_open(self) -> None:
-        if not self._free.alive:
+        if self._closed:
             raise ValueError("the pipeline is closed")
 
-    def _on_host(self, spectra: Any, out: Any) -> Any:
-        is_bytes = spectra.dtype == np.uint8 and spectra.shape == self._bytes_spec.shape
-        target = self._spectra_bytes if is_bytes else self._spectra
-        same_values = np.can_cast(spectra.dtype, target.dtype, "equiv")
-        if not same_values or spectra.shape != target.shape:
-            raise _mismatch("spectra", spectra, self.spectra_spec, same_values)
-        if out is None:
-            out = np.empty_like(self._result)
-        elif not isinstance(out, np.ndarray):
-            raise TypeError(f"out must be a NumPy array, as spectra is, not a {type(out).__name__}")
-        elif (out.shape, out.dtype) != self.result_spec:
-            raise _mismatch("out", out, self.result_spec, out.dtype == self.result_spec.dtype)
-        np.copyto(target, spectra)
-        self._check(self._library.spectrad_pipeline_process(self._handle))
-        np.copyto(out, self._result)
-        return out
+    def _run(self, spectra: Any, results: list[Any]) -> int:
+        """Computes the first len(results) outputs. Returns a bit for each that has a result.
 
-    def _on_gpu(self, spectra: Any, out: Any) -> Any:
-        kind = self._gpu_kinds.get(type(spectra)) or self._learn_kind(spectra)
-        arrays = kind.arrays
-        device = self._check_device("spectra", arrays.device(spectra))
+        Where `results` has None, it gets a new array.
+        """
+        forms = self._forms.get(type(spectra)) or self._learn_forms(spectra)
+        package = forms.package
         form = (spectra.shape, spectra.dtype)
-        if form != kind.spectra and form != kind.spectra_bytes:
-            raise _mismatch("spectra", spectra, self.spectra_spec, form[1] == kind.spectra[1])
-        spectra_pitch = arrays.pitch(spectra)
-        if spectra_pitch is None:
-            spectra, spectra_pitch = arrays.packed(spectra), 0
-        if out is None:
-            out, out_pitch = arrays.empty(*kind.result, like=spectra), 0
-        else:
-            out_pitch = self._pitch_of_out(kind, out)
-        failure = self._library.spectrad_pipeline_enqueue(
-            self._handle,
-            arrays.address(spectra),
-            spectra_pitch,
-            arrays.address(out),
-            out_pitch,
-            arrays.stream(device),
-        )
-        self._check(failure)
-        return out
-
-    def _pitch_of_out(self, kind: _GpuKind, out: Any) -> int:
-        if not isinstance(out, kind.array_class):
-            raise TypeError(f"out must be the same kind of array as spectra, not {type(out)}")
-        array: Any = out
-        self._check_device("out", kind.arrays.device(array))
-        if (array.shape, array.dtype) != kind.result:
-            raise _mismatch("out", array, self.result_spec, array.dtype == kind.result[1])
-        pitch = kind.arrays.pitch(array)
+        if form != forms.spectra and form != forms.as_bytes:
+            spectra = self._converted(spectra, forms)
+        device, address, pitch = package.locate(spectra)
         if pitch is None:
-            raise ValueError("out must have each row's values side by side, and its rows in order")
-        return pitch
+            spectra = package.packed(spectra)
+            device, address, pitch = package.locate(spectra)
+        if device is not None and device != self.device:
+            place = "the CPU" if self.device is None else f"GPU {self.device} (pipeline.device)"
+            raise ValueError(f"spectra is on GPU {device}, but this pipeline runs on {place}")
 
-    def _check_device(self, name: str, device: int | None) -> int:
-        if device is None:
-            raise ValueError(f"{name} is a tensor in host memory: pass its .numpy() or its .cuda()")
-        if device != self.device:
-            raise ValueError(f"{name} is on GPU {device}, but this pipeline runs " + self._place())
-        return device
+        with self._lock:
+            self._check_open()
+            call = self._call
+            call[SPECTRA], call[SPECTRA_PITCH] = address, pitch
+            word = RESULTS
+            for index, result_form in enumerate(forms.results):
+                if index >= len(results):
+                    call[word] = 0
+                elif results[index] is None:
+                    results[index] = made = package.empty(*result_form, spectra)
+                    _, call[word], call[word + 1] = package.locate(made)
+                else:
+                    call[word : word + 2] = _locate_out(
+                        results[index], package, result_form, device
+                    )
+                word += 2
+            if device is None:
+                failure = self._library.spectrad_pipeline_process(self._handle, call)
+            else:
+                call[STREAM] = package.stream(device)
+                failure = self._library.spectrad_pipeline_enqueue(self._handle, call)
+            self._check(failure)
+            written: int = call[WRITTEN]
+            return written
 
-    def _place(self) -> str:
-        return "on the CPU" if self.device is None else f"on GPU {self.device} (pipeline.device)"
+    def _learn_forms(self, array: object) -> _Forms:
+        forms = _Forms(package_of(array), self.spectra_spec, [*self.result_specs.values()])
+        self._forms[type(array)] = forms
+        return forms
 
-    def _learn_kind(self, array: object) -> _GpuKind:
-        found = interface_of(array)
-        if found is None:
-            raise TypeError(f"spectra must be a NumPy, CuPy or PyTorch array, not {type(array)}")
-        arrays, array_class = found
-        specs = (self.spectra_spec, self._bytes_spec, self.result_spec)
-        spectra, as_bytes, result = ((spec.shape, arrays.dtype(str(spec.dtype))) for spec in specs)
-        if spectra[1] is None:  # A type that the package lacks comes as bytes.
-            spectra = as_bytes
-        if result[1] is None:
-            raise TypeError(f"{array_class} cannot hold {self.result_spec.dtype}; see output.type")
-        kind = self._gpu_kinds[type(array)] = _GpuKind(
-            arrays, array_class, spectra, as_bytes, result
-        )
-        return kind
+    def _converted(self, spectra: Any, forms: _Forms) -> Any:
+        """The same values in the other byte order, which is the only conversion that is made."""
+        shape, dtype = forms.spectra
+        if isinstance(spectra, np.ndarray) and np.can_cast(spectra.dtype, dtype, "equiv"):
+            spectra = spectra.astype(dtype)
+        if (spectra.shape, spectra.dtype) == (shape, dtype):
+            return spectra
+        hint = ", as frame.format says, or uint8 for each line's bytes"
+        raise _mismatch("spectra", spectra, forms.spectra, hint)
 
 
-class _GpuKind(NamedTuple):
-    """A pipeline's shapes and types in one GPU package's terms, worked out once."""
-
-    arrays: GpuArrays
-    array_class: type
-    spectra: tuple[tuple[int, ...], Any]
-    spectra_bytes: tuple[tuple[int, ...], Any]
-    result: tuple[tuple[int, ...], Any]
+def _locate_out(
+    out: Any, package: Package, form: tuple[tuple[int, ...], Any], device: int | None
+) -> tuple[int, int]:
+    """The address and the pitch of an array that the caller gave for a result."""
+    array: Any = out
+    if not isinstance(out, package.array_class):
+        raise TypeError(f"out must be the same kind of array as spectra, not {type(out)}")
+    if (array.shape, array.dtype) != form:
+        raise _mismatch("out", array, form)
+    out_device, address, pitch = package.locate(array)
+    if out_device != device:
+        raise ValueError(f"out is on GPU {out_device}, but spectra is on GPU {device}")
+    if pitch is None:
+        raise ValueError("out must have each row's values side by side, and its rows in order")
+    if device is None and not array.flags.writeable:
+        raise ValueError("out is read-only")
+    return address, pitch

@@ -3,6 +3,7 @@
 #include "pipeline/cuda/fused/fft.cuh"
 #include "pipeline/cuda/fused/load.cuh"
 #include "pipeline/cuda/fused/store.cuh"
+#include "pipeline/cuda/fused/store_bins.cuh"
 #include "pipeline/cuda/launch.cuh"
 #include "pipeline/fused_sizes.hpp"
 
@@ -23,10 +24,23 @@ constexpr int resident_blocks() {
   return 256 / Group::kBlockThreads;
 }
 
+/// What the outputs ask of the stages after the FFT.
+struct Stores {
+  bool plain;       ///< Magnitudes are enough.
+  bool upper_half;  ///< Bins from the middle of the spectrum up have to be staged.
+};
+
+Stores stores_for(const Steps& steps, const Outputs& outputs) {
+  const auto needs_upper_half = [&](const Output& output) {
+    return output.first_bin < 0 || (output.end_bin() > steps.fft_size / 2 &&
+                                    !is_mirrored(output, steps.complex, steps.fft_size));
+  };
+  return {all_plain(outputs), std::any_of(outputs.begin(), outputs.end(), needs_upper_half)};
+}
+
 template <class Group>
 __global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>())
-    fused_kernel(Steps steps, Twiddles twiddles, InputView input, Outputs outputs,
-                 bool upper_half) {
+    fused_kernel(Steps steps, Twiddles twiddles, InputView input, Outputs outputs, Stores stores) {
   __shared__ typename Group::Tile tiles[Group::kGroupsInBlock];
   const int group_number = Group::kGroupsInBlock == 1 ? 0 : threadIdx.x / Group::kThreads;
   const Group group{static_cast<int>(threadIdx.x % Group::kThreads), &tiles[group_number]};
@@ -37,17 +51,19 @@ __global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>()
   load_line(group, steps, input, line, held);
   if constexpr (Group::kComplex) {
     fft(group, twiddles.full_size, held);
-    stage_complex_magnitudes(group, upper_half, held);
+    if (!stores.plain) return store_complex_bins(group, stores.upper_half, held, outputs, line);
+    stage_complex_magnitudes(group, stores.upper_half, held);
   } else {
     fft(group, twiddles.half_size, held);
-    stage_real_magnitudes(group, upper_half, twiddles.split, held);
+    if (!stores.plain) return store_real_bins(group, twiddles.split, held, outputs, line);
+    stage_real_magnitudes(group, stores.upper_half, twiddles.split, held);
   }
 #pragma unroll 1
   for (int i = 0; i < outputs.size(); ++i) store_row(group, outputs[i], line);
 }
 
 struct Variant {
-  void (*kernel)(Steps, Twiddles, InputView, Outputs, bool);
+  void (*kernel)(Steps, Twiddles, InputView, Outputs, Stores);
   int block_threads;
   int lines_in_block;
 };
@@ -88,7 +104,7 @@ cudaError_t launch(const Steps& steps, const Twiddles& twiddles, InputView input
   if (chosen.kernel == nullptr) return cudaErrorInvalidValue;
   const int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
   return cuda::launch(chosen.kernel, blocks, chosen.block_threads, stream, steps, twiddles, input,
-                      outputs, needs_upper_half(steps, outputs));
+                      outputs, stores_for(steps, outputs));
 }
 
 }  // namespace spectrad::cuda::fused

@@ -24,6 +24,7 @@ enum class Line {
 /// t + 2 kThreads and so on in its registers, so that neighbours touch neighbouring memory.
 template <int kFftSize, Line kKind>
 struct LineGroup {
+  static constexpr int kSize = kFftSize;
   static constexpr Line kLine = kKind;
   static constexpr bool kComplex = kLine == Line::dispersed || kLine == Line::iq;
   static constexpr int kComponents = kLine == Line::iq ? 2 : 1;
@@ -59,6 +60,17 @@ struct LineGroup {
     } else {
       __syncwarp(warp_mask());
     }
+  }
+
+  /// Point kPoints - k, where k is this thread's i-th point. A shuffle brings it from the thread
+  /// that holds it.
+  __device__ __forceinline__ Complex mirror_of(const Registers& held, int i) const {
+    const int partner = (kThreads - thread) % kThreads;
+    // Thread 0 is its own partner, one register along.
+    const Complex mine =
+        thread == 0 ? Complex{held[(kHeld - i) % kHeld]} : Complex{held[kHeld - 1 - i]};
+    return {__shfl_sync(warp_mask(), mine.re, partner, kThreads),
+            __shfl_sync(warp_mask(), mine.im, partner, kThreads)};
   }
 
   /// Every thread gets the sum. Two warps add up through the tile's last floats, which no stage

@@ -21,7 +21,7 @@ template <class Group>
 __device__ __forceinline__ void load_plain(const Group& group, const Steps& steps, InputView input,
                                            int line, typename Group::Registers& held) {
   const auto* const pairs = input.row<const unsigned>(line);
-  const auto* const weights = reinterpret_cast<const float2*>(steps.window);
+  const auto* const weights = reinterpret_cast<const float2*>(steps.half_window);
 #pragma unroll
   for (int i = 0; i < Group::kHeld; ++i) {
     const unsigned pair =
@@ -118,9 +118,14 @@ template <class Group>
 __device__ __forceinline__ const float* stage_line(const Group& group, const Steps& steps,
                                                    InputView input, int line) {
   float* const staged = group.floats() + kMargin;
-  with_format(Group::kLine == Line::iq ? SampleFormat::ci16le : steps.format, [&](auto format) {
+  const auto decode_as = [&](auto format) {
     decode_line<decltype(format)::value>(group, steps, input, line, staged);
-  });
+  };
+  if constexpr (Group::kLine == Line::iq) {
+    with_iq_format(steps.format, decode_as);
+  } else {
+    with_real_format(steps.format, decode_as);
+  }
   group.sync();
   if (steps.background == Background::line_mean) subtract_own_mean(group, steps, staged);
 
@@ -156,7 +161,7 @@ __device__ __forceinline__ void gather(const Group& group, const Steps& steps, c
     } else if constexpr (Group::kLine == Line::dispersed) {
       held[i] = sample(point, 0) * steps.phasors[point];
     } else {  // a pair of samples is a complex point
-      const float2 weight = reinterpret_cast<const float2*>(steps.window)[point];
+      const float2 weight = reinterpret_cast<const float2*>(steps.half_window)[point];
       held[i] = {sample(2 * point, 0) * weight.x, sample(2 * point + 1, 0) * weight.y};
     }
   }

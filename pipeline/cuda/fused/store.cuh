@@ -1,8 +1,7 @@
-// The stages after the FFT. Magnitudes pass through shared memory, so that the output is written
-// once, in order and in whole vectors, the mirrored half of a real line's spectrum included.
+// The stages after the FFT, for plain outputs. Magnitudes pass through shared memory, so that the
+// output is written once, in order and in whole vectors, the mirrored half of a real line's
+// spectrum included.
 #pragma once
-
-#include <algorithm>
 
 #include "pipeline/cuda/fused/line_group.cuh"
 
@@ -11,41 +10,29 @@ namespace spectrad::cuda::fused {
 /// Whether an output's rows can be written four values at a time.
 SPECTRAD_HOST_DEVICE bool takes_fours(const Output& output) {
   const int value_bytes = output.type == ValueType::u8 ? 1 : output.type == ValueType::u16 ? 2 : 4;
-  return output.first_bin % 4 == 0 && output.columns % 4 == 0 &&
+  return output.first_bin % 4 == 0 && output.bins % 4 == 0 &&
          output.view.aligned_to(4 * value_bytes);
 }
 
 /// Whether an output is a real line's whole spectrum, which store_mirrored() writes from the lower
 /// half alone.
 SPECTRAD_HOST_DEVICE bool is_mirrored(const Output& output, bool complex, int fft_size) {
-  return !complex && output.columns == fft_size && takes_fours(output);
+  return !complex && output.bins == fft_size && takes_fours(output);
 }
 
-/// Whether the magnitudes of the spectrum's upper half have to be staged.
-inline bool needs_upper_half(const Steps& steps, const Outputs& outputs) {
-  return std::any_of(outputs.begin(), outputs.end(), [&](const Output& output) {
-    return output.end_bin() > steps.fft_size / 2 &&
-           !is_mirrored(output, steps.complex, steps.fft_size);
-  });
-}
-
-/// The group holds a real line's half-size FFT. A shuffle brings each point its mirror.
+/// The group holds a real line's half-size FFT.
 template <class Group>
 __device__ __forceinline__ void stage_real_magnitudes(const Group& group, bool upper_half,
                                                       const Complex* twiddles,
                                                       const typename Group::Registers& held) {
   constexpr int kHalf = Group::kPoints;
   float* const levels = group.floats();
-  const int partner = (Group::kThreads - group.thread) % Group::kThreads;
 #pragma unroll
   for (int i = 0; i < Group::kHeld / 2; ++i) {
     const int k = group.point(i);
-    // Thread 0 is its own partner, one register along.
-    const Complex mine = group.thread == 0 ? Complex{held[(Group::kHeld - i) % Group::kHeld]}
-                                           : Complex{held[Group::kHeld - 1 - i]};
-    const Complex mirror{__shfl_sync(group.warp_mask(), mine.re, partner, Group::kThreads),
-                         __shfl_sync(group.warp_mask(), mine.im, partner, Group::kThreads)};
-    const auto [at_k, at_half_less_k] = split_bins(held[i], mirror, twiddles[k]);
+    const BinPair bins = split_bins(held[i], group.mirror_of(held, i), twiddles[k]);
+    const float at_k = magnitude(bins.at_k);
+    const float at_half_less_k = magnitude(bins.at_half_less_k);
     levels[k] = at_k;
     levels[kHalf - k] = at_half_less_k;
     if (upper_half) {
@@ -54,7 +41,7 @@ __device__ __forceinline__ void stage_real_magnitudes(const Group& group, bool u
     }
   }
   if (group.thread == 0) {
-    levels[kHalf / 2] = levels[3 * kHalf / 2] = magnitude(held[Group::kHeld / 2]);
+    levels[kHalf / 2] = levels[3 * kHalf / 2] = magnitude(middle_bin(held[Group::kHeld / 2]));
   }
   group.sync();
 }
@@ -79,7 +66,7 @@ __device__ __forceinline__ void store_packs(const Group& group, const Output& ou
   const auto* const kept =
       reinterpret_cast<const Pack<float, kWidth>*>(group.floats() + output.first_bin);
 #pragma unroll 8
-  for (int i = group.thread; i < output.columns / kWidth; i += Group::kThreads) {
+  for (int i = group.thread; i < output.bins / kWidth; i += Group::kThreads) {
     const Pack<float, kWidth> levels = kept[i];
     Pack<Stored, kWidth> values;
 #pragma unroll
@@ -117,7 +104,7 @@ __device__ __forceinline__ void store_row(const Group& group, const Output& outp
   with_row(output, line, [&](auto* row) {
     using Stored = std::remove_pointer_t<decltype(row)>;
     const auto store = [&](auto finish) {
-      if (is_mirrored(output, Group::kComplex, 2 * Group::kPoints)) {
+      if (is_mirrored(output, Group::kComplex, Group::kSize)) {
         store_mirrored(group, row, finish);
       } else if (takes_fours(output)) {
         store_packs<4>(group, output, row, finish);

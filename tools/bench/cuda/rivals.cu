@@ -63,71 +63,84 @@ __global__ void convert(int count, const ushort4* __restrict__ input, float4* __
   for (int j = 0; j < 4; ++j) output[i + j * count] = make_float4(x[j].x, x[j].y, x[j].z, x[j].w);
 }
 
-class Baseline final : public cuda::Transform {
+class Baseline final : public GpuContender {
  public:
-  explicit Baseline(const FrameShape& frame)
-      : lines_(cuda::allocate_device(sizeof(Complex) * frame.samples * frame.lines)),
-        plan_(CUFFT_C2C, frame.samples, frame.lines) {}
+  explicit Baseline(const Workload& workload)
+      : frame_(workload.layout.frame),
+        window_(cuda::copy_to_device(workload.window)),
+        lines_(cuda::allocate_device(sizeof(Complex) * frame_.samples * frame_.lines)),
+        plan_(CUFFT_C2C, frame_.samples, frame_.lines) {}
 
-  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+  void enqueue(InputView input, const PerOutput<OutputView>& results,
                cudaStream_t stream) override {
-    auto* const lines = cuda::as<Complex>(lines_);
-    const int count = steps.lines * steps.samples;
-    launch(window_each, count, stream, steps.samples, input.row<const std::uint16_t>(0),
-           steps.window, lines);
+    auto* const lines = as<Complex>(lines_);
+    const int count = frame_.lines * frame_.samples;
+    launch(window_each, count, stream, frame_.samples, input.row<const std::uint16_t>(0),
+           as<float>(window_), lines);
     plan_.forward(lines, stream);
-    launch(magnitude_each, count, stream, lines, outputs[0].view.row<float>(0));
+    launch(magnitude_each, count, stream, lines, results[0].row<float>(0));
   }
 
  private:
+  FrameShape frame_;
+  Buffer window_;
   Buffer lines_;
   cuda::CufftPlan plan_;
 };
 
-class BestCufft final : public cuda::Transform {
+class BestCufft final : public GpuContender {
  public:
-  explicit BestCufft(const FrameShape& frame)
-      : lines_(cuda::allocate_device(sizeof(float) * frame.samples * frame.lines)),
-        spectra_(cuda::allocate_device(sizeof(Complex) * (frame.samples / 2 + 1) * frame.lines)),
-        plan_(CUFFT_R2C, frame.samples, frame.lines) {}
+  explicit BestCufft(const Workload& workload)
+      : frame_(workload.layout.frame),
+        window_(cuda::copy_to_device(workload.window)),
+        lines_(cuda::allocate_device(sizeof(float) * frame_.samples * frame_.lines)),
+        spectra_(cuda::allocate_device(sizeof(Complex) * (frame_.samples / 2 + 1) * frame_.lines)),
+        plan_(CUFFT_R2C, frame_.samples, frame_.lines) {}
 
-  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+  void enqueue(InputView input, const PerOutput<OutputView>& results,
                cudaStream_t stream) override {
-    launch(window_fours, steps.lines * steps.samples / 4, stream, steps.samples / 4,
-           input.row<const ushort4>(0), reinterpret_cast<const float4*>(steps.window),
-           cuda::as<float4>(lines_));
-    plan_.forward(cuda::as<float>(lines_), cuda::as<Complex>(spectra_), stream);
-    magnitude_mirrored<<<steps.lines, kBlock, 0, stream>>>(
-        steps.samples, cuda::as<Complex>(spectra_), outputs[0].view.row<float>(0));
+    launch(window_fours, frame_.lines * frame_.samples / 4, stream, frame_.samples / 4,
+           input.row<const ushort4>(0), as<float4>(window_), as<float4>(lines_));
+    plan_.forward(as<float>(lines_), as<Complex>(spectra_), stream);
+    magnitude_mirrored<<<frame_.lines, kBlock, 0, stream>>>(frame_.samples, as<Complex>(spectra_),
+                                                            results[0].row<float>(0));
     SPECTRAD_CHECK(cudaGetLastError());
   }
 
  private:
+  FrameShape frame_;
+  Buffer window_;
   Buffer lines_;
   Buffer spectra_;
   cuda::CufftPlan plan_;
 };
 
-struct Floor final : cuda::Transform {
-  void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
+class Floor final : public GpuContender {
+ public:
+  explicit Floor(const FrameShape& frame) : frame_(frame) {}
+
+  void enqueue(InputView input, const PerOutput<OutputView>& results,
                cudaStream_t stream) override {
-    launch(convert, steps.lines * steps.samples / 16, stream, input.row<const ushort4>(0),
-           outputs[0].view.row<float4>(0));
+    launch(convert, frame_.lines * frame_.samples / 16, stream, input.row<const ushort4>(0),
+           results[0].row<float4>(0));
   }
+
+ private:
+  FrameShape frame_;
 };
 
 }  // namespace
 
-std::unique_ptr<cuda::Transform> make_baseline(const Layout& layout) {
-  return std::make_unique<Baseline>(layout.frame);
+std::unique_ptr<GpuContender> make_baseline(const Workload& workload) {
+  return std::make_unique<Baseline>(workload);
 }
 
-std::unique_ptr<cuda::Transform> make_best_cufft(const Layout& layout) {
-  return std::make_unique<BestCufft>(layout.frame);
+std::unique_ptr<GpuContender> make_best_cufft(const Workload& workload) {
+  return std::make_unique<BestCufft>(workload);
 }
 
-std::unique_ptr<cuda::Transform> make_floor() {
-  return std::make_unique<Floor>();
+std::unique_ptr<GpuContender> make_floor(const Workload& workload) {
+  return std::make_unique<Floor>(workload.layout.frame);
 }
 
 }  // namespace spectrad::bench

@@ -3,18 +3,18 @@
 
 #include <memory>
 
-#include "pipeline/cuda/transform.hpp"
-#include "pipeline/layout.hpp"
+#include "tools/bench/cuda/contender.hpp"
+#include "tools/bench/workload.hpp"
 
 namespace spectrad::bench {
 
 /// The loop that people write by hand: a window kernel, cufftExecC2C in place, a magnitude kernel.
-std::unique_ptr<cuda::Transform> make_baseline(const Layout& layout);
+std::unique_ptr<GpuContender> make_baseline(const Workload& workload);
 
 /// The most that cuFFT gives without callbacks: a vector window, R2C, a mirroring magnitude.
-std::unique_ptr<cuda::Transform> make_best_cufft(const Layout& layout);
+std::unique_ptr<GpuContender> make_best_cufft(const Workload& workload);
 
 /// Reads the u16 and writes them as f32. No engine can be faster.
-std::unique_ptr<cuda::Transform> make_floor();
+std::unique_ptr<GpuContender> make_floor(const Workload& workload);
 
 }  // namespace spectrad::bench

@@ -1,0 +1,49 @@
+// The fixed pattern of a frame, by the minimum-variance mean line of Moon, Lee and Chen (2010).
+#pragma once
+
+#include "pipeline/combine/compensated_sum.hpp"
+#include "pipeline/complex.hpp"
+#include "pipeline/view.hpp"
+
+namespace spectrad {
+
+/// The frame's lines are cut into segments. A bin's pattern is its mean over the segment in which
+/// it varies least, which is where the sample is least likely to be.
+struct PatternSearch {
+  InputView bins;  ///< Complex, with a row for each line.
+  int columns;
+  int segments;
+  int segment_lines;
+  Complex* pattern;  ///< The result, for each column.
+};
+
+struct Segment {
+  Complex mean;
+  float variance;
+};
+
+/// One bin's values over one segment. It sums their differences from the first, because the pattern
+/// may be far larger than its variation.
+class SegmentSums {
+ public:
+  SegmentSums() = default;
+  SPECTRAD_HOST_DEVICE explicit SegmentSums(Complex first) : first_(first) {}
+
+  SPECTRAD_HOST_DEVICE void add(Complex value) {
+    differences_.add(value - first_);
+    powers_.add(power_of(value - first_));
+  }
+
+  SPECTRAD_HOST_DEVICE Segment result(int lines) const {
+    const float weight = 1.0F / lines;
+    const Complex mean = weight * differences_.sum();
+    return {first_ + mean, weight * powers_.sum() - power_of(mean)};
+  }
+
+ private:
+  Complex first_{};
+  CompensatedSum<Complex> differences_;
+  CompensatedSum<float> powers_;
+};
+
+}  // namespace spectrad

@@ -1,0 +1,115 @@
+#include "pipeline/cpu/passes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "pipeline/combine/compensated_sum.hpp"
+
+namespace spectrad::cpu {
+namespace {
+
+/// A sum down the lines takes so many columns at a time, so that it reads whole cache lines.
+constexpr int kStrip = 128;
+/// About so many values make a piece of work that is worth handing to a thread.
+constexpr int kValuesInPiece = 1 << 15;
+
+template <MomentSource::Holds kHolds>
+void average_strip(const Averaging& averaging, int row, int first) {
+  const int width = std::min(kStrip, averaging.columns - first);
+  std::array<CompensatedSum<Moments>, kStrip> sums{};
+  for (int i = 0; i < averaging.count; ++i) {
+    const MomentRow<kHolds> moments(averaging.source, row * averaging.count + i);
+    for (int column = 0; column < width; ++column) sums[column].add(moments[first + column]);
+  }
+  Moments* const means =
+      averaging.means + static_cast<std::size_t>(row) * averaging.columns + first;
+  for (int column = 0; column < width; ++column) {
+    means[column] = 1.0F / averaging.count * sums[column].sum();
+  }
+}
+
+template <MomentSource::Holds kHolds, Repeats kRepeats>
+void fold_row(const Folding& folding, int row) {
+  const MomentRow<kHolds> moments(folding.source, row);
+  const bool projects = folding.projection != Projection::none;
+  float joined = 0;
+  // A mean is summed strip by strip, which keeps a long row's sum accurate.
+  for (int first = 0; first < folding.output.bins; first += kStrip) {
+    float strip = 0;
+    for (int column = first; column < std::min(first + kStrip, folding.output.bins); ++column) {
+      const Complex value = fold<kRepeats>(folding, row, column, moments[column]);
+      if (projects) {
+        strip = project(folding.projection, strip, value.re);
+      } else if (folding.ends_place) {
+        store_value(folding.output, row, column, value);
+      }
+    }
+    joined = project(folding.projection, joined, strip);
+  }
+  if (projects && folding.ends_place) store_projection(folding, row, joined);
+}
+
+}  // namespace
+
+void CpuPasses::find_pattern(const PatternSearch& search) {
+  pool_.parallel_for(search.columns, kStrip, [&](int /*worker*/, int first, int end) {
+    std::array<SegmentSums, kStrip> sums;
+    std::array<float, kStrip> least{};
+    for (int segment = 0; segment < search.segments; ++segment) {
+      const auto line = [&](int i) {
+        return search.bins.row<const Complex>(segment * search.segment_lines + i) + first;
+      };
+      for (int column = 0; column < end - first; ++column)
+        sums[column] = SegmentSums(line(0)[column]);
+      for (int i = 1; i < search.segment_lines; ++i) {
+        for (int column = 0; column < end - first; ++column) sums[column].add(line(i)[column]);
+      }
+      for (int column = 0; column < end - first; ++column) {
+        const Segment found = sums[column].result(search.segment_lines);
+        if (segment > 0 && !(found.variance < least[column])) continue;
+        least[column] = found.variance;
+        search.pattern[first + column] = found.mean;
+      }
+    }
+  });
+}
+
+void CpuPasses::average(const Averaging& averaging) {
+  const int strips = (averaging.columns + kStrip - 1) / kStrip;
+  const int piece = std::max(1, kValuesInPiece / kStrip / averaging.count);
+  with_holding(averaging.source, [&](auto holds) {
+    pool_.parallel_for(averaging.rows * strips, piece, [&](int /*worker*/, int first, int end) {
+      for (int i = first; i < end; ++i) {
+        average_strip<decltype(holds)::value>(averaging, i / strips, i % strips * kStrip);
+      }
+    });
+  });
+}
+
+void CpuPasses::fold(const Folding& folding) {
+  const int piece = std::max(1, kValuesInPiece / folding.output.bins);
+  with_variant(folding, [&](auto holds, auto repeats) {
+    pool_.parallel_for(folding.rows, piece, [&](int /*worker*/, int first, int end) {
+      for (int row = first; row < end; ++row) {
+        fold_row<decltype(holds)::value, decltype(repeats)::value>(folding, row);
+      }
+    });
+  });
+}
+
+void CpuPasses::clear(const Picture& picture) {
+  std::fill_n(picture.values, static_cast<std::size_t>(picture.rows) * picture.columns,
+              std::numeric_limits<float>::quiet_NaN());
+}
+
+void CpuPasses::store(const Picture& picture, const Output& output) {
+  const float* value = picture.values;
+  for (int row = 0; row < picture.rows; ++row) {
+    for (int column = 0; column < picture.columns; ++column) {
+      store_value(output, row, column, {*value++, 0});
+    }
+  }
+}
+
+}  // namespace spectrad::cpu

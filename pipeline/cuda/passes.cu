@@ -1,0 +1,145 @@
+#include "pipeline/cuda/passes.hpp"
+
+#include <algorithm>
+
+#include "pipeline/combine/compensated_sum.hpp"
+#include "pipeline/cuda/launch.cuh"
+#include "pipeline/cuda/runtime.hpp"
+
+namespace spectrad::cuda {
+namespace {
+
+constexpr int kLanes = 32;
+constexpr int kThreads = 256;
+constexpr int kMostSegmentsAtOnce = 16;
+
+int blocks_for(int items, int items_a_block) {
+  return (items + items_a_block - 1) / items_a_block;
+}
+
+/// A block takes 32 columns, and each of its warps a run of segments.
+__global__ void __launch_bounds__(kLanes* kMostSegmentsAtOnce)
+    pattern_kernel(PatternSearch search) {
+  __shared__ Segment quietest[kMostSegmentsAtOnce][kLanes];
+  const int column = blockIdx.x * kLanes + threadIdx.x;
+  const int first = search.segments * threadIdx.y / blockDim.y;
+  const int end =
+      column < search.columns ? search.segments * (threadIdx.y + 1) / blockDim.y : first;
+  Segment best{};
+  for (int segment = first; segment < end; ++segment) {
+    const InputView lines = search.bins.from_row(segment * search.segment_lines);
+    SegmentSums sums(lines.row<const Complex>(0)[column]);
+#pragma unroll 8
+    for (int line = 1; line < search.segment_lines; ++line) {
+      sums.add(lines.row<const Complex>(line)[column]);
+    }
+    const Segment found = sums.result(search.segment_lines);
+    if (segment == first || found.variance < best.variance) best = found;
+  }
+  quietest[threadIdx.y][threadIdx.x] = best;
+  __syncthreads();
+  if (threadIdx.y != 0 || column >= search.columns) return;
+  for (unsigned warp = 1; warp < blockDim.y; ++warp) {
+    if (quietest[warp][threadIdx.x].variance < best.variance) best = quietest[warp][threadIdx.x];
+  }
+  search.pattern[column] = best.mean;
+}
+
+/// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
+template <MomentSource::Holds kHolds>
+__global__ void __launch_bounds__(kThreads) average_kernel(Averaging averaging) {
+  __shared__ Moments parts[kThreads];
+  const int row = blockIdx.x;
+  const int column = blockIdx.y * blockDim.x + threadIdx.x;
+  const int count = column < averaging.columns ? averaging.count : 0;
+  CompensatedSum<Moments> sum;
+#pragma unroll 4
+  for (int i = threadIdx.y; i < count; i += blockDim.y) {
+    sum.add(MomentRow<kHolds>(averaging.source, row * count + i)[column]);
+  }
+  parts[threadIdx.y * blockDim.x + threadIdx.x] = sum.sum();
+  __syncthreads();
+  if (threadIdx.y != 0 || count == 0) return;
+  for (unsigned y = 1; y < blockDim.y; ++y) sum.add(parts[y * blockDim.x + threadIdx.x]);
+  averaging.means[static_cast<std::size_t>(row) * averaging.columns + column] =
+      1.0F / count * sum.sum();
+}
+
+/// A block takes one row.
+template <MomentSource::Holds kHolds, Repeats kRepeats>
+__global__ void __launch_bounds__(kThreads) fold_kernel(Folding folding) {
+  __shared__ float of_warp[kThreads / kLanes];
+  const int row = blockIdx.x;
+  const MomentRow<kHolds> moments(folding.source, row);
+  const bool projects = folding.projection != Projection::none;
+  float joined = 0;
+  for (int column = threadIdx.x; column < folding.output.bins; column += blockDim.x) {
+    const Complex value = spectrad::fold<kRepeats>(folding, row, column, moments[column]);
+    if (!folding.ends_place) continue;
+    if (projects) {
+      joined = project(folding.projection, joined, value.re);
+    } else {
+      store_value(folding.output, row, column, value);
+    }
+  }
+  if (!projects || !folding.ends_place) return;
+
+  for (int step = kLanes / 2; step > 0; step /= 2) {
+    joined = project(folding.projection, joined, __shfl_xor_sync(~0U, joined, step));
+  }
+  if (threadIdx.x % kLanes == 0) of_warp[threadIdx.x / kLanes] = joined;
+  __syncthreads();
+  if (threadIdx.x != 0) return;
+  for (unsigned warp = 1; warp < blockDim.x / kLanes; ++warp) {
+    joined = project(folding.projection, joined, of_warp[warp]);
+  }
+  store_projection(folding, row, joined);
+}
+
+__global__ void picture_kernel(Picture picture, Output output) {
+  const int row = blockIdx.x;
+  const int column = blockIdx.y * kThreads + threadIdx.x;
+  if (column >= picture.columns) return;
+  const float value = picture.values[static_cast<std::size_t>(row) * picture.columns + column];
+  store_value(output, row, column, {value, 0});
+}
+
+}  // namespace
+
+void CudaPasses::find_pattern(const PatternSearch& search) {
+  const dim3 block(kLanes, std::min(search.segments, kMostSegmentsAtOnce));
+  SPECTRAD_CHECK(
+      launch(pattern_kernel, blocks_for(search.columns, kLanes), block, stream_, search));
+}
+
+void CudaPasses::average(const Averaging& averaging) {
+  // Long averages leave few rows, too few to fill the GPU unless threads share each.
+  const int width = averaging.count < 32 ? kThreads : kLanes;
+  const dim3 grid(averaging.rows, blocks_for(averaging.columns, width));
+  with_holding(averaging.source, [&](auto holds) {
+    SPECTRAD_CHECK(launch(average_kernel<decltype(holds)::value>, grid,
+                          dim3(width, kThreads / width), stream_, averaging));
+  });
+}
+
+void CudaPasses::fold(const Folding& folding) {
+  // With several values for each thread, the work of finding its row counts for less.
+  const int threads = std::min(kThreads, kLanes * blocks_for(folding.output.bins, 8 * kLanes));
+  with_variant(folding, [&](auto holds, auto repeats) {
+    const auto kernel = fold_kernel<decltype(holds)::value, decltype(repeats)::value>;
+    SPECTRAD_CHECK(launch(kernel, folding.rows, threads, stream_, folding));
+  });
+}
+
+void CudaPasses::clear(const Picture& picture) {
+  // A float whose bits are all set is a NaN.
+  SPECTRAD_CHECK(cudaMemsetAsync(picture.values, 0xff,
+                                 sizeof(float) * picture.rows * picture.columns, stream_));
+}
+
+void CudaPasses::store(const Picture& picture, const Output& output) {
+  const dim3 grid(picture.rows, blocks_for(picture.columns, kThreads));
+  SPECTRAD_CHECK(launch(picture_kernel, grid, kThreads, stream_, picture, output));
+}
+
+}  // namespace spectrad::cuda

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "pipeline/combine/passes.hpp"
+
+namespace spectrad::cuda {
+
+/// Each pass is one kernel on the stream.
+class CudaPasses final : public Passes {
+ public:
+  explicit CudaPasses(cudaStream_t stream) : stream_(stream) {}
+
+  void find_pattern(const PatternSearch& search) override;
+  void average(const Averaging& averaging) override;
+  void fold(const Folding& folding) override;
+  void clear(const Picture& picture) override;
+  void store(const Picture& picture, const Output& output) override;
+
+ private:
+  cudaStream_t stream_;
+};
+
+}  // namespace spectrad::cuda

@@ -1,0 +1,22 @@
+#include "pipeline/layout.hpp"
+
+#include <algorithm>
+
+namespace spectrad {
+
+Extents Layout::result_extents(int output) const {
+  const OutputShape& shape = outputs[output];
+  const bool projected = shape.projection != Projection::none;
+  const std::uint32_t rows = projected ? std::max(scan.places, 1) : rows_of(output);
+  const std::uint32_t columns = projected ? rows_of(output) : shape.bins;
+  return {rows, columns, value_bytes(shape.type) * rows * columns};
+}
+
+bool Layout::spans_frames() const {
+  for (int output = 0; output < output_count(); ++output) {
+    if (outputs[output].used && spans_frames(output)) return true;
+  }
+  return false;
+}
+
+}  // namespace spectrad

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <random>
+
+#include "pipeline/fused_sizes.hpp"
+#include "pipeline/tables.hpp"
+
+namespace spectrad::test {
+
+/// Draws a frame and its settings.
+class Draw {
+ public:
+  explicit Draw(unsigned seed) : random_(seed) {}
+
+  std::mt19937& random() { return random_; }
+  int below(int count) { return static_cast<int>(random_() % count); }
+
+  Layout layout(bool fused) {
+    Layout layout;
+    layout.fft_size =
+        fused || below(2) == 0 ? kFusedSizes[below(kFusedSizes.size())] : 40 + below(700);
+    FrameShape& frame = layout.frame;
+    frame.format = kSampleFormats[below(kSampleFormats.size())].value;
+    frame.lines = 2 + below(18);
+    frame.samples = layout.fft_size - (below(2) == 0 ? 0 : below(layout.fft_size / 2));
+    if (below(2) == 0) frame.samples -= frame.samples % 4;
+    if (bits_of(frame.format) == 12) frame.samples -= frame.samples % 2;
+    if (frame.format != SampleFormat::f32le && below(2) == 0) frame.shift = 1 + below(4);
+    layout.outputs.resize(below(2) == 0 ? 1 : 2 + below(2));
+    for (OutputShape& shape : layout.outputs) shape = output_shape(layout.fft_size);
+    return layout;
+  }
+
+  OutputShape output_shape(int fft_size) {
+    OutputShape shape{0, fft_size / (1 + below(2)), kOutputTypes[below(3)].value};
+    if (below(3) == 0) {
+      const int step = below(2) == 0 ? 1 : 4;
+      shape.first_bin = below((fft_size - 32) / step) * step;
+      shape.bins = 32 + below((fft_size - shape.first_bin - 32) / step + 1) * step;
+    }
+    return shape;
+  }
+
+  Tuning tuning(const Layout& layout) {
+    const int samples = layout.frame.samples;
+    Tuning tuning;
+    tuning.background = static_cast<Background>(below(4));
+    tuning.background_curve = noise(samples, 0, 100);
+    tuning.interpolation = static_cast<Interpolation>(below(3));
+    tuning.positions = noise(samples, -1.5, 1.5);  // jumps back and forth, and past both ends
+    for (int m = 0; m < samples; ++m) tuning.positions[m] += m;
+    tuning.window = noise(samples, 0.5, 1);  // not zero at the ends, which would hide their errors
+    if (below(2) == 0) tuning.phase = noise(samples, -100, 100);
+    tuning.outputs.resize(layout.outputs.size());
+    for (OutputTuning& output : tuning.outputs) output.scale = static_cast<Scale>(below(2));
+    return tuning;
+  }
+
+ private:
+  Curve noise(int samples, double low, double high) {
+    Curve curve(samples);
+    for (double& value : curve) value = std::uniform_real_distribution(low, high)(random_);
+    return curve;
+  }
+
+  std::mt19937 random_;
+};
+
+}  // namespace spectrad::test

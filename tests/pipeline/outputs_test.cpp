@@ -1,0 +1,278 @@
+// Random scans and outputs on every engine, against the float64 model.
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <numeric>
+
+#include "pipeline/scan/planner.hpp"
+#include "tests/pipeline/draw.hpp"
+#include "tests/pipeline/every_engine.hpp"
+#include "tests/pipeline/output_model.hpp"
+
+namespace spectrad::test {
+namespace {
+
+OutputShape draw_output(Draw& draw, const Layout& layout) {
+  const int size = layout.fft_size;
+  OutputShape shape = draw.output_shape(size);
+  if (draw.below(3) == 0) {
+    shape.first_bin = draw.below(2) == 0 ? -(size / 2) : -1 - draw.below(size);
+    shape.bins = draw.below(2) == 0 ? size : 16 + draw.below(size - 16);
+  }
+  shape.value = draw.below(2) == 0 ? ValueKind::magnitude : kValueKinds[draw.below(4)].value;
+  const bool magnitudes = shape.value == ValueKind::magnitude;
+  if (!magnitudes) shape.type = shape.value == ValueKind::complex ? ValueType::c64 : ValueType::f32;
+  if (draw.below(3) == 0)
+    shape.average = draw.below(2) == 0 ? layout.frame.lines : 2 + draw.below(3);
+  if (layout.scan.repeats > 1) shape.repeats = kRepeatModes[draw.below(magnitudes ? 4 : 2)].value;
+  if (magnitudes && (layout.scan.repeats == 1 || shape.repeats != Repeats::each)) {
+    shape.projection = kProjections[draw.below(3)].value;
+  }
+  return shape;
+}
+
+/// The middle of the widest gap among the middle values, so that no value is near it.
+double threshold_among(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  std::size_t widest = values.size() / 4;
+  for (std::size_t i = widest; i < values.size() * 3 / 4; ++i) {
+    if (values[i + 1] - values[i] > values[widest + 1] - values[widest]) widest = i;
+  }
+  return (values[widest] + values[widest + 1]) / 2;
+}
+
+/// Some volumes of random frames under random settings, and what each output should make of them.
+class Scenario {
+ public:
+  Scenario(unsigned seed, bool fused, bool small) : draw_(seed), layout(draw_.layout(fused)) {
+    if (small) layout.frame.samples = layout.fft_size = fused ? 512 : 2 * (20 + draw_.below(30));
+    layout.frame.lines =
+        4 + draw_.below(small ? 2 : 10) + (draw_.below(small && fused ? 1 : 8) == 1 ? 40 : 0);
+    layout.scan = {1 + draw_.below(3), draw_.below(3), draw_.below(3) == 0, draw_.below(3) == 0};
+    layout.allows_fixed_pattern = true;
+    layout.outputs.resize(1 + draw_.below(small ? 3 : 5));
+    for (OutputShape& shape : layout.outputs) shape = draw_output(draw_, layout);
+    tuning = draw_.tuning(layout);
+    if (draw_.below(3) == 0) tuning.pattern_segments = 1 + draw_.below(layout.frame.lines / 2);
+
+    const int volume = layout.scan.repeats * std::max(layout.scan.places, 1);
+    while (static_cast<int>(frames.size()) < volume * (small && volume > 2 ? 1 : 2)) add_frame();
+    for (int output = 0; output < layout.output_count(); ++output) model(output);
+  }
+
+  /// The magnitude that reads 1.
+  double unit(int output) const {
+    const std::optional<double> amplitude = tuning.outputs[output].reference;
+    const double sum = std::accumulate(tuning.window.begin(), tuning.window.end(), 0.0);
+    return amplitude ? *amplitude * sum * components_of(layout.frame.format) / 2 : 1;
+  }
+
+ private:
+  void add_frame() {
+    Spectra spectra = random_spectra(layout.frame, draw_.random());
+    Transforms transforms = reference_transforms(spectra.lines, tuning, layout.fft_size);
+    const int segments = tuning.pattern_segments;
+    if (segments > 0 && remove_fixed_pattern(transforms, segments) < 3e-5) return;
+    frames.push_back(std::move(spectra));
+    transforms_.push_back(std::move(transforms));
+  }
+
+  void model(int output) {
+    const OutputShape& shape = layout.outputs[output];
+    const int repeats = shape.repeats == Repeats::each ? 1 : layout.scan.repeats;
+    std::vector<Pixels> places;
+    for (int first = 0; first < static_cast<int>(frames.size()); first += repeats) {
+      const auto start = transforms_.begin() + first;
+      places.push_back(model_place({start, start + repeats}, first, layout.scan, shape));
+    }
+    choose_levels(output, places);
+    std::vector<Pixels>& results = expected.emplace_back();
+    for (std::size_t place = 0; place < places.size(); ++place) {
+      if (const auto mask = tuning.outputs[output].mask) apply_mask(places[place], *mask);
+      if (shape.projection == Projection::none) {
+        results.push_back(places[place]);
+        continue;
+      }
+      if (place % std::max(layout.scan.places, 1) == 0) results.emplace_back();
+      results.back().push_back(project_rows(places[place], shape.projection));
+    }
+  }
+
+  void choose_levels(int output, const std::vector<Pixels>& places) {
+    const OutputShape& shape = layout.outputs[output];
+    OutputTuning& levels = tuning.outputs[output];
+    std::vector<double> decibels;
+    double mean = 0;
+    for (const Pixels& place : places) {
+      for (const auto& row : place) {
+        for (const Pixel& pixel : row) {
+          decibels.push_back(20 * std::log10(pixel.rms));
+          mean += (std::abs(pixel.value) - mean) / static_cast<double>(decibels.size());
+        }
+      }
+    }
+    if (draw_.below(3) == 0) levels.mask = threshold_among(decibels);
+    if (!is_angle(shape.value) && draw_.below(3) == 0) levels.reference = 1 + draw_.below(200);
+    if (shape.value != ValueKind::magnitude) levels.scale = Scale::linear;
+    const double level = mean / unit(output);
+    levels.range = {level / 4, level * 4};
+    if (levels.scale == Scale::db)
+      levels.range = {20 * std::log10(level) - 12, 20 * std::log10(level) + 20};
+  }
+
+  Draw draw_;
+  std::vector<Transforms> transforms_;
+
+ public:
+  Layout layout;
+  Tuning tuning;
+  std::vector<Spectra> frames;
+  std::vector<std::vector<Pixels>> expected;  ///< For each output, its results in order.
+};
+
+/// Runs the frames as the daemon does, on all lanes at once. Returns each output's results in
+/// order.
+std::vector<std::vector<Rows>> run_scan(const Scenario& scenario, const EngineOptions& options) {
+  const Layout& layout = scenario.layout;
+  const auto engine = make_engine(layout, options);
+  const auto tables = std::make_shared<const Tables>(layout, scenario.tuning);
+  ScanPlanner planner(layout);
+  std::vector<Buffer> buffers;
+  const auto allocate = [&](std::size_t bytes) {
+    std::byte* const memory = buffers.emplace_back(engine->allocate(bytes)).get();
+    return static_cast<std::byte*>(std::memset(memory, 0xff, bytes));
+  };
+  std::vector<Job> jobs;
+  for (const Spectra& frame : scenario.frames) {
+    std::byte* const spectra = allocate(frame.bytes.size());
+    std::memcpy(spectra, frame.bytes.data(), frame.bytes.size());
+    Job job{tables, spectra, {}, planner.plan({jobs.size()}, OutputSet().set())};
+    for (int i = 0; i < layout.output_count(); ++i) {
+      job.results.push_back(job.plan.gives_result(layout, i) ? allocate(layout.result_bytes(i))
+                                                             : nullptr);
+    }
+    jobs.push_back(job);
+  }
+
+  Turnstile turnstile;
+  const auto drive = [&](int lane) {
+    for (std::size_t number = lane; number < jobs.size(); number += engine->lanes()) {
+      Turn turn(turnstile, number);
+      Job job = jobs[number];
+      if (layout.spans_frames()) job.turn = &turn;
+      EXPECT_NO_THROW(engine->process(lane, job));
+    }
+  };
+  // The last lane starts first, so that only the turns keep the frames in order.
+  std::vector<std::future<void>> lanes;
+  for (int lane = engine->lanes() - 1; lane >= 0; --lane)
+    lanes.push_back(std::async(std::launch::async, drive, lane));
+  for (auto& lane : lanes) lane.get();
+
+  std::vector<std::vector<Rows>> results(layout.outputs.size());
+  for (const Job& job : jobs) {
+    for (int i = 0; i < layout.output_count(); ++i) {
+      if (job.results[i] != nullptr) results[i].push_back(rows_of(job.results[i], layout, i));
+    }
+  }
+  return results;
+}
+
+/// The error as the manual measures it, for a result in floats.
+double error_of_floats(const Rows& rows, const Pixels& expected, const OutputShape& shape,
+                       Scale scale, double unit) {
+  double difference = 0;
+  double size = 1e-300;
+  for (std::size_t row = 0; row < expected.size(); ++row) {
+    for (std::size_t column = 0; column < expected[row].size(); ++column) {
+      const Pixel& pixel = expected[row][column];
+      std::complex<double> want = pixel.value;
+      std::complex<double> got = rows.at(row).at(column);
+      if (shape.type == ValueType::c64)
+        got = {rows[row].at(2 * column), rows[row].at(2 * column + 1)};
+      if (scale == Scale::db) {
+        got = std::pow(10, got.real() / 20);
+        want = std::max(want.real(), 1e-6);
+      }
+      got *= unit;
+      if (is_angle(shape.value)) {
+        got = pixel.weight * std::polar(1.0, got.real());
+        want = pixel.weight * std::polar(1.0, want.real());
+      }
+      difference += std::norm(got - want);
+      // Some means cancel to nothing, so they are held to the magnitudes that went into them.
+      const bool cancels =
+          shape.repeats == Repeats::deviation || shape.value != ValueKind::magnitude;
+      size += cancels ? std::pow(pixel.rms, shape.value == ValueKind::doppler ? 4 : 2)
+                      : std::norm(want);
+    }
+  }
+  return std::sqrt(difference / size);
+}
+
+/// The most that a count is off by, as a fraction of full scale, beyond one count.
+double error_of_counts(const Rows& rows, const Pixels& expected, const OutputShape& shape,
+                       const OutputTuning& levels, double unit) {
+  const double full_scale = shape.type == ValueType::u8 ? 255 : 65535;
+  const auto [low, high] = levels.range;
+  double worst = 0;
+  for (std::size_t row = 0; row < expected.size(); ++row) {
+    for (std::size_t column = 0; column < expected[row].size(); ++column) {
+      const double linear = expected[row][column].value.real();
+      const double value = levels.scale == Scale::db
+                               ? 20 * std::log10(std::max(linear, 1e-6) / unit)
+                               : linear / unit;
+      const double counts = std::clamp((value - low) / (high - low), 0.0, 1.0) * full_scale;
+      worst = std::max(worst, (std::abs(rows.at(row).at(column) - counts) - 1) / full_scale);
+    }
+  }
+  return worst;
+}
+
+TEST_P(EveryEngine, MatchesAnyCombinationOfScanAndOutputs) {
+  const unsigned seeds = emulated() ? 5 : GetParam().backend == Backend::cpu ? 30 : 60;
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const unsigned family =
+        10 * static_cast<unsigned>(GetParam().memory) + GetParam().threads + fused();
+    const Scenario scenario(1000 * family + seed, fused(), emulated() || seed % 3 != 0);
+    const auto results = run_scan(scenario, GetParam());
+    for (int output = 0; output < scenario.layout.output_count(); ++output) {
+      SCOPED_TRACE(testing::Message() << "output " << output);
+      const OutputShape& shape = scenario.layout.outputs[output];
+      const OutputTuning& levels = scenario.tuning.outputs[output];
+      ASSERT_EQ(results[output].size(), scenario.expected[output].size());
+      for (std::size_t i = 0; i < results[output].size(); ++i) {
+        const Rows& rows = results[output][i];
+        const Pixels& expected = scenario.expected[output][i];
+        ASSERT_EQ(rows.size(), expected.size());
+        if (shape.type == ValueType::u8 || shape.type == ValueType::u16) {
+          EXPECT_LT(error_of_counts(rows, expected, shape, levels, scenario.unit(output)), 2e-3);
+        } else {
+          EXPECT_LT(error_of_floats(rows, expected, shape, levels.scale, scenario.unit(output)),
+                    1e-4);
+        }
+      }
+    }
+  }
+}
+
+// A float sum of equal terms rounds the same way again and again.
+TEST_P(EveryEngine, AveragesManyLinesAccurately) {
+  if (emulated() || fused()) GTEST_SKIP() << "the engines share these sums";
+  constexpr int kLines = 200'000;
+  Layout layout{{kLines, 2, SampleFormat::u8}, 2, {OutputShape{0, 1}}};
+  layout.outputs[0].average = kLines;
+  Tuning tuning;
+  tuning.window = {0.3, 0.4};
+  const auto engine = make_engine(layout, GetParam());
+  const Buffer spectra = engine->allocate(layout.frame.bytes());
+  const Buffer result = engine->allocate(sizeof(float));
+  std::memset(spectra.get(), 77, layout.frame.bytes());
+  engine->process(0,
+                  {std::make_shared<const Tables>(layout, tuning), spectra.get(), {result.get()}});
+  EXPECT_NEAR(*as<float>(result), 77 * 0.7, 5e-5);
+}
+
+}  // namespace
+}  // namespace spectrad::test
