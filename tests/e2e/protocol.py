@@ -11,14 +11,15 @@ import struct
 import numpy as np
 
 TIMEOUT = 60
-HEADER = struct.Struct("<4sHHQQIIBBBxIIIQQQQQQQffIIIIQQ16x")
+HEADER = struct.Struct("<4sHHQQIIBBBxIIIQQQQQQQffIIIIQQQIB3x")
 Header = collections.namedtuple(
     "Header",
     "magic version header_bytes payload_bytes sequence rows columns type scale engine first_bin "
     "generation dropped source_ns first_byte_ns received_ns started_ns done_ns published_ns "
-    "wall_ns low high upload_ns compute_ns download_ns fft_size tag stream_id",
+    "wall_ns low high upload_ns compute_ns download_ns fft_size tag stream_id "
+    "volume place value",
 )
-DTYPES = {0: "<u2", 1: "u1", 2: "<u2", 3: "<f4"}
+DTYPES = {0: "<u2", 1: "u1", 2: "<u2", 3: "<f4", 4: "<c8"}
 
 
 class CutShort(ConnectionError):
@@ -33,7 +34,7 @@ def whole(data, size):
 
 def native(frame, **fields):
     """A frame of spectra behind its header."""
-    header = Header(b"SPCT", 1, 160, frame.nbytes, 0, *frame.shape, *[0] * 21)._replace(**fields)
+    header = Header(b"SPCT", 1, 160, frame.nbytes, 0, *frame.shape, *[0] * 24)._replace(**fields)
     return HEADER.pack(*header).ljust(header.header_bytes, b"x") + frame.tobytes()
 
 
