@@ -1,3 +1,3 @@
 spectrad_layer(simulator
-  SOURCES scan.cpp simulator.cpp
+  SOURCES drifting_scene.cpp fringes.cpp simulator.cpp vessels.cpp volume_scene.cpp
   USES base io pipeline)

@@ -3,13 +3,11 @@
 #include <algorithm>
 
 #include "common/base/clock.hpp"
-#include "offline/simulator/scan.hpp"
 
 namespace spectrad {
 namespace {
 
 constexpr std::size_t kNoiseStarts = 1 << 16;
-constexpr int kFramesInPeriod = 250;
 
 template <SampleFormat kFormat>
 void encode(const std::vector<std::int16_t>& codes, int shift, std::byte* line) {
@@ -19,7 +17,8 @@ void encode(const std::vector<std::int16_t>& codes, int shift, std::byte* line) 
   constexpr int kBits = bits_of(kFormat) - (kFormat == F::i16le || kFormat == F::i16be ? 1 : 0);
   const int lost = std::max(0, 12 + shift - kBits);
   const std::int16_t* const values = codes.data();
-  const auto word = [=](std::size_t i) { return (values[i] >> lost) * (1 << shift); };
+  constexpr int kZero = kFormat == F::cu8 ? 2048 : 0;  // Unsigned I/Q has its zero at mid-scale.
+  const auto word = [=](std::size_t i) { return ((values[i] + kZero) >> lost) * (1 << shift); };
   const std::size_t count = codes.size();
 
   if constexpr (bits_of(kFormat) == 12) {
@@ -39,9 +38,10 @@ void encode(const std::vector<std::int16_t>& codes, int shift, std::byte* line) 
 
 }  // namespace
 
-Simulator::Simulator(const FrameShape& frame, const Optics& optics)
+Simulator::Simulator(const FrameShape& frame, const ScanShape& scan, const Optics& optics)
     : frame_(frame),
-      scan_(simulate_scan(frame, optics)),
+      scene_(scan.groups_frames() || scan.reorders_lines() ? make_volume_scene(frame, scan, optics)
+                                                           : make_drifting_scene(frame, optics)),
       noise_(kNoiseStarts + frame.values()),
       line_(frame.values()) {
   std::normal_distribution<float> counts(0, 3);
@@ -49,11 +49,9 @@ Simulator::Simulator(const FrameShape& frame, const Optics& optics)
 }
 
 std::optional<FrameHeader> Simulator::read(std::byte* payload, const Wakeup& /*stop*/) {
-  const std::size_t period = scan_.size() / line_.size();
-  const std::size_t drift = frames_made_ * period / kFramesInPeriod;
-  for (std::size_t line = 0; line < static_cast<std::size_t>(frame_.lines); ++line) {
-    const std::size_t place = (line * period / frame_.lines + drift) % period;
-    const std::int16_t* const clean = &scan_[place * line_.size()];
+  scene_->start_frame(frames_made_);
+  for (int line = 0; line < frame_.lines; ++line) {
+    const std::int16_t* const clean = scene_->line(line);
     std::transform(clean, clean + line_.size(), &noise_[random_() % kNoiseStarts], line_.begin(),
                    std::plus<>());
     with_format(frame_.format, [&](auto format) {

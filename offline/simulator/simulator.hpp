@@ -4,22 +4,22 @@
 #include <vector>
 
 #include "common/io/frame_feed.hpp"
-#include "offline/simulator/optics.hpp"
-#include "pipeline/layout.hpp"
+#include "offline/simulator/scene.hpp"
 
 namespace spectrad {
 
-/// A spectral-domain OCT scanner over a layered sample that drifts sideways. Its 12-bit camera
-/// speaks any frame format. The same shape always gives the same frames.
+/// A spectral-domain OCT scanner, whose 12-bit camera speaks any frame format. With a scan it takes
+/// volumes of a sample with vessels, and without one a sample that drifts sideways. The same
+/// arguments always give the same frames.
 class Simulator final : public FrameFeed {
  public:
-  Simulator(const FrameShape& frame, const Optics& optics);
+  Simulator(const FrameShape& frame, const ScanShape& scan, const Optics& optics);
 
   std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) override;
 
  private:
   FrameShape frame_;
-  std::vector<std::int16_t> scan_;   // One period of the sample, without noise.
+  std::unique_ptr<Scene> scene_;
   std::vector<std::int16_t> noise_;  // Each line adds a stretch of this, from a random start.
   std::vector<std::int16_t> line_;
   std::minstd_rand random_;

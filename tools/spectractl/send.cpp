@@ -64,7 +64,7 @@ void send(const Arguments& arguments) {
   const FrameShape& shape = settings.layout.frame;
   std::unique_ptr<FrameFeed> feed;
   if (file.empty()) {
-    feed = std::make_unique<Simulator>(shape, settings.source.optics);
+    feed = std::make_unique<Simulator>(shape, settings.layout.scan, settings.source.optics);
   } else {
     feed = std::make_unique<FileFeed>(file, shape, file_options);
   }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "offline/simulator/optics.hpp"
+
+namespace spectrad {
+
+/// Depth runs from 0 to 1 at the Nyquist frequency. Amplitude is in counts, and phase in turns.
+struct Reflector {
+  double depth;
+  double amplitude;
+  double phase;
+};
+
+/// The reference arm's counts at the source's peak. A real line's fringes ride on it.
+inline constexpr double kReferenceCounts = 2400;
+
+/// The light source's spectrum, with a peak of 1.
+inline Curve source_spectrum(int samples) {
+  return make_window(WindowKind::gaussian, samples, 0.3 * samples);
+}
+
+/// Computes interference fringes. Phases are 32-bit fractions of a turn, which wrap by themselves
+/// and index a table of cosines.
+class Fringes {
+ public:
+  Fringes(int samples, const Optics& optics);
+
+  /// Sums the fringes of all reflectors at each sample, delayed by `lag` turns.
+  std::vector<float> of(const std::vector<Reflector>& reflectors, double lag) const;
+
+ private:
+  static constexpr int kTableBits = 12;
+  static constexpr int kTableSize = 1 << kTableBits;
+
+  struct Pixel {
+    std::uint64_t wavenumber;  // The unit is 1/65,536 of a sample.
+    std::uint32_t dispersion;
+  };
+
+  std::vector<Pixel> pixels_;
+  std::array<float, kTableSize> cosines_{};
+};
+
+}  // namespace spectrad
