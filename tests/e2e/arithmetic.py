@@ -29,13 +29,17 @@ def polynomial(coefficients, samples):
     return np.polyval(coefficients[::-1], np.arange(samples) / (samples - 1))
 
 
-def expected(frame, window="hann", background=0, positions=None, cubic=True, phase=0, size=None):
+def transformed(frame, window="hann", background=0, positions=None, cubic=True, phase=0, size=None):
     lines = frame - np.asarray(background, float)
     if positions is not None:
         lines = resampled(lines, positions, cubic)
     if not isinstance(window, np.ndarray):
         window = scipy.signal.get_window(window, frame.shape[-1])
-    return np.abs(np.fft.fft(lines * window * np.exp(-1j * phase), size))
+    return np.fft.fft(lines * window * np.exp(-1j * phase), size)
+
+
+def expected(frame, *steps, **named_steps):
+    return np.abs(transformed(frame, *steps, **named_steps))
 
 
 def sharpness(half_spectra):
