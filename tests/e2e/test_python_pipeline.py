@@ -8,7 +8,9 @@ import pytest
 
 import spectrad
 from arithmetic import assert_close, assert_exact, expected, orders, random_frames
+from output_model import Model
 from programs import BIN, run
+from scans import names_of, noise
 
 pytestmark = pytest.mark.native  # The library is loaded into this very process.
 
@@ -101,6 +103,70 @@ def test_failures_say_what_to_change(monkeypatch):
         spectrad.Pipeline(settings())
 
 
+SCAN = {
+    "frame": {"lines": 6, "samples": 512, "format": "cu8"},
+    "scan": {"repeats": 2, "places": 2, "bidirectional": True},
+    "output": {"bins": "centred", "repeats": "mean", "scale": "db", "reference": 127.5},
+    "outputs": {
+        "iq": {"bins": [-9, 30], "value": "complex"},
+        "speed": {"value": "doppler", "average": 3, "type": "u8"},
+        "enface": {"repeats": "decorrelation", "project": "mean"},
+    },
+}
+SCAN_FRAMES = noise(8, SCAN["frame"])
+
+
+def check_outputs(given):
+    """`given` has what outputs() made of each of SCAN_FRAMES, as NumPy arrays."""
+    for name in names_of(SCAN):
+        model = Model(SCAN, name)
+        wanted = model.results(SCAN_FRAMES)
+        assert [number for number, results in enumerate(given) if name in results] == list(wanted)
+        for number, estimate in wanted.items():
+            model.check(given[number][name], estimate)
+
+
+def test_outputs_gives_by_name_the_results_that_are_due(engine):
+    pipeline = spectrad.Pipeline({**SCAN, "pipeline": engine})
+    assert pipeline.spectra_spec == ((6, 512, 2), np.uint8)
+    assert pipeline.result_specs == {
+        "default": ((6, 512), np.float32),
+        "iq": ((6, 39), np.complex64),
+        "speed": ((2, 512), np.uint8),
+        "enface": ((2, 6), np.float32),
+    }
+    check_outputs([pipeline.outputs(frame) for frame in SCAN_FRAMES])
+
+    out = {"iq": np.zeros((6, 45), "c8")[:, 1:40], "default": np.zeros((6, 512), "f4")}
+    assert pipeline.outputs(SCAN_FRAMES[0], out)["iq"] is out["iq"]
+    model = Model(SCAN, "iq")
+    model.check(out["iq"], model.place(SCAN_FRAMES[:1]))
+    assert not out["default"].any()
+    with pytest.raises(ValueError, match="'qi'.*'iq'"):
+        pipeline.outputs(SCAN_FRAMES[0], {"qi": out["iq"]})
+
+
+def test_a_call_gives_none_until_its_place_is_whole(engine):
+    pipeline, model = spectrad.Pipeline({**SCAN, "pipeline": engine}), Model(SCAN)
+    assert pipeline(SCAN_FRAMES[0]) is None
+    model.check(pipeline(SCAN_FRAMES[1]), model.place(SCAN_FRAMES[:2]))
+    assert pipeline(SCAN_FRAMES[2]) is None
+    pipeline.retune({**SCAN, "pipeline": engine})
+    assert pipeline(SCAN_FRAMES[3]) is None
+
+
+def test_a_frames_number_skips_lost_frames_or_begins_a_new_scan(engine):
+    pipeline, model = spectrad.Pipeline({**SCAN, "pipeline": engine}), Model(SCAN, "enface")
+    pipeline.set_frame_number(41)
+    given = [pipeline.outputs(frame) for frame in SCAN_FRAMES[:4]]
+    assert ["default" in results for results in given] == [False, False, True, False]
+    model.check(given[2]["enface"], model.picture({42: SCAN_FRAMES[1:3]}))
+    pipeline.set_frame_number(0)
+    check_outputs([pipeline.outputs(frame) for frame in SCAN_FRAMES])
+    with pytest.raises(ValueError, match="-1"):
+        pipeline.set_frame_number(-1)
+
+
 def test_threads_share_a_pipeline_and_make_their_own():
     shared = spectrad.Pipeline(settings())
 
@@ -182,6 +248,69 @@ def test_the_work_joins_the_current_stream(package, on_gpu):
     assert not package.to_host(out).any()
     launch()
     assert_exact(package.to_host(out), FRAME)
+
+
+def on_host(package, results):
+    return {name: package.to_host(result) for name, result in results.items()}
+
+
+@pytest.mark.parametrize("kind", ["fused", "cufft"])
+def test_all_outputs_stay_on_the_gpu(package, kind):
+    pipeline = spectrad.Pipeline({**SCAN, "pipeline": {"backend": "cuda", "engine": kind}})
+    with package.side_stream():
+        frames = [package.to_gpu(frame) for frame in SCAN_FRAMES]
+        pipeline.set_frame_number(7)
+        assert pipeline(frames[0]) is None
+        pipeline.set_frame_number(0)
+        given = [pipeline.outputs(frame) for frame in frames]
+        assert {type(result) for result in given[-1].values()} == {type(frames[0])}
+        check_outputs([on_host(package, results) for results in given])
+
+
+@pytest.mark.parametrize("kind", ["fused", "cufft"])
+def test_steps_across_lines_are_captured(package, kind):
+    sections = {
+        "frame": SCAN["frame"],
+        "pipeline": {"backend": "cuda", "engine": kind, "fixed_pattern": {"segments": 2}},
+        "scan": {"repeats": 2, "places": 2, "sinusoidal": True},
+        "outputs": {"iq": {"value": "complex"}, "speed": {"value": "doppler", "average": 3}},
+    }
+    pipeline, frames = spectrad.Pipeline(sections), noise(2, SCAN["frame"], segments=2)
+    spectra = package.to_gpu(frames[0])
+    out = {name: package.to_gpu(np.zeros(*spec)) for name, spec in pipeline.result_specs.items()}
+    launch = package.captured(lambda: pipeline.outputs(spectra, out))
+    assert not any(result.any() for result in on_host(package, out).values())
+    for frame in frames:
+        spectra[...] = package.to_gpu(frame)
+        launch()
+        for name, result in on_host(package, out).items():
+            model = Model(sections, name)
+            model.check(result, model.place([frame]))
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {"scan": {"bidirectional": True}},
+        {"scan": {"repeats": 2}, "output": {"repeats": "mean"}},
+        {"scan": {"places": 2}, "output": {"project": "max"}},
+    ],
+    ids=str,
+)
+def test_work_that_depends_on_the_frames_number_refuses_capture(package, sections):
+    sections = {"frame": SCAN["frame"], "pipeline": {"backend": "cuda"}, **sections}
+    pipeline, model = spectrad.Pipeline(sections), Model(sections)
+    frames = [package.to_gpu(frame) for frame in SCAN_FRAMES[:2]]
+    out = package.to_gpu(np.zeros(*pipeline.result_spec))
+
+    def refused():
+        with pytest.raises(ValueError, match="depends on the frame's number"):
+            pipeline(frames[0], out=out)
+        out[...] = 0  # so that the graph is not empty
+
+    package.captured(refused)
+    pipeline(frames[0])  # The refused call took no number.
+    model.check(package.to_host(pipeline(frames[1])), model.results(SCAN_FRAMES[:2])[1])
 
 
 def test_a_wrong_gpu_array_is_named(package, on_gpu):
