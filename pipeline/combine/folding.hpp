@@ -24,59 +24,101 @@ struct Folding {
 
 inline constexpr int kSumPlanes = 3;
 
-/// One value's way through the repeats. Returns the linear result if the frame ends its place.
-template <Repeats kRepeats>
-SPECTRAD_HOST_DEVICE Complex fold(const Folding& folding, int row, int column, Moments now) {
-  const Output& output = folding.output;
-  if constexpr (kRepeats == Repeats::each) {
-    return masked(output, now.power, value_of(output.value, now.power, {now.re, now.im}));
-  } else {
-    const std::size_t plane = static_cast<std::size_t>(folding.rows) * output.bins;
-    float* const sums = folding.sums + static_cast<std::size_t>(row) * output.bins + column;
-    const bool first = folding.repeat == 0;
-    const float weight = reciprocal(folding.repeat + 1.0F);
-    // Memory traffic is what this costs, so a plane that nothing needs is left alone.
-    const bool needs_power = kRepeats == Repeats::mean || output.mask_power > 0;
-    const bool needs_pair = kRepeats != Repeats::mean || output.value != ValueKind::magnitude;
-    float power = first || !needs_power ? 0 : sums[0];
-    float a = first || !needs_pair ? 0 : sums[plane];
-    float b = first || !needs_pair ? 0 : sums[2 * plane];
+/// One value's running sums. What `a` and `b` are depends on the kind of repeats.
+struct Sums {
+  float power;  ///< The mean so far.
+  float a;
+  float b;
+};
 
-    power += weight * (now.power - power);
+/// One row's way through the repeats. Reading is a call of its own, so that a kernel can have
+/// several reads in flight.
+template <Repeats kRepeats>
+class RowFold {
+ public:
+  SPECTRAD_HOST_DEVICE RowFold(const Folding& folding, int row) : folding_(folding) {
+    if constexpr (kRepeats != Repeats::each) {
+      const std::size_t bins = folding.output.bins;
+      powers_ = folding.sums + bins * row;
+      as_ = powers_ + bins * folding.rows;
+      bs_ = as_ + bins * folding.rows;
+    }
+  }
+
+  SPECTRAD_HOST_DEVICE Sums read(int column) const {
+    const int frames = folding_.repeat;
+    return {keeps_power(frames) ? powers_[column] : 0, keeps_a(frames) ? as_[column] : 0,
+            keeps_b(frames) ? bs_[column] : 0};
+  }
+
+  /// For any frame but a place's last.
+  SPECTRAD_HOST_DEVICE void keep(int column, Sums before, Moments now) const {
+    const Sums sums = add(before, now);
+    const int frames = folding_.repeat + 1;
+    if (keeps_power(frames)) powers_[column] = sums.power;
+    if (keeps_a(frames)) as_[column] = sums.a;
+    if (keeps_b(frames)) bs_[column] = sums.b;
+  }
+
+  /// For a place's last frame. Returns the linear result.
+  SPECTRAD_HOST_DEVICE Complex finish(Sums before, Moments now) const {
+    const Output& output = folding_.output;
+    const Sums sums = add(before, now);
+    if constexpr (kRepeats == Repeats::deviation) {
+      return masked(output, sums.power, {square_root(weight() * sums.b), 0});
+    } else if constexpr (kRepeats == Repeats::decorrelation) {
+      return masked(output, sums.power, {sums.b * reciprocal(folding_.repeat), 0});
+    } else {
+      return masked(output, sums.power, value_of(output.value, sums.power, {sums.a, sums.b}));
+    }
+  }
+
+ private:
+  // Memory traffic is what a fold costs, so a plane is left alone unless it holds something that is
+  // needed after so many frames.
+  SPECTRAD_HOST_DEVICE bool keeps_power(int frames) const {
+    return kRepeats != Repeats::each && frames > 0 &&
+           (kRepeats == Repeats::mean || folding_.output.mask_power > 0);
+  }
+  SPECTRAD_HOST_DEVICE bool keeps_a(int frames) const {
+    return kRepeats != Repeats::each && frames > 0 &&
+           (kRepeats != Repeats::mean || folding_.output.value != ValueKind::magnitude);
+  }
+  SPECTRAD_HOST_DEVICE bool keeps_b(int frames) const {
+    return keeps_a(frames) && (kRepeats == Repeats::mean || frames > 1);
+  }
+
+  /// This frame's share of a mean over the frames so far.
+  SPECTRAD_HOST_DEVICE float weight() const { return reciprocal(folding_.repeat + 1.0F); }
+
+  SPECTRAD_HOST_DEVICE Sums add(Sums sums, Moments now) const {
+    if constexpr (kRepeats == Repeats::each) return {now.power, now.re, now.im};
+    sums.power += weight() * (now.power - sums.power);
     if constexpr (kRepeats == Repeats::mean) {
-      a += weight * (now.re - a);
-      b += weight * (now.im - b);
+      sums.a += weight() * (now.re - sums.a);
+      sums.b += weight() * (now.im - sums.b);
     } else if constexpr (kRepeats == Repeats::deviation) {
       // Welford's method: a is the mean magnitude, and b the sum of squared deviations from it.
-      const float step = square_root(now.power) - a;
-      a += weight * step;
-      b += (1 - weight) * step * step;
+      const float step = square_root(now.power) - sums.a;
+      sums.a += weight() * step;
+      sums.b += (1 - weight()) * step * step;
     } else {
       // a is the previous magnitude. 1 - 2xy / (x^2 + y^2) is summed as (x - y)^2 / (x^2 + y^2),
       // which stays accurate near 0.
       const float level = square_root(now.power);
-      const float both = a * a + level * level;
-      if (!first && !(both < FLT_MIN)) b += (level - a) * (level - a) * reciprocal(both);
-      a = level;
+      const float both = sums.a * sums.a + now.power;
+      const float step = level - sums.a;
+      if (folding_.repeat > 0 && !(both < FLT_MIN)) sums.b += step * step * reciprocal(both);
+      sums.a = level;
     }
-
-    if (!folding.ends_place) {
-      if (needs_power) sums[0] = power;
-      if (needs_pair) {
-        sums[plane] = a;
-        sums[2 * plane] = b;
-      }
-      return {};
-    }
-    if constexpr (kRepeats == Repeats::mean) {
-      return masked(output, power, value_of(output.value, power, {a, b}));
-    } else if constexpr (kRepeats == Repeats::deviation) {
-      return masked(output, power, {square_root(weight * b), 0});
-    } else {
-      return masked(output, power, {b * reciprocal(folding.repeat), 0});
-    }
+    return sums;
   }
-}
+
+  const Folding& folding_;
+  float* powers_ = nullptr;
+  float* as_ = nullptr;
+  float* bs_ = nullptr;
+};
 
 /// Joins two parts of a row's projection. Values are never negative, so 0 is the empty part. NaN
 /// passes through.

@@ -29,25 +29,31 @@ void average_strip(const Averaging& averaging, int row, int first) {
   }
 }
 
+/// With its own copy of `folding`, the compiler can see that no store changes that.
 template <MomentSource::Holds kHolds, Repeats kRepeats>
-void fold_row(const Folding& folding, int row) {
+void fold_row(const Folding folding, int row) {
   const MomentRow<kHolds> moments(folding.source, row);
-  const bool projects = folding.projection != Projection::none;
-  float joined = 0;
-  // A mean is summed strip by strip, which keeps a long row's sum accurate.
-  for (int first = 0; first < folding.output.bins; first += kStrip) {
-    float strip = 0;
-    for (int column = first; column < std::min(first + kStrip, folding.output.bins); ++column) {
-      const Complex value = fold<kRepeats>(folding, row, column, moments[column]);
-      if (projects) {
-        strip = project(folding.projection, strip, value.re);
-      } else if (folding.ends_place) {
-        store_value(folding.output, row, column, value);
+  const RowFold<kRepeats> fold(folding, row);
+  const int bins = folding.output.bins;
+  const auto value_at = [&](int column) { return fold.finish(fold.read(column), moments[column]); };
+  if (!folding.ends_place) {
+    for (int column = 0; column < bins; ++column)
+      fold.keep(column, fold.read(column), moments[column]);
+  } else if (folding.projection == Projection::none) {
+    for (int column = 0; column < bins; ++column)
+      store_value(folding.output, row, column, value_at(column));
+  } else {
+    // A mean is summed strip by strip, which keeps a long row's sum accurate.
+    float joined = 0;
+    for (int first = 0; first < bins; first += kStrip) {
+      float strip = 0;
+      for (int column = first; column < std::min(first + kStrip, bins); ++column) {
+        strip = project(folding.projection, strip, value_at(column).re);
       }
+      joined = project(folding.projection, joined, strip);
     }
-    joined = project(folding.projection, joined, strip);
+    store_projection(folding, row, joined);
   }
-  if (projects && folding.ends_place) store_projection(folding, row, joined);
 }
 
 }  // namespace

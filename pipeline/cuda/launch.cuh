@@ -11,7 +11,12 @@ cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStr
                    const Arguments&... arguments) {
   return [&](Parameters... parameters) {
     void* addresses[]{&parameters...};
-    return cudaLaunchKernel(kernel, grid, block, addresses, 0, stream);
+#ifdef __NVCC__  // CUDA 12.1's typed overload does not take a pointer to a function.
+    const auto* const entry = reinterpret_cast<const void*>(kernel);
+#else
+    const auto entry = kernel;
+#endif
+    return cudaLaunchKernel(entry, grid, block, addresses, 0, stream);
   }(arguments...);
 }
 

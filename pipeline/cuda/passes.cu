@@ -11,6 +11,7 @@ namespace {
 
 constexpr int kLanes = 32;
 constexpr int kThreads = 256;
+constexpr int kFoldThreads = 128;
 constexpr int kMostSegmentsAtOnce = 16;
 
 int blocks_for(int items, int items_a_block) {
@@ -65,32 +66,61 @@ __global__ void __launch_bounds__(kThreads) average_kernel(Averaging averaging) 
       1.0F / count * sum.sum();
 }
 
-/// A block takes one row.
-template <MomentSource::Holds kHolds, Repeats kRepeats>
-__global__ void __launch_bounds__(kThreads) fold_kernel(Folding folding) {
-  __shared__ float of_warp[kThreads / kLanes];
-  const int row = blockIdx.x;
-  const MomentRow<kHolds> moments(folding.source, row);
-  const bool projects = folding.projection != Projection::none;
-  float joined = 0;
-  for (int column = threadIdx.x; column < folding.output.bins; column += blockDim.x) {
-    const Complex value = spectrad::fold<kRepeats>(folding, row, column, moments[column]);
-    if (!folding.ends_place) continue;
-    if (projects) {
-      joined = project(folding.projection, joined, value.re);
-    } else {
-      store_value(folding.output, row, column, value);
+/// Calls `action(column, sums, moments)` for this thread's columns. It reads several before it
+/// writes any, so that their loads overlap.
+template <class Row, class Fold, class Action>
+__device__ __forceinline__ void for_each_column(int columns, const Row& moments, const Fold& fold,
+                                                Action action) {
+  constexpr int kBatch = 4;
+#pragma unroll 1
+  for (int first = threadIdx.x; first < columns; first += kBatch * kFoldThreads) {
+    Sums sums[kBatch]{};
+    Moments now[kBatch]{};
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      const int column = first + i * kFoldThreads;
+      if (column >= columns) continue;
+      sums[i] = fold.read(column);
+      now[i] = moments[column];
+    }
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) {
+      const int column = first + i * kFoldThreads;
+      if (column < columns) action(column, sums[i], now[i]);
     }
   }
-  if (!projects || !folding.ends_place) return;
+}
 
+/// A block takes one row.
+template <MomentSource::Holds kHolds, Repeats kRepeats>
+__global__ void __launch_bounds__(kFoldThreads) fold_kernel(Folding folding) {
+  __shared__ float of_warp[kFoldThreads / kLanes];
+  const int row = blockIdx.x;
+  const int bins = folding.output.bins;
+  const MomentRow<kHolds> moments(folding.source, row);
+  const RowFold<kRepeats> fold(folding, row);
+  if (kRepeats != Repeats::each && !folding.ends_place) {
+    return for_each_column(bins, moments, fold, [&](int column, Sums sums, Moments now) {
+      fold.keep(column, sums, now);
+    });
+  }
+  if (folding.projection == Projection::none) {
+    return for_each_column(bins, moments, fold, [&](int column, Sums sums, Moments now) {
+      store_value(folding.output, row, column, fold.finish(sums, now));
+    });
+  }
+
+  float joined = 0;
+  for_each_column(bins, moments, fold, [&](int /*column*/, Sums sums, Moments now) {
+    joined = project(folding.projection, joined, fold.finish(sums, now).re);
+  });
   for (int step = kLanes / 2; step > 0; step /= 2) {
     joined = project(folding.projection, joined, __shfl_xor_sync(~0U, joined, step));
   }
   if (threadIdx.x % kLanes == 0) of_warp[threadIdx.x / kLanes] = joined;
   __syncthreads();
   if (threadIdx.x != 0) return;
-  for (unsigned warp = 1; warp < blockDim.x / kLanes; ++warp) {
+  for (int warp = 1; warp < kFoldThreads / kLanes; ++warp) {
     joined = project(folding.projection, joined, of_warp[warp]);
   }
   store_projection(folding, row, joined);
@@ -123,11 +153,9 @@ void CudaPasses::average(const Averaging& averaging) {
 }
 
 void CudaPasses::fold(const Folding& folding) {
-  // With several values for each thread, the work of finding its row counts for less.
-  const int threads = std::min(kThreads, kLanes * blocks_for(folding.output.bins, 8 * kLanes));
   with_variant(folding, [&](auto holds, auto repeats) {
     const auto kernel = fold_kernel<decltype(holds)::value, decltype(repeats)::value>;
-    SPECTRAD_CHECK(launch(kernel, folding.rows, threads, stream_, folding));
+    SPECTRAD_CHECK(launch(kernel, folding.rows, kFoldThreads, stream_, folding));
   });
 }
 

@@ -15,6 +15,7 @@ class Transform {
  public:
   virtual ~Transform() = default;
 
+  /// There must be an output.
   virtual void enqueue(const Steps& steps, InputView input, const Outputs& outputs,
                        cudaStream_t stream) = 0;
 };

@@ -31,4 +31,5 @@ with spectrad.connect(publisher, timeout=1) as frames, spectrad.Sender(source) a
         sys.exit("no frame came back")
 
 assert set(10 + magnitudes[:, 10:1024].argmax(axis=1)) == {PEAK}
+assert np.array_equal(spectrad.Pipeline()(tone), magnitudes)
 print(f"spectrad {importlib.metadata.version('spectrad')} for Python finds the tone")

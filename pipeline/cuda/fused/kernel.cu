@@ -40,7 +40,7 @@ Stores stores_for(const Steps& steps, const Outputs& outputs) {
 
 template <class Group>
 __global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>())
-    fused_kernel(Steps steps, Twiddles twiddles, InputView input, Outputs outputs, Stores stores) {
+    fused_kernel(Steps steps, Twiddles twiddles, InputView input, Stores stores, Outputs outputs) {
   __shared__ typename Group::Tile tiles[Group::kGroupsInBlock];
   const int group_number = Group::kGroupsInBlock == 1 ? 0 : threadIdx.x / Group::kThreads;
   const Group group{static_cast<int>(threadIdx.x % Group::kThreads), &tiles[group_number]};
@@ -58,12 +58,18 @@ __global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>()
     if (!stores.plain) return store_real_bins(group, twiddles.split, held, outputs, line);
     stage_real_magnitudes(group, stores.upper_half, twiddles.split, held);
   }
+  // The first output is read before the loop, where its address is a constant and costs no wait.
+  Output output = outputs[0];
 #pragma unroll 1
-  for (int i = 0; i < outputs.size(); ++i) store_row(group, outputs[i], line);
+  for (int next = 1;; ++next) {
+    store_row(group, output, line);
+    if (next == outputs.size()) return;
+    output = outputs[next];
+  }
 }
 
 struct Variant {
-  void (*kernel)(Steps, Twiddles, InputView, Outputs, Stores);
+  void (*kernel)(Steps, Twiddles, InputView, Stores, Outputs);
   int block_threads;
   int lines_in_block;
 };
@@ -104,7 +110,7 @@ cudaError_t launch(const Steps& steps, const Twiddles& twiddles, InputView input
   if (chosen.kernel == nullptr) return cudaErrorInvalidValue;
   const int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
   return cuda::launch(chosen.kernel, blocks, chosen.block_threads, stream, steps, twiddles, input,
-                      outputs, stores_for(steps, outputs));
+                      stores_for(steps, outputs), outputs);
 }
 
 }  // namespace spectrad::cuda::fused

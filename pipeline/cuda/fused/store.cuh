@@ -65,7 +65,7 @@ __device__ __forceinline__ void store_packs(const Group& group, const Output& ou
                                             Finish finish) {
   const auto* const kept =
       reinterpret_cast<const Pack<float, kWidth>*>(group.floats() + output.first_bin);
-#pragma unroll 8
+#pragma unroll(2 * kWidth)
   for (int i = group.thread; i < output.bins / kWidth; i += Group::kThreads) {
     const Pack<float, kWidth> levels = kept[i];
     Pack<Stored, kWidth> values;
