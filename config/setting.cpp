@@ -38,6 +38,7 @@ std::vector<std::string> Setting::keys(const std::string& accepted) const {
   if (given() && !is_map()) expected(accepted);
   node_->kind = Node::Kind::map;
   std::vector<std::string> names;
+  names.reserve(node_->children.size());
   for (const Node& child : node_->children) names.push_back(child.name);
   return names;
 }

@@ -35,6 +35,7 @@ const std::byte* Pipeline::results() const {
 
 std::vector<std::string> Pipeline::outputs() const {
   std::vector<std::string> names;
+  names.reserve(state_->layout().outputs.size());
   for (const OutputShape& shape : state_->layout().outputs) names.push_back(shape.name);
   return names;
 }

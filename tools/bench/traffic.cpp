@@ -99,6 +99,7 @@ Timing Arrivals::throughput(std::string name) const {
 Timing Arrivals::latency(std::string name) const {
   const auto microseconds = [&](auto span_ns) {
     std::vector<double> spans;
+    spans.reserve(headers.size());
     for (std::size_t i = 0; i < headers.size(); ++i)
       spans.push_back(to_seconds(span_ns(headers[i], times_ns[i])) * 1e6);
     return spans;
