@@ -38,7 +38,7 @@ std::string describe_pipeline(const EmbeddedPipeline& pipeline) {
   }
   return nlohmann::json{
       {"engine", pipeline.engine().description()},
-      {"device", pipeline.device() ? nlohmann::json(*pipeline.device()) : nullptr},
+      {"device", pipeline.device() ? nlohmann::json(*pipeline.device()) : nlohmann::json()},
       {"spectra", describe_array(spectra_array(layout.frame))},
       {"outputs", outputs}}
       .dump();
