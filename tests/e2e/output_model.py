@@ -149,8 +149,13 @@ class Model:
         assert len(frames) == self.frames_in_place
         both = np.broadcast_arrays(*self.combined(frames, number))
         if self.output["mask"] != "none":
-            kept = self.levels(frames, number) >= self.output["mask"]
-            both = [np.where(kept, part, 0) for part in both]
+            values, slack = both
+            margin = self.levels(frames, number) - self.output["mask"]
+            either_way = np.abs(margin) < 1e-3
+            both = [
+                np.where(margin >= 0, values, 0),
+                np.where(either_way, slack + np.abs(values), np.where(margin >= 0, slack, 0)),
+            ]
         if self.output["project"] != "none":
             project = {"mean": np.mean, "max": np.max}[self.output["project"]]
             both = [project(part, axis=1)[np.newaxis] for part in both]
