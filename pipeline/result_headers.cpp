@@ -41,6 +41,11 @@ std::optional<FrameHeader> ResultHeaders::next(const Layout& layout, const Table
   }
   if (!plan.gives_result(layout, output)) return std::nullopt;
   describe_output(layout, tables, output, header);
+  const OutputShape& shape = layout.outputs[output];
+  if (shape.average > 1) header.add(ResultFlag::averaged);
+  if (shape.projection != Projection::none) header.add(ResultFlag::projected);
+  if (shape.repeats == Repeats::decorrelation) header.add(ResultFlag::decorrelation);
+  if (shape.repeats != Repeats::each) header.set_repeats(layout.scan.repeats);
   return header;
 }
 

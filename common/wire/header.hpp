@@ -25,6 +25,11 @@ constexpr bool is_angle(ValueKind kind) {
   return kind == ValueKind::phase || kind == ValueKind::doppler;
 }
 
+/// Whether a result is the picture of a whole volume, with a row for each place.
+inline bool is_en_face(const FrameHeader& header) {
+  return header.has(ResultFlag::projected) && header.rows > 1;
+}
+
 /// The size of one value, or 0 where the header does not say.
 constexpr std::size_t value_bytes(ValueType type) {
   switch (type) {

@@ -14,6 +14,13 @@ enum class ValueType : std::uint8_t { spectra = 0, u8 = 1, u16 = 2, f32 = 3, c64
 /// What a result says of each bin, as an output's `value` names it. Angles are in radians.
 enum class ValueKind : std::uint8_t { magnitude = 0, complex = 1, phase = 2, doppler = 3 };
 
+/// Steps that change what a result's rows and values mean. Each is a bit of one byte of the header.
+enum class ResultFlag : std::uint8_t {
+  averaged = 1,      ///< A row comes from several lines.
+  projected = 2,     ///< A row is a place, and a column is a row of its cross-section.
+  decorrelation = 4  ///< The values are no magnitudes, but lie from 0 to 1.
+};
+
 enum class Scale : std::uint8_t { linear = 0, db = 1 };
 
 enum class EngineKind : std::uint8_t { cpu = 0, cufft = 1, fused = 2 };
@@ -58,10 +65,15 @@ struct FrameHeader {
   std::uint64_t volume() const { return reserved_field<std::uint64_t>(0); }
   std::uint32_t place() const { return reserved_field<std::uint32_t>(8); }
   ValueKind value() const { return reserved_field<ValueKind>(12); }
+  bool has(ResultFlag flag) const { return (reserved[13] & static_cast<std::uint8_t>(flag)) != 0; }
+  /// How many frames of each place were combined into this result, or 0 if they were not.
+  std::uint16_t repeats() const { return reserved_field<std::uint16_t>(14); }
 
   void set_volume(std::uint64_t number) { std::memcpy(&reserved[0], &number, sizeof number); }
   void set_place(std::uint32_t number) { std::memcpy(&reserved[8], &number, sizeof number); }
   void set_value(ValueKind kind) { reserved[12] = static_cast<std::uint8_t>(kind); }
+  void add(ResultFlag flag) { reserved[13] |= static_cast<std::uint8_t>(flag); }
+  void set_repeats(std::uint16_t count) { std::memcpy(&reserved[14], &count, sizeof count); }
 
  private:
   template <class Field>
