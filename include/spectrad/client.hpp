@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -33,7 +34,8 @@ class ReceivedFrame {
   /// header().payload_bytes of them, row after row.
   const std::byte* data() const { return payload_.get(); }
 
-  /// The payload as float, std::uint16_t or std::uint8_t, whichever header().type says.
+  /// The payload as float, std::complex<float>, std::uint16_t or std::uint8_t, whichever
+  /// header().type says.
   template <class Value>
   const Value* values() const {
     return reinterpret_cast<const Value*>(data());
@@ -75,7 +77,7 @@ class Sender {
   struct Options {
     std::uint32_t lines = 1000;
     std::uint32_t samples = 2048;
-    std::uint32_t bits_per_sample = 16;
+    std::uint32_t bits_per_sample = 16;  ///< An I/Q sample counts both of its parts.
     Framing framing = Framing::raw;
     std::chrono::milliseconds wait{};     ///< How long to try if nothing listens.
     std::uint32_t datagram_bytes = 1472;  ///< On UDP, with its header. 8972 suits jumbo frames.

@@ -1,4 +1,4 @@
-"""Saves frames with their numbers and tags: record.py URL COUNT FILE.npz"""
+"""Saves frames with their numbers, tags and places: record.py URL COUNT FILE.npz"""
 
 import itertools
 import sys
@@ -16,5 +16,7 @@ np.savez(
     magnitudes=[frame.array for frame in kept],
     sequence=[frame.sequence for frame in kept],
     tag=[frame.tag for frame in kept],
+    volume=[frame.volume for frame in kept],
+    place=[frame.place for frame in kept],
 )
 print(f"saved {len(kept)} frames, lost {sum(frame.dropped + frame.skipped for frame in kept)}")

@@ -15,7 +15,7 @@ from ._errors import (
     Timeout,
 )
 from ._frame import Frame, Latency
-from ._header import Header
+from ._header import Header, Value
 from ._messages import pack, unpack
 from ._pipeline import ArraySpec, Pipeline
 from ._receiver import Receiver, connect
@@ -36,6 +36,7 @@ __all__ = [
     "Receiver",
     "Sender",
     "Timeout",
+    "Value",
     "connect",
     "pack",
     "unpack",

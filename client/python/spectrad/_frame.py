@@ -10,7 +10,7 @@ from ._header import Header
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-_DTYPES = {1: "u1", 2: "<u2", 3: "<f4"}
+_DTYPES = {1: "u1", 2: "<u2", 3: "<f4", 4: "<c8"}
 
 
 class Latency(NamedTuple):
@@ -42,7 +42,8 @@ class Frame:
         self.header = header
         self.leased = leased
         #: Frames missing before this one for any other reason than `dropped`: lost on the way to
-        #: the daemon, left out by `every`, or sent during a reconnection.
+        #: the daemon, left out by `every`, or sent during a reconnection. Where an output combines
+        #: frames, this counts its results: places, or volumes.
         self.skipped = 0
         self._array: NDArray[Any] | None = array
         self._arrived_ns = time.monotonic_ns()
@@ -52,7 +53,7 @@ class Frame:
 
     @property
     def array(self) -> NDArray[Any]:
-        """Lines x bins, or lines x samples."""
+        """Lines x bins, lines x samples, or for an en-face picture places x lines."""
         if self._array is None:
             raise ValueError(f"frame {self.sequence} has been released")
         return self._array
@@ -69,6 +70,21 @@ class Frame:
     def generation(self) -> int:
         """Of the settings that made this frame."""
         return self.header.generation
+
+    @property
+    def volume(self) -> int:
+        """Of the scan, or 0 without one."""
+        return self.header.volume
+
+    @property
+    def place(self) -> int:
+        """In its volume, or 0 without a scan."""
+        return self.header.place
+
+    @property
+    def value(self) -> int:
+        """What the array holds. It compares equal to a member of `Value`."""
+        return self.header.value
 
     @property
     def dropped(self) -> int:
@@ -130,5 +146,5 @@ def shaped(
     else:  # the header does not give the format of spectra
         dtype = "<u2" if header.payload_bytes == 2 * values else "u1"
     array = payload.view(dtype)
-    is_iq = array.size == 2 * values and array.itemsize == 2
+    is_iq = array.size == 2 * values and array.itemsize <= 2
     return array.reshape((header.rows, -1, 2) if is_iq else (header.rows, -1))

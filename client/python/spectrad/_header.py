@@ -1,18 +1,37 @@
 from __future__ import annotations
 
+import enum
 import struct
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._errors import ProtocolError
 
 MAGIC = b"SPCT"
 MAX_FRAME_BYTES = 1 << 30
-LAYOUT = struct.Struct("<4sHHQQIIBBBxIIIQQQQQQQffIIIIQQ16x")
+LAYOUT = struct.Struct("<4sHHQQIIBBBxIIIQQQQQQQffIIIIQQ16s")
+_TAIL = struct.Struct("<QIBBH")
+COMPLEX64 = 4
+_PROJECTED, _DECORRELATION = 2, 4
 
 
-class Header(NamedTuple):
-    """The native header's fields, as docs/protocol.md explains them."""
+class Value(enum.IntEnum):
+    """What a result says of each bin, as its output's `value` names it. Angles are in radians."""
 
+    MAGNITUDE = 0
+    COMPLEX = 1
+    PHASE = 2
+    DOPPLER = 3
+
+
+class _Tail(NamedTuple):
+    volume: int = 0
+    place: int = 0
+    value: int = Value.MAGNITUDE
+    flags: int = 0
+    repeats: int = 0
+
+
+class _Fields(NamedTuple):
     magic: bytes = MAGIC
     version: int = 1
     header_bytes: int = LAYOUT.size
@@ -43,9 +62,68 @@ class Header(NamedTuple):
     stream_id: int = 0
 
 
+class Header(_Fields):
+    """The native header's fields, as docs/protocol.md explains them.
+
+    Those after `stream_id` are attributes only, so that the tuple's length never changes.
+    """
+
+    _tail = _Tail()
+
+    @property
+    def volume(self) -> int:
+        return self._tail.volume
+
+    @property
+    def place(self) -> int:
+        return self._tail.place
+
+    @property
+    def value(self) -> int:
+        """It compares equal to a member of `Value`."""
+        return self._tail.value
+
+    @property
+    def repeats(self) -> int:
+        """How many frames of each place were combined into this result, or 0 if they were not."""
+        return self._tail.repeats
+
+    @property
+    def projected(self) -> bool:
+        """Whether a row is a place, and a column a row of its cross-section: the en-face view."""
+        return bool(self._tail.flags & _PROJECTED)
+
+    @property
+    def decorrelation(self) -> bool:
+        """Whether the values are decorrelation, from 0 to 1, instead of magnitudes."""
+        return bool(self._tail.flags & _DECORRELATION)
+
+    def _replace(self, **fields: Any) -> Header:
+        header = super()._replace(**fields)
+        header._tail = self._tail
+        return header
+
+
+def as_complex(header: Header) -> Header:
+    """The same header, for a payload of complex64."""
+    header = header._replace(type=COMPLEX64)
+    header._tail = _Tail(value=Value.COMPLEX)
+    return header
+
+
+def results_between(earlier: Header, later: Header) -> int:
+    """How many results were due between two of one stream. A result's own frames are no gap."""
+    if later.sequence <= earlier.sequence:
+        return 0
+    # A picture that lacks its last places has an earlier sequence, so volumes are counted instead.
+    if later.projected and later.rows > 1:
+        return max(later.volume - earlier.volume - 1, 0)
+    return (later.sequence - earlier.sequence - 1) // max(later.repeats, 1)
+
+
 def encode(header: Header) -> bytes:
     try:
-        return LAYOUT.pack(*header)
+        return LAYOUT.pack(*header, _TAIL.pack(*header._tail))
     except struct.error:
         raise ValueError("sequence, tag and source_ns are integers from 0 to 2**64 - 1") from None
 
@@ -56,13 +134,15 @@ def decode(data: bytes | bytearray | memoryview) -> Header:
         raise ProtocolError(
             f"expected a header that begins {MAGIC!r}, got {bytes(data[:4])!r}; {hint}"
         )
-    header = Header._make(LAYOUT.unpack_from(data))
+    *fields, tail = LAYOUT.unpack_from(data)
+    header = Header._make(fields)
+    header._tail = _Tail._make(_TAIL.unpack(tail))
     if header.version != 1 or header.header_bytes < LAYOUT.size:
         raise ProtocolError(
             f"cannot read a version {header.version} header of {header.header_bytes} bytes"
         )
     size, values = header.payload_bytes, header.rows * header.columns
-    wanted = {0: size, 1: values, 2: 2 * values, 3: 4 * values}.get(header.type)
+    wanted = {0: size, 1: values, 2: 2 * values, 3: 4 * values, 4: 8 * values}.get(header.type)
     if not (values and 0 < size <= MAX_FRAME_BYTES and size == wanted and size % header.rows == 0):
         raise ProtocolError(
             f"{header.rows} x {header.columns} values of type {header.type} cannot be {size} bytes"

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._errors import ProtocolError
 from ._frame import Frame, shaped
-from ._header import MAX_FRAME_BYTES, Header, decode, encode
+from ._header import MAX_FRAME_BYTES, Header, as_complex, decode, encode
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -22,9 +22,11 @@ def describe(
     array = np.ascontiguousarray(spectra)
     if array.dtype.str not in ("|u1", "<u2", ">u2", "<i2", ">i2", "<f4"):
         raise TypeError(f"spectra are uint8, uint16, int16 or float32, not {array.dtype}")
-    is_iq = array.shape[2:] == (2,) and array.dtype.str == "<i2"
+    is_iq = array.shape[2:] == (2,) and array.dtype.str in ("<i2", "|u1")
     if array.ndim != 2 and not is_iq:
-        raise ValueError(f"a frame is lines x samples, or x 2 for int16 I/Q, not {array.shape}")
+        raise ValueError(
+            f"a frame is lines x samples, or x 2 for int16 or uint8 I/Q, not {array.shape}"
+        )
     if not 0 < array.nbytes <= MAX_FRAME_BYTES:
         raise ValueError(f"a frame has 1 byte to 1 GiB, not {array.nbytes} bytes")
     header = Header(
@@ -46,8 +48,16 @@ def pack(
     source_ns: int | None = None,
     samples: int | None = None,
 ) -> list[bytes | memoryview]:
-    """The two parts of a native frame, for `send_multipart`. See `Sender` for the arguments."""
-    header, payload = describe(spectra, sequence, tag, source_ns, samples)
+    """The two parts of a native frame, for `send_multipart`. See `Sender` for the arguments.
+
+    It also packs complex64, as a complex result for `unpack`. No source takes that as spectra.
+    """
+    array = np.ascontiguousarray(spectra)
+    if array.dtype.str == "<c8" and array.ndim == 2:
+        header, payload = describe(array.view("<f4"), sequence, tag, source_ns, array.shape[1])
+        header = as_complex(header)
+    else:
+        header, payload = describe(array, sequence, tag, source_ns, samples)
     return [encode(header), payload]
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ._errors import ConnectError, Disconnected, ProtocolError, Timeout
 from ._frame import Frame
-from ._header import Header
+from ._header import Header, results_between
 from ._inflows import ShmInflow, StreamInflow
 from ._link import Link, deadline_after, parse_url
 
@@ -117,7 +117,7 @@ class Receiver:
     def _counted(self, frame: Frame) -> Frame:
         last, self._last = self._last, frame.header
         if last is not None and last.stream_id == frame.header.stream_id:
-            frame.skipped = max(frame.sequence - last.sequence - 1 - frame.dropped, 0)
+            frame.skipped = max(results_between(last, frame.header) - frame.dropped, 0)
         return frame
 
 
@@ -133,6 +133,7 @@ def connect(
 
     Times are in seconds, and None is for ever. `timeout` bounds the wait for each frame, and `wait`
     that for a daemon that is not up yet. With `reconnect` the stream never ends: it carries on when
-    the daemon is back. `spectra_dtype` is for a publisher of spectra that are not uint16 or uint8.
+    the daemon is back. `spectra_dtype` is for a publisher of spectra that are not uint16 or uint8,
+    and for I/Q: int16 for ci16le, and uint8 for cu8.
     """
     return Receiver(url, timeout, wait, reconnect, spectra_dtype)
