@@ -1,5 +1,5 @@
 spectrad_layer(imaging
   SOURCES calibration.cpp dispersion_search.cpp line_set.cpp picture.cpp preview.cpp raw_line.cpp
-          sharpness.cpp
-  USES base pipeline
+          sharpness.cpp snapshot.cpp
+  USES base wire pipeline
   LIBRARIES PNG::PNG)

@@ -48,6 +48,8 @@ double rounded(double value) {
 Calibration calibrate_lines(const LineSet& lines, Tuning tuning, const OnProgress& on_progress) {
   const LineSet usable = lines.unsaturated();
   if (usable.size() == 0) throw bad_settings("every line of the recording holds a NaN or infinity");
+  // These lines are no frame. Removing their fixed pattern would also remove a still sample.
+  tuning.pattern_segments = 0;
   SharpnessMeter meter(usable);
   Calibration result;
   result.saturated_lines = lines.size() - usable.size();

@@ -1,5 +1,6 @@
 #include <spdlog/fmt/fmt.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/base/text.hpp"
@@ -43,6 +44,17 @@ double bytes_sent_out(const Settings& settings) {
   return bytes;
 }
 
+/// The size of the largest result that is published, or with no such publisher the default
+/// output's.
+std::size_t largest_result_bytes(const Settings& settings) {
+  std::size_t bytes = 0;
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (publisher.data == Data::spectra) continue;
+    bytes = std::max(bytes, settings.layout.result_bytes(publisher.output));
+  }
+  return bytes > 0 ? bytes : settings.layout.result_bytes();
+}
+
 /// Returns the `every` settings that divide the outgoing traffic by `factor`.
 std::vector<std::string> decimation(const Settings& settings, double factor) {
   std::vector<std::string> assignments;
@@ -62,7 +74,7 @@ void check_link(const Setup& setup, const std::string& name, double megabits, do
   const Settings& settings = setup.settings;
   const double bytes_a_second = megabits * 1e6 / 8 * (mtu - kHeaderBytes) / (mtu + kEthernetBytes);
   const double in = bytes_a_second / static_cast<double>(settings.layout.frame.bytes());
-  const double out = bytes_a_second / static_cast<double>(settings.layout.result_bytes());
+  const double out = bytes_a_second / static_cast<double>(largest_result_bytes(settings));
   const std::string text =
       fmt::format("{} at {:g} Mb/s, MTU {:g}, carries {:.1f} frames/s in and {:.1f} results/s out",
                   name, megabits, mtu, in, out);

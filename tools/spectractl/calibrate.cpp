@@ -1,4 +1,5 @@
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
 
@@ -7,6 +8,7 @@
 #include "common/wire/npy.hpp"
 #include "offline/files/new_file.hpp"
 #include "pipeline/imaging/calibration.hpp"
+#include "pipeline/tables.hpp"
 #include "tools/spectractl/commands.hpp"
 #include "tools/spectractl/flags.hpp"
 
@@ -57,13 +59,30 @@ void report(const Calibration& result, const Settings& settings) {
                            result.sharpness_after);
 }
 
-std::string to_yaml(const Calibration& result, const std::string& background) {
+/// The levels are those of a cross-section's magnitudes, so they go to the first output that is
+/// one.
+std::string levels_to_yaml(const Levels& levels, const Settings& settings) {
+  const Tables tables(settings.layout, settings.tuning);
+  for (int output = 0; output < settings.layout.output_count(); ++output) {
+    const OutputShape& shape = settings.layout.outputs[output];
+    if (shape.value != ValueKind::magnitude || shape.projection != Projection::none ||
+        (shape.repeats != Repeats::each && shape.repeats != Repeats::mean)) {
+      continue;
+    }
+    const double reference = std::round(tables.output(output).reference_db);
+    return fmt::format("{0}:\n{1}scale: db\n{1}range: [{2:g}, {3:g}]\n",
+                       output == 0 ? "output" : "outputs:\n  " + shape.name,
+                       output == 0 ? "  " : "    ", levels[0] - reference, levels[1] - reference);
+  }
+  return fmt::format("# An output of magnitudes would take scale: db and range: [{:g}, {:g}].\n",
+                     levels[0], levels[1]);
+}
+
+std::string steps_to_yaml(const Calibration& result, const std::string& background) {
   const std::string path = std::filesystem::absolute(background).lexically_normal();
   return fmt::format(
-      "pipeline:\n  background: {{file: '{}'}}\n  dispersion: {{a2: {:.3e}, a3: {:.3e}}}\n"
-      "output:\n  scale: db\n  range: [{:g}, {:g}]\n",
-      boost::replace_all_copy(path, "'", "''"), result.dispersion.a2, result.dispersion.a3,
-      result.levels[0], result.levels[1]);
+      "pipeline:\n  background: {{file: '{}'}}\n  dispersion: {{a2: {:.3e}, a3: {:.3e}}}\n",
+      boost::replace_all_copy(path, "'", "''"), result.dispersion.a2, result.dispersion.a3);
 }
 
 }  // namespace
@@ -128,7 +147,7 @@ void calibrate(const Arguments& arguments) {
   }
   write_file(background, overwrite, encode_curve(result.background, background));
   report(result, settings);
-  std::cout << to_yaml(result, background);
+  std::cout << steps_to_yaml(result, background) << levels_to_yaml(result.levels, settings);
 }
 
 }  // namespace spectrad::ctl

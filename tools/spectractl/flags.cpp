@@ -1,9 +1,31 @@
 #include "tools/spectractl/flags.hpp"
 
+#include <set>
+
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
 
 namespace spectrad::ctl {
+namespace {
+
+bool can_receive_from(const PublisherSettings& publisher) {
+  return publisher.url.has_connections() && publisher.framing == Framing::native;
+}
+
+std::string publisher_of_output(const Settings& settings, const std::string& name) {
+  std::set<std::string> others;
+  for (const PublisherSettings& publisher : settings.publishers) {
+    if (!can_receive_from(publisher) || publisher.data == Data::spectra) continue;
+    const std::string& published = settings.layout.outputs[publisher.output].name;
+    if (published == name) return address_of(publisher.url);
+    others.insert(published);
+  }
+  throw bad_call("these settings have no socket publisher with native framing for the output {}{}",
+                 in_quotes(name),
+                 others.empty() ? "" : fmt::format(", only for {}", fmt::join(others, ", ")));
+}
+
+}  // namespace
 
 void require_in_range(const char* flag, double value) {
   if (!(value == 0 || (value >= 1e-6 && value <= 1e9))) {
@@ -43,11 +65,21 @@ FileFeed::Options FileFlags::options() const {
   return {parse_framing("--file-framing", framing), static_cast<std::uint64_t>(offset)};
 }
 
-std::string default_publisher(const Settings& settings, Data data) {
+void PublisherChoice::add_flags(CommandLine& line) {
+  line.operands(url, 1).option("from", "NAME", output,
+                               "take the settings' publisher of this output, such as default");
+}
+
+std::string PublisherChoice::address(const Settings& settings, Data data) const {
+  if (!output.empty()) {
+    if (!url.empty()) throw bad_call("give a URL or an output's name, not both");
+    if (data == Data::spectra) throw bad_call("give --spectra or an output's name, not both");
+    return publisher_of_output(settings, output);
+  }
+  if (!url.empty()) return url.front();
   for (const bool any_data : {false, true}) {
     for (const PublisherSettings& publisher : settings.publishers) {
-      if (publisher.url.has_connections() && publisher.framing == Framing::native &&
-          (any_data || publisher.data == data)) {
+      if (can_receive_from(publisher) && (any_data || publisher.data == data)) {
         return address_of(publisher.url);
       }
     }

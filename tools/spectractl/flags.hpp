@@ -30,8 +30,18 @@ struct Target {
 /// Returns a URL from the settings as a client must give it, with an absolute path.
 std::string address_of(const Url& url);
 
-/// Returns the first socket publisher of `data` with native framing, or else the first of any data.
-std::string default_publisher(const Settings& settings, Data data = Data::magnitudes);
+/// The arguments that say which publisher a command receives from.
+struct PublisherChoice {
+  /// Adds the URL and --from.
+  void add_flags(CommandLine& line);
+
+  /// Returns the URL if one was given. Otherwise it takes the first socket publisher with native
+  /// framing that has the named output; with no name, the first of `data`, or else of any data.
+  std::string address(const Settings& settings, Data data = Data::magnitudes) const;
+
+  Arguments url;
+  std::string output;
+};
 
 /// The flags that say how to read a file of spectra.
 struct FileFlags {

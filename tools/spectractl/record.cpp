@@ -3,6 +3,7 @@
 
 #include "common/base/progress.hpp"
 #include "common/base/signals.hpp"
+#include "common/wire/octproz.hpp"
 #include "offline/files/recording.hpp"
 #include "spectrad/client.hpp"
 #include "tools/spectractl/commands.hpp"
@@ -13,7 +14,7 @@
 namespace spectrad::ctl {
 
 void record(const Arguments& arguments) {
-  Arguments url;
+  PublisherChoice publisher;
   std::string output;
   std::int64_t frames = 0;
   std::string framing_word = "raw";
@@ -22,8 +23,8 @@ void record(const Arguments& arguments) {
   Target target;
   CommandLine line(
       "spectractl record [URL] --output FILE [options]\n\nSaves frames from a publisher.");
-  line.operands(url, 1)
-      .option("output,o", "FILE", output, "a .npy array if the name ends so; it may hold {time}")
+  publisher.add_flags(line);
+  line.option("output,o", "FILE", output, "a .npy array if the name ends so; it may hold {time}")
       .option("frames,n", "N", frames,
               "stop after so many; by default, at Ctrl-C or the stream's end")
       .option("framing", "WORD", framing_word,
@@ -40,9 +41,7 @@ void record(const Arguments& arguments) {
   check_can_create(path, overwrite);
 
   const Settings settings = load_client_settings(target.origin);
-  Receiver receiver(url.empty()
-                        ? default_publisher(settings, spectra ? Data::spectra : Data::magnitudes)
-                        : url.front(),
+  Receiver receiver(publisher.address(settings, spectra ? Data::spectra : Data::magnitudes),
                     target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
   std::optional<Recording> recording;  // It is created at the first frame, which gives its shape.
@@ -54,6 +53,9 @@ void record(const Arguments& arguments) {
     FrameHeader header = frame->header();
     if (spectra && header.type != ValueType::spectra) {
       throw bad_call("that publisher sends magnitudes; the daemon needs one with data: spectra");
+    }
+    if (header.type == ValueType::c64 && is_octproz(framing) && !has_npy_suffix(path)) {
+      throw bad_call("--framing: octproz has no complex values, and that publisher sends them");
     }
     header.header_bytes = sizeof header;  // Any extra header bytes were skipped on the way in.
     if (!recording) {

@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "offline/files/new_file.hpp"
-#include "pipeline/imaging/picture.hpp"
+#include "pipeline/imaging/snapshot.hpp"
 #include "spectrad/client.hpp"
 #include "tools/spectractl/commands.hpp"
 #include "tools/spectractl/flags.hpp"
@@ -23,16 +23,16 @@ ReceivedFrame next_frame(Receiver receiver, double seconds) {
 }  // namespace
 
 void snapshot(const Arguments& arguments) {
-  Arguments url;
+  PublisherChoice publisher;
   std::string output = "snapshot-{time}.png";
   double timeout = 10;
   Overwrite overwrite{false, "add --overwrite"};
   Target target;
   CommandLine line(
-      "spectractl snapshot [URL] [options]\n\nSaves a publisher's next frame: as a picture in dB "
-      "with depth downward, or as it is.");
-  line.operands(url, 1)
-      .option("output,o", "FILE", output, "a name that ends in .png or .npy (snapshot-{time}.png)")
+      "spectractl snapshot [URL] [options]\n\nSaves a publisher's next frame: as a picture, or as "
+      "it is.");
+  publisher.add_flags(line);
+  line.option("output,o", "FILE", output, "a name that ends in .png or .npy (snapshot-{time}.png)")
       .option("timeout", "SECONDS", timeout, "how long to wait for a frame (10); 0 is for ever")
       .flag("overwrite", overwrite.allowed, "replace the file if it exists");
   target.add_flags(line);
@@ -45,8 +45,8 @@ void snapshot(const Arguments& arguments) {
   check_can_create(path, overwrite);
 
   const Settings settings = load_client_settings(target.origin);
-  const ReceivedFrame frame = next_frame(
-      Receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait()), timeout);
+  const ReceivedFrame frame =
+      next_frame(Receiver(publisher.address(settings), target.wait()), timeout);
   const FrameHeader& header = frame.header();
   std::string note = fmt::format("{}: frame {}, generation {}, {} x {}", path, header.sequence,
                                  header.generation, header.rows, header.columns);
@@ -59,10 +59,9 @@ void snapshot(const Arguments& arguments) {
       throw bad_call(
           "that publisher sends spectra, and a picture needs magnitudes; .npy takes either");
     }
-    const std::vector<float> decibels = to_decibels(header, frame.data());
-    const Levels levels = choose_levels(decibels);
-    write_file(path, overwrite, encode_png(decibels, header.rows, levels));
-    note += fmt::format(", {:g} to {:g} dB", levels[0], levels[1]);
+    const Snapshot picture = make_snapshot(header, frame.data());
+    write_file(path, overwrite, encode_png(picture.image));
+    note += ", " + picture.legend;
   }
   std::cout << note << '\n';
 }

@@ -1,11 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
-#include "spectrad/frame_header.hpp"
+#include "common/wire/header.hpp"
 
 namespace spectrad::ctl {
+
+/// How many results were due between two of one stream. The frames that went into a result are no
+/// gap.
+inline std::uint64_t results_between(const FrameHeader& earlier, const FrameHeader& later) {
+  if (later.sequence <= earlier.sequence) return 0;
+  // A picture that lacks its last places has an earlier sequence, so volumes are counted instead.
+  if (is_en_face(later)) {
+    return later.volume() > earlier.volume() ? later.volume() - earlier.volume() - 1 : 0;
+  }
+  return (later.sequence - earlier.sequence - 1) / std::max<std::uint64_t>(later.repeats(), 1);
+}
 
 /// Counts what a client received and what it missed, from the headers alone.
 struct Tally {
@@ -13,8 +25,8 @@ struct Tally {
     ++frames;
     bytes += header.payload_bytes;
     dropped += header.dropped;
-    if (last && last->stream_id == header.stream_id && header.sequence > last->sequence) {
-      const std::uint64_t gap = header.sequence - last->sequence - 1;
+    if (last && last->stream_id == header.stream_id) {
+      const std::uint64_t gap = results_between(*last, header);
       skipped += gap > header.dropped ? gap - header.dropped : 0;
     }
     last = header;
@@ -23,7 +35,7 @@ struct Tally {
   std::uint64_t frames = 0;
   std::uint64_t bytes = 0;
   std::uint64_t dropped = 0;  ///< Frames lost to this client's full queue.
-  /// Other gaps in the sequence: frames lost upstream, or left out by `every`.
+  /// Other gaps: results lost upstream, or left out by `every`.
   std::uint64_t skipped = 0;
   std::optional<FrameHeader> last;
 };

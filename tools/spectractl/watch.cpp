@@ -13,12 +13,22 @@
 namespace spectrad::ctl {
 namespace {
 
+std::string describe_values(const FrameHeader& header) {
+  if (header.type == ValueType::spectra) return "spectra";
+  if (header.type == ValueType::c64) return "complex values";
+  const char* const type = name_of(kOutputTypes, header.type);
+  if (is_angle(header.value())) {
+    return fmt::format("{} angles ({})", type, name_of(kValueKinds, header.value()));
+  }
+  return fmt::format("{} {} ({})", type,
+                     header.has(ResultFlag::decorrelation) ? "decorrelation" : "magnitudes",
+                     name_of(kScales, header.scale));
+}
+
 std::string describe(const FrameHeader& header) {
-  const std::string values =
-      header.type == ValueType::spectra
-          ? "spectra"
-          : fmt::format("{} magnitudes ({})", name_of(kOutputTypes, header.type),
-                        name_of(kScales, header.scale));
+  std::string values = describe_values(header);
+  if (header.repeats() > 0) values += fmt::format(" of {} repeats", header.repeats());
+  if (header.has(ResultFlag::projected)) values += ", en face";
   return fmt::format("{} x {} {}, {} engine, settings generation {}", header.rows, header.columns,
                      values, name_of(kEngineKinds, header.engine), header.generation);
 }
@@ -85,23 +95,28 @@ class Watcher {
 }  // namespace
 
 void watch(const Arguments& arguments) {
-  Arguments url;
+  PublisherChoice publisher;
   std::int64_t frames = 0;
   double seconds = 0;
+  std::string output;
   Target target;
   CommandLine line(
       "spectractl watch [URL] [options]\n\nPrints a publisher's rate, losses and latency by stage, "
       "once a second.");
-  line.operands(url, 1)
+  publisher.add_flags(line);
+  line.option("output", "NAME", output, "the same as --from")
       .option("frames,n", "N", frames, "stop after so many")
       .option("seconds", "N", seconds, "stop after so long");
   target.add_flags(line);
   if (!line.parse(arguments)) return;
+  if (!output.empty() && !std::exchange(publisher.output, output).empty()) {
+    throw bad_call("give --from or --output, not both");
+  }
   require_in_range("--frames", static_cast<double>(frames));
   require_in_range("--seconds", seconds);
 
   const Settings settings = load_client_settings(target.origin);
-  Receiver receiver(url.empty() ? default_publisher(settings) : url.front(), target.wait());
+  Receiver receiver(publisher.address(settings), target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
   Watcher watcher;
   const Deadline end = seconds > 0 ? after(Seconds(seconds)) : kNever;
