@@ -56,6 +56,23 @@ TEST_F(ClientTest, AFrameCutByATimeOutIsTakenUpAgain) {
   EXPECT_EQ(payload_of(*frame), "abcdef");
 }
 
+TEST_F(ClientTest, AComplexResultHasEightBytesAValue) {
+  Receiver receiver(url);
+  acceptor.accept(peer);
+  const std::array<float, 4> parts{1, 2, 3, -4};
+  FrameHeader header;
+  header.type = ValueType::c64;
+  for (const std::uint32_t columns : {2, 4}) {
+    set_extents(header, {1, columns, sizeof parts});
+    say({reinterpret_cast<const char*>(&header), sizeof header});
+    say({reinterpret_cast<const char*>(parts.data()), sizeof parts});
+  }
+  const auto frame = receiver.receive();
+  ASSERT_TRUE(frame);
+  EXPECT_EQ(frame->values<std::complex<float>>()[1], std::complex<float>(3, -4));
+  EXPECT_THROW(receiver.receive(), Error);
+}
+
 TEST_F(ClientTest, FramesOutliveLaterFramesAndTheReceiver) {
   std::vector<ReceivedFrame> frames;
   {

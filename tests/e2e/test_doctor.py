@@ -73,6 +73,13 @@ def test_a_tuned_board_has_nothing_to_mend(doctor):
     assert "docker0" not in topics["link"]
 
 
+def test_the_link_is_judged_by_the_largest_published_result(doctor):
+    outputs = "outputs={a: {bins: half}, b: {average: all}, unused: {value: complex}}"
+    publish = "publish=[{url: 'unix:a', output: a}, {url: 'unix:b', output: b}]"
+    code, topics = doctor(None, outputs, publish)
+    assert code == 0 and "28.7 results/s out" in topics["link"]
+
+
 WIDE_IN = "source.url=udp://0.0.0.0:5550"
 WIDE_OUT = "publish[0].url=tcp://0.0.0.0:5551"
 
