@@ -1,7 +1,10 @@
 """Shows the newest frame until the window is closed or the daemon stops: plot_live.py [URL]"""
 
+from __future__ import annotations
+
 import contextlib
 import sys
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,7 +14,7 @@ import spectrad
 ANGLES = (spectrad.Value.PHASE, spectrad.Value.DOPPLER)
 
 
-def values_of(frame: spectrad.Frame) -> np.ndarray:
+def values_of(frame: spectrad.Frame) -> np.ndarray[Any, Any]:
     """Magnitudes in dB, angles in radians, and decorrelation as it is."""
     header, values = frame.header, np.array(frame)
     if header.type in (1, 2):  # Counts span the output's range. 0 is anything under half a step.
@@ -22,7 +25,7 @@ def values_of(frame: spectrad.Frame) -> np.ndarray:
     return np.asarray(20 * np.log10(np.maximum(np.abs(values), 1e-6)))
 
 
-def picture_of(frame: spectrad.Frame) -> np.ndarray:
+def picture_of(frame: spectrad.Frame) -> np.ndarray[Any, Any]:
     """Depth downward, or places downward in an en-face picture, where lost ones stay blank."""
     return values_of(frame) if frame.header.projected else values_of(frame).T
 
