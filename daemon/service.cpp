@@ -48,8 +48,9 @@ class Service {
         shutdown_(io_, {reloader_, source_, processor_, publishers_}, settings.flush_timeout,
                   hang_limit()) {
     if (settings.http) {
-      // A file that plays once must not be spent on a page, which sees only some of its frames.
-      tap_.emplace(io_, settings.layout.frame, [this] {
+      tap_.emplace(io_, resources_.layout, [this](int output, Deadline deadline) {
+        processor_.watch_until(output, deadline);
+        // A file that plays once must not be spent on a page, which sees only some of its frames.
         if (settings_.source.loop) source_.note_consumer();
       });
     }

@@ -9,10 +9,6 @@
 namespace spectrad {
 namespace {
 
-constexpr Seconds kLongPollTimeout{1};
-// Frames are tapped for this long after a request, so that none is missed before the next.
-constexpr Seconds kWatchDuration{2};
-
 const char* content_type_of(const std::filesystem::path& name) {
   if (name.extension() == ".html") return "text/html; charset=utf-8";
   if (name.extension() == ".css") return "text/css; charset=utf-8";
@@ -24,12 +20,11 @@ const char* content_type_of(const std::filesystem::path& name) {
 
 LiveView::LiveView(asio::io_context& io, const Settings& settings, const Metrics& metrics,
                    std::string engine, Tap& tap)
-    : settings_(settings),
-      metrics_(metrics),
-      engine_(std::move(engine)),
-      tap_(tap),
-      origin_check_(settings),
-      timeout_(io) {}
+    : settings_(settings), metrics_(metrics), engine_(std::move(engine)), origin_check_(settings) {
+  for (int output = 0; output < settings.layout.output_count(); ++output) {
+    pictures_.emplace_back(io, tap, output);
+  }
+}
 
 HttpServer::Routes LiveView::routes() {
   HttpServer::Routes routes;
@@ -40,8 +35,15 @@ HttpServer::Routes LiveView::routes() {
           respond({200, content_type_of(file.name), file.text});
         };
   }
+  for (int output = 0; output < settings_.layout.output_count(); ++output) {
+    routes["/view/frame/" + settings_.layout.outputs[output].name] =
+        same_origin_only([this, output](const auto& request, const auto& respond) {
+          pictures_[output].forget_if_stale(metrics_.processed);
+          pictures_[output].answer(request, respond);
+        });
+  }
   routes["/view/frame"] = same_origin_only(
-      [this](const auto& request, const auto& respond) { send_picture(request, respond); });
+      [this](const auto& request, const auto& respond) { pictures_[0].answer(request, respond); });
   routes["/view/status"] =
       same_origin_only([this](const auto& /*request*/, const auto& respond) { respond(status()); });
   return routes;
@@ -54,35 +56,12 @@ HttpServer::Route LiveView::same_origin_only(HttpServer::Route route) const {
   };
 }
 
-/// Answers a long poll. The query is the id of the picture that the page already has, and the
-/// reply's first line is the new picture's id.
-void LiveView::send_picture(const HttpServer::Request& request,
-                            const HttpServer::Respond& respond) {
-  tap_.watch_until(after(kWatchDuration), [this](const std::string& message) {
-    picture_id_ = std::to_string(wall_ns());
-    picture_ = {200, "application/octet-stream", picture_id_ + '\n' + message};
-    answer_waiting(picture_);
-  });
-  if (!picture_id_.empty() && request.query != picture_id_) return respond(picture_);
-
-  waiting_.push_back(respond);
-  if (waiting_.size() > 1) return;
-  timeout_.expires_at(after(kLongPollTimeout));
-  timeout_.async_wait([this](ErrorCode cancelled) {
-    if (!cancelled) answer_waiting({204, "text/plain", ""});
-  });
-}
-
-void LiveView::answer_waiting(const HttpServer::Reply& reply) {
-  timeout_.cancel();
-  for (const HttpServer::Respond& respond : std::exchange(waiting_, {})) respond(reply);
-}
-
 HttpServer::Reply LiveView::status() {
   if (Clock::now() >= period_expiry_) {
     period_ = summary_.next();
     period_expiry_ = after(Seconds(0.5));
   }
+  const Layout& layout = settings_.layout;
   nlohmann::json status{
       {"version", SPECTRAD_VERSION},
       {"engine", engine_},
@@ -91,7 +70,18 @@ HttpServer::Reply LiveView::status() {
       {"waitsForClient", settings_.source.url.is_file() && metrics_.received == 0},
       {"rate", period_.rate()},
       {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
+      {"axis", {{"step", settings_.axis.step}, {"unit", settings_.axis.unit}}},
+      {"places", layout.scan.places},
       {"stages", nlohmann::json::object()}};
+  for (int output = 0; output < layout.output_count(); ++output) {
+    const bool is_en_face = layout.has_picture(output) && layout.scan.places > 1;
+    status["outputs"].push_back({{"name", layout.outputs[output].name}, {"isEnFace", is_en_face}});
+  }
+  if (layout.scan.groups_frames()) {
+    const ScanCounts counts = metrics_.scan.read();
+    for (const auto& [word, reason] : kPlaceLosses)
+      status["lostPlaces"][word] = counts.lost_places[static_cast<int>(reason)];
+  }
   for (const auto& [word, reason] : kDrops)
     status["dropped"][word] = metrics_.dropped(reason).load();
   for (const PublisherMetrics& publisher : metrics_.publishers) {

@@ -1,16 +1,15 @@
 #pragma once
 
+#include <deque>
 #include <string>
-#include <vector>
 
 #include "daemon/monitor/summary.hpp"
 #include "daemon/view/origin.hpp"
-#include "daemon/view/tap.hpp"
+#include "daemon/view/picture_route.hpp"
 
 namespace spectrad {
 
-/// The live view's routes. A page asks for the next picture when it has drawn the last, so a slow
-/// link gets fewer and nothing queues up for it. All pages share the same pictures.
+/// The live view's routes: the page's files, each output's pictures, and the daemon's status.
 class LiveView {
  public:
   LiveView(asio::io_context& io, const Settings& settings, const Metrics& metrics,
@@ -20,20 +19,13 @@ class LiveView {
 
  private:
   HttpServer::Route same_origin_only(HttpServer::Route route) const;
-  void send_picture(const HttpServer::Request& request, const HttpServer::Respond& respond);
-  void answer_waiting(const HttpServer::Reply& reply);
   HttpServer::Reply status();
 
   const Settings& settings_;
   const Metrics& metrics_;
   const std::string engine_;
-  Tap& tap_;
   const OriginCheck origin_check_;
-
-  std::string picture_id_;
-  HttpServer::Reply picture_{};
-  std::vector<HttpServer::Respond> waiting_;
-  asio::steady_timer timeout_;
+  std::deque<PictureRoute> pictures_;  // There is one for each output.
 
   Summary summary_{metrics_};
   Period period_;

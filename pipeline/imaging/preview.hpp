@@ -9,23 +9,31 @@
 
 namespace spectrad {
 
-/// A picture of at most 512 x 512. It keeps every line_step-th line, and the highest of each
-/// bin_step bins, so that no peak is lost.
+/// What a preview's counts stand for.
+enum class Quantity { decibels, angle, ratio };
+
+/// Levels are shown in dB whatever their scale, and so are the magnitudes of complex values.
+Quantity quantity_of(const OutputShape& output, Scale scale);
+
+/// A picture of at most 512 x 512, or one line of at most 1024. It keeps every line_step-th line,
+/// and the highest of each bin_step bins, so that no peak is lost. Of angles it keeps the first.
 struct Preview {
   int lines;
   int bins;
   int line_step;
   int bin_step;
-  Levels levels;                     ///< The dB values of the counts 0 and 255.
+  Levels levels;                     ///< The values of the counts 0 and 255.
   std::vector<std::uint8_t> counts;  ///< The grey values, line after line.
+  std::vector<int> missing;  ///< The lines that stand for a row of NaN, such as a lost place.
 };
 
-Preview make_preview(const FrameHeader& header, const std::byte* payload);
+Preview make_preview(const FrameHeader& header, const std::byte* payload, Quantity quantity);
 
 /// One line of spectra, as the minimum and maximum of each `step` samples. For I/Q it shows I.
 struct RawLine {
-  int line;  ///< The line that clips most, or the middle one if none clips.
-  int step;
+  int line = 0;  ///< The line that clips most, or the middle one if none clips.
+  int samples = 0;
+  int step = 1;
   std::vector<float> least;
   std::vector<float> most;
   std::size_t clipped = 0;  ///< The number of clipped samples in the whole frame.

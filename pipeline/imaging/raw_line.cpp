@@ -45,8 +45,10 @@ class Codes {
   template <class Action>
   void for_each(int line, Action action) const {
     const Word<kFormat>* const start = words(line);
+    // The values of cu8 lie half-way between the codes of a signed byte.
+    constexpr float kOffset = kFormat == SampleFormat::cu8 ? 0.5F : 0;
     for (int i = 0, end = shape_.values(), shift = shape_.shift; i < end; ++i) {
-      const int code = static_cast<int>(decode<kFormat>(start, i, shift));
+      const int code = static_cast<int>(decode<kFormat>(start, i, shift) - kOffset);
       action(code < 0 ? ~code : code);
     }
   }
@@ -60,7 +62,8 @@ void find_clipping(const FrameShape& shape, const Codes<kFormat>& codes, RawLine
   std::vector<int> peaks(shape.lines);
   for (int line = 0; line < shape.lines; ++line) peaks[line] = codes.peak(line);
   const int peak = *std::max_element(peaks.begin(), peaks.end());
-  const bool is_signed = kFormat == SampleFormat::i16le || kFormat == SampleFormat::i16be;
+  const bool is_signed = kFormat == SampleFormat::i16le || kFormat == SampleFormat::i16be ||
+                         kFormat == SampleFormat::cu8;
   const int word_bits = bits_of(kFormat) - shape.shift - (is_signed ? 1 : 0);
   if (!is_top_code(peak, word_bits)) return;
 
@@ -79,7 +82,8 @@ void find_clipping(const FrameShape& shape, const Codes<kFormat>& codes, RawLine
 }  // namespace
 
 RawLine pick_raw_line(const FrameShape& shape, const std::byte* spectra) {
-  RawLine raw{shape.lines / 2, (shape.samples + kMaxPoints - 1) / kMaxPoints, {}, {}};
+  RawLine raw{
+      shape.lines / 2, shape.samples, (shape.samples + kMaxPoints - 1) / kMaxPoints, {}, {}};
   with_format(shape.format, [&](auto format) {
     constexpr SampleFormat kFormat = decltype(format)::value;
     const Codes<kFormat> codes(shape, spectra);

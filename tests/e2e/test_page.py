@@ -1,13 +1,17 @@
 """The live view in Chromium."""
 
+import base64
 import io
+import itertools
+import pathlib
 import shutil
 
 import numpy as np
 import pytest
 
 from arithmetic import random_frames
-from programs import until
+from programs import FREE_PORT, ROOT, until
+from protocol import native
 
 webdriver = pytest.importorskip("selenium.webdriver")
 Image = pytest.importorskip("PIL.Image")
@@ -34,6 +38,18 @@ class Page:
 
     def pixels(self, name):
         return self.browser.execute_script("return arguments[0].toDataURL()", self[name])
+
+    def colours(self, name):
+        """A canvas's red, green and blue, each by row and column."""
+        png = base64.b64decode(self.pixels(name).partition(",")[2])
+        return np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), int).transpose(2, 0, 1)
+
+    def choose(self, name, value):
+        until(lambda: self[name].is_displayed())
+        self[name].find_element("css selector", f"[value={value}]").click()
+
+    def point_at(self, name):
+        webdriver.ActionChains(self.browser).move_to_element(self[name]).perform()
 
     def wait_for_motion(self, name="picture"):
         for _ in range(2):
@@ -91,8 +107,8 @@ def test_the_cursor_reads_the_right_line_and_clipping_is_shown(start, page):
     page.open(daemon)
     page.wait_for("state", "Waiting for frames")
     sender = daemon.sender()
-    until(lambda: sender.send(frame) or page["frame"].text)
-    webdriver.ActionChains(page.browser).move_to_element(page["picture"]).perform()
+    until(lambda: sender.send(frame) or "×" in page["frame"].text)
+    page.point_at("picture")
     page.wait_for("readout", "line 1 · bin 9 · ")
     assert float(page["readout"].text.split()[-2]) == pytest.approx(20 * np.log10(32_000), abs=0.4)
     assert (page["clipping"].text, page["raw-line"].text) == ("5 samples clip at 4095", "line 2")
@@ -102,6 +118,91 @@ def test_the_cursor_reads_the_right_line_and_clipping_is_shown(start, page):
     sender.close()
     page.wait_for("clients", "1")
     page.wait_for("dropped-in", "1")
+
+
+def test_the_demo_shows_structure_beside_flow_and_each_page_has_its_own_output(start, page, folder):
+    smaller = ["frame.lines=48", "scan.places=8", "source.rate=30", "pipeline.backend=cpu"]
+    own_ports = ["http=127.0.0.1:0", *(f"publish[{i}].url={FREE_PORT}" for i in (0, 1))]
+    daemon = start(
+        settings=pathlib.Path(shutil.copy(ROOT / "config/demo.yaml", folder)),
+        arguments=[f"--set={setting}" for setting in smaller + own_ports],
+    )
+    page.open(daemon)
+    page.wait_for("enface-frame", "8 × 48")
+    for name in ("picture", "enface-picture"):
+        page.wait_for_motion(name)
+    assert page["enface-picture"].location["x"] > page["picture"].location["x"]
+    assert (page["unit"].text, page["lost-places"].text) == ("dB", "0")
+    assert 0 < float(page["enface-high"].get_attribute("value")) < 0.2
+
+    page.choose("output", "doppler")
+    page.wait_for("unit", "rad")
+    page.browser.refresh()
+    page.wait_for("unit", "rad")
+    first = page.browser.current_window_handle
+    page.browser.switch_to.new_window("window")
+    page.open(daemon)
+    page.wait_for("unit", "dB")
+    page.wait_for_motion()
+    page.browser.switch_to.window(first)
+    page.wait_for_motion()
+    assert page["unit"].text == "rad" and page.browser.get_log("browser") == []
+
+
+def test_angles_have_colours_that_meet_at_half_a_turn(start, page):
+    daemon = start(pipeline={"window": "none"}, output={"bins": [9, 10], "value": "phase"})
+    angles = np.array([[-3.1], [-1.5], [1.5], [3.1]])
+    frame = np.round(2000 + 1000 * np.cos(2 * np.pi * 9 * np.arange(64) / 64 + angles))
+    page.open(daemon)
+    sender = daemon.sender()
+    until(lambda: sender.send(frame.astype("<u2")) or page["unit"].text == "rad")
+    colours = page.colours("picture")
+    _, height, width = colours.shape
+    least, blue, red, most = (colours[:, height // 2, width * i // 10] for i in (2, 4, 6, 8))
+    assert np.abs(least - most).max() < 15 and blue[2] > 2 * blue[0] and red[0] > 2 * red[2]
+
+
+def test_one_row_is_a_trace_with_a_waterfall_on_a_signed_axis(start, page):
+    daemon = start(
+        frame={"format": "ci16le"},
+        pipeline={"window": "none"},
+        output={"bins": [-12, -5], "average": "all", "reference": 10_000},
+        axis={"step": 2.5, "unit": "<b>kHz"},
+    )
+    tone = 1000 * np.exp(-2j * np.pi * 9 * np.arange(4 * 64) / 64)
+    frame = np.round(tone.view(float)).astype("<i2")
+    page.open(daemon)
+    sender = daemon.sender()
+    until(lambda: sender.send(frame) or page["trace"].is_displayed())
+    page.wait_for("readout", "bin -9 · -22.5 <b>kHz · ")
+    assert float(page["readout"].text.split()[-2]) == pytest.approx(-20, abs=0.4)
+
+    def waterfall_rows():
+        red = page.colours("picture")[0]
+        return (red[:, red.shape[1] // 2 + 5] > 240).sum()
+
+    first = until(waterfall_rows)
+    until(lambda: sender.send(frame) or waterfall_rows() > first + 4)
+    assert not page["profile"].is_displayed() and page.browser.get_log("browser") == []
+
+
+def test_a_lost_place_is_striped_and_counted(start, page):
+    daemon = start(source={"framing": "native"}, scan={"places": 3}, output={"project": "max"})
+    page.open(daemon)
+    sender, [frame], numbers = daemon.sender(), random_frames(1), itertools.count(step=3)
+
+    def send_volume():
+        first = next(numbers)
+        sender.send(native(frame, sequence=first) + native(frame, sequence=first + 2))
+
+    until(lambda: send_volume() or "3 × 4 · 1 missing" in page["enface-frame"].text)
+    page.point_at("enface-picture")
+    page.wait_for("enface-readout", "place 1 · missing")
+    red, green, _ = page.colours("enface-picture")
+    striped = (green > red + 60).mean(axis=1) > 0.3
+    assert 0.25 < striped.mean() < 0.35 and striped[len(striped) // 2]
+    page.wait_for("lost-places", f"{next(numbers) // 3:,}")
+    assert page["raw"].is_displayed() and not page["picture"].is_displayed()
 
 
 def test_it_reconnects_to_a_daemon_with_other_settings(start, page):

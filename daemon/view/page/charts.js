@@ -1,6 +1,6 @@
-// The three charts beside the picture.
+// The charts beside the pictures.
 
-import { decibels } from "./picture.js";
+import { valueAt } from "./axes.js";
 import { colour, Plot, ticks } from "./plot.js";
 
 export const HISTORY_SECONDS = 60;
@@ -14,19 +14,17 @@ export const STAGES = {
   total: "#e4e8ef",
 };
 
-/** Draws the line under `cursor`, which is in the picture's own pixels and may lack a row. */
-export function drawProfile(canvas, frame, [low, high], cursor) {
-  const binOf = (row) => frame.firstBin + (row + 0.5) * frame.binStep;
-  const counts = frame.counts.subarray(cursor.column * frame.height).subarray(0, frame.height);
-  const margin = (high - low) / 4;
-  const bins = [frame.firstBin, frame.firstBin + frame.bins];
-  const plot = new Plot(canvas, bins, [low - margin, high + margin]);
-  plot.axes("bin", "dB");
+/** Draws one row along its axis, and marks `cell`. The row and the cell may each be null. */
+export function drawProfile(canvas, { row, axis, cell, quantity, levels }, margins = { left: 54 }) {
+  const [low, high] = levels;
+  const margin = (high - low) / (quantity.unit === "dB" ? 4 : 20);
+  const plot = new Plot(canvas, axis.range, [low - margin, high + margin], margins);
+  plot.axes(axis.unit, quantity.name, { xStep: axis.step });
   plot.curve(
-    Array.from(counts, (count, row) => [binOf(row), decibels(frame, count)]),
+    Array.from(row?.counts ?? [], (count, i) => [axis.middleOf(i), valueAt(row, count)]),
     colour("accent"),
   );
-  if (cursor.row !== null) plot.vertical(binOf(cursor.row), colour("text"));
+  if (cell !== null) plot.vertical(axis.middleOf(cell), colour("text"));
 }
 
 export function drawRaw(canvas, raw) {

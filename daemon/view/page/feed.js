@@ -22,15 +22,18 @@ function parseFrame(bytes) {
   return { ...JSON.parse(metadata), id, counts: bytes.subarray(metadataEnd + 1) };
 }
 
-/** While `isWanted()` is false it asks for nothing, so the daemon makes nothing. */
-export async function followFrames(isWanted, onFrame) {
-  for (let id = ""; ; ) {
+/**
+ * Follows an output until `stop` is aborted. While `isWanted()` is false it asks for nothing, so the
+ * daemon makes nothing.
+ */
+export async function followFrames(output, stop, isWanted, onFrame) {
+  for (let id = ""; !stop.aborted; ) {
     const bytes = isWanted()
-      ? await get(`view/frame?${id}`)
+      ? await get(`view/frame/${output}?${id}`)
           .then((response) => response.arrayBuffer())
           .catch(() => sleep(RETRY_MS))
       : await sleep(100);
-    if (!bytes?.byteLength || !isWanted()) continue;
+    if (!bytes?.byteLength || !isWanted() || stop.aborted) continue;
     const frame = parseFrame(new Uint8Array(bytes));
     id = frame.id;
     onFrame(frame);

@@ -18,7 +18,26 @@ function element(tag, ...children) {
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const milliseconds = (seconds) => (seconds ? String(Number((seconds * 1e3).toPrecision(2))) : "–");
 
-export function showFigures({ rate, stages, dropped, publishers, isDropping }) {
+const listed = (counts) =>
+  Object.entries(counts)
+    .map((entry) => entry.join(" "))
+    .join(", ");
+
+function showLostPlaces(lostPlaces, earlier) {
+  const figure = byId("lost-places");
+  figure.parentElement.hidden = !lostPlaces;
+  if (!lostPlaces) return;
+  const lost = sum(Object.values(lostPlaces));
+  setText("lost-places", lost.toLocaleString("en"));
+  figure.title = listed(lostPlaces);
+  figure.classList.toggle("bad", lost > sum(Object.values(earlier ?? {})));
+}
+
+/** `earlier` is the status of a few seconds ago. */
+export function showFigures(
+  { rate, stages, dropped, publishers, isDropping, lostPlaces },
+  earlier,
+) {
   // With no client there is no total latency, so the engine's is shown.
   const stage = stages.total ? "total" : "process";
   setText("rate", rate.toFixed(1));
@@ -30,9 +49,8 @@ export function showFigures({ rate, stages, dropped, publishers, isDropping }) {
     setText(`dropped-${way}`, sum(counts).toLocaleString("en"));
     byId(`dropped-${way}`).classList.toggle("bad", isDropping && sum(counts) > 0);
   }
-  byId("dropped-in").title = Object.entries(dropped)
-    .map((entry) => entry.join(" "))
-    .join(", ");
+  byId("dropped-in").title = listed(dropped);
+  showLostPlaces(lostPlaces, earlier.lostPlaces);
 
   const entries = Object.entries(STAGES).map(([name, colour]) => {
     const entry = element("li", name, element("span", milliseconds(stages[name]?.[0])));
@@ -56,12 +74,7 @@ export function showSettings({ source, engine, publishers, version }) {
   }
 }
 
-export function showFrameInfo(frame, cursor, level) {
-  const { raw } = frame;
-  setText("frame", `frame ${frame.sequence} · ${frame.lines} × ${frame.bins}`);
-  const line = `line ${cursor.column * frame.lineStep}`;
-  const bin = `bin ${frame.firstBin + cursor.row * frame.binStep}`;
-  setText("readout", cursor.row === null ? line : `${line} · ${bin} · ${level.toFixed(1)} dB`);
+export function showRawInfo(raw) {
   setText("raw-line", `line ${raw.line}`);
   const samples =
     raw.clipped === 1 ? "1 sample clips" : `${raw.clipped.toLocaleString("en")} samples clip`;

@@ -1,65 +1,62 @@
-// The page's state, and the handlers of its controls.
+// Connects the page's panels to the daemon and to each other.
 
-import { drawHistory, drawProfile, drawRaw, HISTORY_SECONDS } from "./charts.js";
-import { followFrames, followStatus } from "./feed.js";
-import { byId, setText, showFigures, showFrameInfo, showSettings } from "./figures.js";
-import { automaticLevels, decibels, drawPicture } from "./picture.js";
+import { drawHistory, drawRaw, HISTORY_SECONDS } from "./charts.js";
+import { followStatus } from "./feed.js";
+import { byId, setText, showFigures, showRawInfo, showSettings } from "./figures.js";
+import { Viewer } from "./viewer.js";
 
 const view = {
-  frame: null,
-  plot: null,
-  levels: null,
-  pointer: null, // This is [line, bin]. The bin is null once the pointer has left the picture.
+  raw: null,
   history: [],
   statuses: [],
   isPaused: false,
   state: ["Connecting", ""],
 };
 
-const clamp = (value, end) => Math.min(Math.max(Math.floor(value), 0), end - 1);
+const isWanted = () => !view.isPaused && !document.hidden;
 
-function cursorIn(frame) {
-  const [line, bin] = view.pointer ?? [frame.lines / 2, null];
-  return {
-    column: clamp(line / frame.lineStep, frame.width),
-    row: bin === null ? null : clamp((bin - frame.firstBin) / frame.binStep, frame.height),
-  };
+const section = new Viewer("", {
+  waitingText: "Waiting for a result",
+  isWanted,
+  onChange() {
+    arrange();
+    showRaw(section.frame.raw);
+    enFace.markedPlace = section.frame.place;
+    enFace.draw();
+  },
+});
+
+const enFace = new Viewer("enface-", {
+  waitingText: "Waiting for the end of a volume",
+  isWanted,
+  onChange() {
+    if (!section.frame) showRaw(enFace.frame.raw);
+  },
+});
+
+/** A trace has its own canvas, so only a cross-section needs the profile's panel. */
+function arrange() {
+  const [hasSection, hasEnFace] = [section, enFace].map((each) => !each.element("panel").hidden);
+  byId("trace").hidden = !section.isTrace;
+  byId("profile-panel").hidden = !hasSection || section.isTrace;
+  setText("heading", section.isTrace ? "Trace" : hasEnFace ? "Cross-section" : "Picture");
+  document.querySelector("main").classList.toggle("side-by-side", hasSection && hasEnFace);
 }
 
-const drawBarePicture = () =>
-  drawPicture(byId("picture"), view.frame, view.levels, byId("colours").value);
-
-function draw() {
-  const { frame, levels } = view;
-  if (!frame) return;
-  const cursor = cursorIn(frame);
-  view.plot = drawBarePicture();
-  view.plot.vertical((cursor.column + 0.5) * frame.lineStep, "#6cb6ffb0");
-  drawProfile(byId("profile"), frame, levels, cursor);
-  drawRaw(byId("raw"), frame.raw);
-  const count = frame.counts[cursor.column * frame.height + cursor.row];
-  showFrameInfo(frame, cursor, decibels(frame, count));
+function showRaw(raw = view.raw) {
+  view.raw = raw;
+  if (!raw?.samples) return;
+  drawRaw(byId("raw"), raw);
+  showRawInfo(raw);
 }
 
-/** Automatic levels change gradually, so that the picture does not flicker, unless far off. */
-function followLevels(atOnce) {
-  if (!byId("automatic").checked && view.levels) return;
-  const wanted = automaticLevels(view.frame);
-  const isNear = !atOnce && view.levels?.every((level, i) => Math.abs(level - wanted[i]) < 6);
-  view.levels = wanted.map((level, i) => (isNear ? 0.8 * view.levels[i] + 0.2 * level : level));
-  for (const [i, input] of [byId("low"), byId("high")].entries()) {
-    if (input !== document.activeElement) input.value = Math.round(view.levels[i]);
-    input.setCustomValidity("");
+function offerOutputs(status) {
+  for (const viewer of [section, enFace]) {
+    const outputs = status.outputs.filter(({ isEnFace }) => isEnFace === (viewer === enFace));
+    viewer.settings = status;
+    viewer.offer(outputs.map(({ name }) => name));
   }
-}
-
-function setLevels() {
-  byId("automatic").checked = false;
-  const levels = [byId("low").valueAsNumber, byId("high").valueAsNumber];
-  const isValid = levels[0] < levels[1];
-  byId("high").setCustomValidity(isValid ? "" : "The high level must be over the low one.");
-  if (isValid) view.levels = levels;
-  draw();
+  arrange();
 }
 
 function showState(state = view.state) {
@@ -73,16 +70,6 @@ function togglePause() {
   view.isPaused = !view.isPaused;
   setText("pause", view.isPaused ? "Resume" : "Pause");
   showState();
-}
-
-function save() {
-  drawBarePicture();
-  const download = `spectrad-${view.frame.sequence}.png`;
-  Object.assign(document.createElement("a"), {
-    download,
-    href: byId("picture").toDataURL(),
-  }).click();
-  draw();
 }
 
 /** A slow source has seconds with no frame, so its figures cover the last five seconds. */
@@ -102,26 +89,7 @@ function addToHistory(stages) {
   if (!view.isPaused) drawHistory(byId("history"), view.history);
 }
 
-function moveCursor(event) {
-  view.pointer = view.plot?.at(event.offsetX, event.offsetY);
-  draw();
-}
-
-byId("picture").addEventListener("pointerdown", moveCursor);
-byId("picture").addEventListener("pointermove", moveCursor);
-byId("picture").addEventListener("pointerleave", () => {
-  view.pointer &&= [view.pointer[0], null];
-  draw();
-});
-byId("low").addEventListener("input", setLevels);
-byId("high").addEventListener("input", setLevels);
-byId("automatic").addEventListener("change", () => {
-  if (view.frame) followLevels(true);
-  draw();
-});
-byId("colours").addEventListener("change", draw);
 byId("pause").addEventListener("click", togglePause);
-byId("save").addEventListener("click", save);
 addEventListener("click", (event) => {
   // After a click of the mouse, the space bar still pauses.
   if (event.detail > 0 && event.target.matches("button, [type=checkbox]")) event.target.blur();
@@ -132,21 +100,12 @@ addEventListener("keydown", (event) => {
   togglePause();
 });
 const resizing = new ResizeObserver(() => {
-  draw();
+  section.draw();
+  enFace.draw();
+  showRaw();
   drawHistory(byId("history"), view.history);
 });
 for (const canvas of document.querySelectorAll("canvas")) resizing.observe(canvas);
-
-followFrames(
-  () => !view.isPaused && !document.hidden,
-  (frame) => {
-    const isRetuned = frame.generation !== view.frame?.generation;
-    view.frame = frame;
-    byId("save").disabled = false;
-    followLevels(isRetuned);
-    draw();
-  },
-);
 
 followStatus(
   (status) => {
@@ -155,7 +114,8 @@ followStatus(
       ? "The file waits for its first client"
       : "Waiting for frames";
     showState(figures.rate > 0 ? ["Live", "good"] : [idle, ""]);
-    showFigures(figures);
+    showFigures(figures, view.statuses[0]);
+    offerOutputs(status);
     showSettings(status);
     addToHistory(figures.stages);
   },

@@ -1,17 +1,24 @@
-// Draws the picture, with a column for each line and depth downward, and its colour bar.
+// Draws rows of values as a picture, with its axes and its colour bar.
 
-import { Plot, ticks } from "./plot.js";
+import { valueAt } from "./axes.js";
+import { colour, label, Plot, ticks } from "./plot.js";
 
-/** Evenly spaced colours, each brighter (or, in ink, darker) than the last. */
+/** A trace shares these, so that it lines up with its waterfall. */
+export const PICTURE_MARGINS = { left: 54, right: 58 };
+
+/** Evenly spaced colours. The cyclic map is dark at 0, and meets itself at half a turn. */
 const COLOUR_MAPS = {
   ember: [0x04040c, 0x23104a, 0x6b1a68, 0xb73552, 0xec6f26, 0xfbbb3c, 0xfffbd6],
   grey: [0x000000, 0xffffff],
   ink: [0xffffff, 0x000000],
+  cyclic: [
+    0xf0ecf0, 0x8fd0f5, 0x2f8be6, 0x22397f, 0x0a0a10, 0x7a1f2b, 0xe0502a, 0xf7b977, 0xf0ecf0,
+  ],
 };
 
 /** Returns red, green and blue for a fraction from 0 to 1. */
 function colourAt(colourMap, fraction) {
-  const place = Math.min(Math.max(fraction, 0), 1) * (colourMap.length - 1);
+  const place = fraction * (colourMap.length - 1);
   const index = Math.min(Math.floor(place), colourMap.length - 2);
   return [16, 8, 0].map((shift) => {
     const [from, to] = [(colourMap[index] >> shift) & 255, (colourMap[index + 1] >> shift) & 255];
@@ -19,45 +26,45 @@ function colourAt(colourMap, fraction) {
   });
 }
 
-export const decibels = (frame, count) => frame.low + (count / 255) * (frame.high - frame.low);
+const blankCanvas = (width, height) =>
+  Object.assign(document.createElement("canvas"), { width, height });
 
-/** Levels run from the noise floor to the brightest structure, as in spectractl snapshot. */
-export function automaticLevels(frame) {
-  const histogram = new Uint32Array(256);
-  for (const count of frame.counts) histogram[count]++;
-  const quantile = (fraction) => {
-    let left = fraction * frame.counts.length;
-    const count = histogram.findIndex((pixels) => {
-      left -= pixels;
-      return left <= 0;
-    });
-    return decibels(frame, count);
-  };
-  return [quantile(0.5), Math.max(quantile(0.999), quantile(0.5) + 10)];
-}
-
-function paint(frame, [low, high], colourMap) {
+/** Gives a pixel for each cell. A missing row stays transparent. */
+function paint({ rows, across, down, isTransposed }, [low, high], colourMap) {
   const palette = new Uint8Array(256 * 4);
-  for (let count = 0; count < 256; count++) {
-    const fraction = (decibels(frame, count) - low) / (high - low);
-    palette.set([...colourAt(colourMap, fraction), 255], count * 4);
-  }
-  const { width, height, counts } = frame;
-  const image = new ImageData(width, height);
+  for (let i = 0; i < 256; i++) palette.set([...colourAt(colourMap, i / 255), 255], i * 4);
+  const image = new ImageData(across.cells, down.cells);
   const [pixels, colours] = [new Uint32Array(image.data.buffer), new Uint32Array(palette.buffer)];
-  for (let line = 0; line < width; line++) {
-    for (let bin = 0; bin < height; bin++) {
-      pixels[bin * width + line] = colours[counts[line * height + bin]];
+  const [rowStride, cellStride] = isTransposed ? [1, image.width] : [image.width, 1];
+  for (const [index, row] of rows.entries()) {
+    if (!row) continue;
+    const { counts } = row;
+    const gain = (row.high - row.low) / (high - low);
+    const offset = (255 * (valueAt(row, 0) - low)) / (high - low) + 0.5;
+    for (let cell = 0; cell < counts.length; cell++) {
+      const shade = Math.min(Math.max(offset + gain * counts[cell], 0), 255) | 0;
+      pixels[index * rowStride + cell * cellStride] = colours[shade];
     }
   }
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const canvas = blankCanvas(image.width, image.height);
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
 
-function drawColourBar(plot, levels, colourMap) {
+/** Missing rows let these stripes through, whose colour no map has. */
+function drawStripes({ context, left, top, width, height }) {
+  const tile = blankCanvas(8, 8).getContext("2d");
+  tile.fillStyle = colour("missing");
+  for (let row = 0; row < 8; row++) {
+    for (const shift of [0, 8]) tile.fillRect(shift - row, row, 4, 1);
+  }
+  context.fillStyle = context.createPattern(tile.canvas, "repeat");
+  context.fillRect(left, top, width, height);
+}
+
+function drawColourBar(plot, levels, colourMap, unit) {
   const { context, top, height } = plot;
-  const left = plot.left + plot.width + 14;
+  const left = plot.left + plot.width + 10;
   const gradient = context.createLinearGradient(0, top + height, 0, top);
   for (let i = 0; i < colourMap.length; i++) {
     const fraction = i / (colourMap.length - 1);
@@ -67,23 +74,29 @@ function drawColourBar(plot, levels, colourMap) {
   context.fillRect(left, top, 12, height);
   for (const level of ticks(levels, height / 70)) {
     const pixelY = top + ((levels[1] - level) / (levels[1] - levels[0])) * height;
-    plot.text(level, left + 18, pixelY, "left");
+    plot.text(label(level), left + 16, pixelY, "left");
   }
-  plot.text("dB", left + 6, top + height + 27);
+  plot.text(unit, left + 6, top + height + 27);
 }
 
-export function drawPicture(canvas, frame, levels, mapName) {
-  const bins = [frame.firstBin + frame.bins, frame.firstBin];
-  const plot = new Plot(canvas, [0, frame.lines], bins, { left: 50, right: 58 });
+/** `picture` has its rows, its axes `across` and `down`, and whether a row is drawn as a column. */
+export function drawPicture(canvas, picture, levels, mapName) {
+  const { rows, across, down, quantity } = picture;
+  const plot = new Plot(canvas, across.range, [...down.range].reverse(), PICTURE_MARGINS);
   const colourMap = COLOUR_MAPS[mapName];
-  // A frame of few lines or bins keeps its sharp cells.
-  plot.context.imageSmoothingEnabled = Math.min(frame.width, frame.height) > 200;
+  if (rows.includes(null)) drawStripes(plot);
+  // A picture of few cells keeps them sharp.
+  plot.context.imageSmoothingEnabled = Math.min(across.cells, down.cells) >= 100;
   plot.context.drawImage(
-    paint(frame, levels, colourMap),
-    ...[0, 0, frame.lines / frame.lineStep, frame.bins / frame.binStep],
+    paint(picture, levels, colourMap),
+    ...[0, 0, across.count / across.group, down.count / down.group],
     ...[plot.left, plot.top, plot.width, plot.height],
   );
-  plot.axes("line", "bin", { grid: false, yTicks: ticks(bins, plot.height / 70, 1) });
-  drawColourBar(plot, levels, colourMap);
+  plot.axes(across.unit, down.unit, {
+    grid: false,
+    xStep: across.step,
+    yTicks: ticks(down.range, plot.height / 70, down.step),
+  });
+  drawColourBar(plot, levels, colourMap, quantity.unit);
   return plot;
 }

@@ -8,12 +8,19 @@ export const colour = (name) => style.getPropertyValue(`--${name}`);
 /** Returns about `count` round numbers within the range, at least `least` apart. */
 export function ticks([from, to], count, least = 0) {
   const [low, high] = [Math.min(from, to), Math.max(from, to)];
-  const rough = Math.max((high - low) / Math.max(count, 1), least);
+  const rough = Math.max((high - low) / Math.max(count, 1), Math.abs(least));
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.9);
   const first = Math.ceil(low / step);
   const length = Math.floor(high / step) - first + 1;
   return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
+}
+
+/** Writes a tick's number, a long one with a prefix such as k or M. */
+export function label(value) {
+  const thousands = Math.min(Math.floor(Math.log10(Math.abs(value)) / 3), 4);
+  if (Math.abs(value) < 1e5) return String(value);
+  return `${Number((value / 1000 ** thousands).toPrecision(12))}${" kMGT"[thousands]}`;
 }
 
 /** Clears a canvas, and maps the ranges `x` (left to right) and `y` (bottom to top) onto it. */
@@ -41,12 +48,9 @@ export class Plot {
     return this.top + ((this.y[1] - value) / (this.y[1] - this.y[0])) * this.height;
   }
 
-  /** Converts a position on the canvas to [x, y] values. */
-  at(pixelX, pixelY) {
-    return [
-      this.x[0] + ((pixelX - this.left) / this.width) * (this.x[1] - this.x[0]),
-      this.y[1] - ((pixelY - this.top) / this.height) * (this.y[1] - this.y[0]),
-    ];
+  /** Converts a position on the canvas to shares of the plot's width and height, from its top left. */
+  sharesAt(pixelX, pixelY) {
+    return [(pixelX - this.left) / this.width, (pixelY - this.top) / this.height];
   }
 
   text(words, pixelX, pixelY, align = "center") {
@@ -58,16 +62,16 @@ export class Plot {
   axes(
     xName,
     yName,
-    { grid = true, yTicks = ticks(this.y, this.height / 26), yLabel = String } = {},
+    { grid = true, xStep = 1, yTicks = ticks(this.y, this.height / 26), yLabel = label } = {},
   ) {
     const { context, left, top, width, height } = this;
     const rule = (...box) => {
       context.fillStyle = colour(grid ? "line" : "faint");
       context.fillRect(...box.map(Math.round));
     };
-    for (const value of ticks(this.x, width / 70, 1)) {
+    for (const value of ticks(this.x, width / 70, xStep)) {
       rule(this.toPixelX(value), top + height, 1, 4);
-      this.text(value, this.toPixelX(value), top + height + 13);
+      this.text(label(value), this.toPixelX(value), top + height + 13);
     }
     for (const value of yTicks) {
       rule(left - 4, this.toPixelY(value), grid ? width + 4 : 4, 1);

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/monitor/http_server.hpp"
+#include "daemon/view/tap.hpp"
+
+namespace spectrad {
+
+/// Serves one output's pictures. A page asks for the next when it has drawn the last, so a slow
+/// link gets fewer and nothing queues up for it. All pages share the same pictures.
+class PictureRoute {
+ public:
+  PictureRoute(asio::io_context& io, Tap& tap, int output);
+
+  /// Answers a long poll. The query is the id of the picture that the page already has, and the
+  /// reply's first line is the new picture's id.
+  void answer(const HttpServer::Request& request, const HttpServer::Respond& respond);
+
+  /// Forgets the last picture if frames have gone by unwatched, so that a page that comes back to
+  /// this output does not take it for a new one.
+  void forget_if_stale(std::uint64_t frames_processed);
+
+ private:
+  void answer_waiting(const HttpServer::Reply& reply);
+
+  Tap& tap_;
+  const int output_;
+  Deadline watched_until_;
+  std::uint64_t frames_processed_ = 0;
+  std::string picture_id_;
+  HttpServer::Reply picture_{};
+  std::vector<HttpServer::Respond> waiting_;
+  asio::steady_timer timeout_;
+};
+
+}  // namespace spectrad
