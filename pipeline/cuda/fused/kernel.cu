@@ -31,9 +31,11 @@ struct Stores {
 };
 
 Stores stores_for(const Steps& steps, const Outputs& outputs) {
+  // A real line's lower half includes the middle bin.
+  const int lower_end = steps.fft_size / 2 + (steps.complex ? 0 : 1);
   const auto needs_upper_half = [&](const Output& output) {
-    return output.first_bin < 0 || (output.end_bin() > steps.fft_size / 2 &&
-                                    !is_mirrored(output, steps.complex, steps.fft_size));
+    return output.first_bin < 0 ||
+           (output.end_bin() > lower_end && !is_mirrored(output, steps.complex, steps.fft_size));
   };
   return {all_plain(outputs), std::any_of(outputs.begin(), outputs.end(), needs_upper_half)};
 }
@@ -55,7 +57,11 @@ __global__ void __launch_bounds__(Group::kBlockThreads, resident_blocks<Group>()
     stage_complex_magnitudes(group, stores.upper_half, held);
   } else {
     fft(group, twiddles.half_size, held);
-    if (!stores.plain) return store_real_bins(group, twiddles.split, held, outputs, line);
+    // A branch here keeps the compiler from overlapping the stages, which the plain kernel would
+    // feel.
+    if constexpr (Group::kLine != Line::plain) {
+      if (!stores.plain) return store_real_bins(group, twiddles.split, held, outputs, line);
+    }
     stage_real_magnitudes(group, stores.upper_half, twiddles.split, held);
   }
   // The first output is read before the loop, where its address is a constant and costs no wait.
@@ -81,22 +87,24 @@ Variant variant() {
 }
 
 template <int kFftSize>
-Variant variant_for(const Steps& steps, InputView input) {
+Variant variant_for(const Steps& steps, InputView input, Stores stores) {
   if (steps.components == 2) return variant<kFftSize, Line::iq>();
   if (steps.complex) return variant<kFftSize, Line::dispersed>();
   const bool plain = steps.format == SampleFormat::u16le && steps.shift == 0 &&
                      steps.samples == kFftSize && steps.background == Background::none &&
                      steps.interpolation == Interpolation::none &&
-                     input.aligned_to(sizeof(unsigned));
+                     input.aligned_to(sizeof(unsigned)) && stores.plain;
   return plain ? variant<kFftSize, Line::plain>() : variant<kFftSize, Line::real>();
 }
 
 /// Its kernel is null if the FFT size is not one of kFusedSizes.
 template <std::size_t... kIndex>
-Variant choose_variant(const Steps& steps, InputView input, std::index_sequence<kIndex...>) {
+Variant choose_variant(const Steps& steps, InputView input, Stores stores,
+                       std::index_sequence<kIndex...>) {
   Variant chosen{};
-  ((chosen = steps.fft_size == kFusedSizes[kIndex] ? variant_for<kFusedSizes[kIndex]>(steps, input)
-                                                   : chosen),
+  ((chosen = steps.fft_size == kFusedSizes[kIndex]
+                 ? variant_for<kFusedSizes[kIndex]>(steps, input, stores)
+                 : chosen),
    ...);
   return chosen;
 }
@@ -105,12 +113,13 @@ Variant choose_variant(const Steps& steps, InputView input, std::index_sequence<
 
 cudaError_t launch(const Steps& steps, const Twiddles& twiddles, InputView input,
                    const Outputs& outputs, cudaStream_t stream) {
+  const Stores stores = stores_for(steps, outputs);
   const Variant chosen =
-      choose_variant(steps, input, std::make_index_sequence<kFusedSizes.size()>{});
+      choose_variant(steps, input, stores, std::make_index_sequence<kFusedSizes.size()>{});
   if (chosen.kernel == nullptr) return cudaErrorInvalidValue;
   const int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
   return cuda::launch(chosen.kernel, blocks, chosen.block_threads, stream, steps, twiddles, input,
-                      stores_for(steps, outputs), outputs);
+                      stores, outputs);
 }
 
 }  // namespace spectrad::cuda::fused

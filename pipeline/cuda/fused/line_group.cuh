@@ -14,7 +14,7 @@ struct alignas(kAlignment) Pack {
 /// What decides a line's need for registers and shared memory. Every other setting is a branch that
 /// all threads take alike.
 enum class Line {
-  plain,      ///< u16le, with a window and nothing else.
+  plain,      ///< u16le, with a window and nothing else, to plain outputs.
   real,       ///< Any real samples and steps, but no dispersion.
   dispersed,  ///< Real samples that dispersion makes complex.
   iq,
