@@ -38,7 +38,6 @@ if(SPECTRAD_CUDA_EMULATED)
   spectrad_compile_kernels_for_host()
   add_executable(emulator_tests emulator/kernels_test.cu emulator/runtime_test.cpp)
   target_link_libraries(emulator_tests PRIVATE cuda_emulator GTest::GTest GTest::Main)
-  target_compile_definitions(emulator_tests PRIVATE SPECTRAD_SANITIZE="${SPECTRAD_SANITIZE}")
   add_test(NAME emulator COMMAND emulator_tests)
   # Without the variable there is no GPU, so `unit` skips these.
   add_test(NAME emulated_gpu COMMAND unit_tests --gtest_filter=*Gpu*)

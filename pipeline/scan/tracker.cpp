@@ -14,22 +14,21 @@ OutputPlan ScanTracker::next(const FrameIdentity& frame) {
   const std::uint64_t index = *frame.index();
 
   if (newest_ && index <= *newest_) {
-    last_was_late_ = !starts_over(index);
-    if (last_was_late_) {
+    if (!starts_over(frame)) {
       ++counts_.late_frames;
       if (index / repeats_ == *newest_ / repeats_) lose_open_place(PlaceLoss::order);
       return plan;
     }
     leave_scan(PlaceLoss::order, plan);
   }
-  last_was_late_ = false;
+  confirms_restart_.reset();
   if (frame.generation != last.generation) lose_open_place(PlaceLoss::reload);
   skip_to(index, plan);
 
   plan.repeat = static_cast<int>(index % repeats_);
-  plan.takes_frame = plan.repeat == 0 || place_open_;
+  plan.takes_frame = plan.repeat == 0 || place_intact_;
   plan.ends_place = plan.takes_frame && index % repeats_ == repeats_ - 1;
-  place_open_ = plan.takes_frame && !plan.ends_place;
+  place_intact_ = plan.takes_frame;
   counts_.whole_places += plan.ends_place;
   if (places_ == 0) return plan;
 
@@ -47,14 +46,18 @@ OutputPlan ScanTracker::finish() {
   return plan;
 }
 
-// Numbers that go back mean a late frame, or a sender that counts anew. A new count begins with a
-// volume's first frame. Even that is taken as late if it is a double or fills a known gap, unless
-// the frame before it was late too: so a sender that keeps repeating its numbers is never shut out.
-bool ScanTracker::starts_over(std::uint64_t index) const {
-  if (index % (repeats_ * std::max<std::uint64_t>(places_, 1)) != 0) return false;
-  const std::uint64_t place = index / repeats_;
-  const bool explained = index == *newest_ || (place >= lost_first_ && place < lost_end_);
-  return !explained || last_was_late_ || repeats_ * std::max<std::uint64_t>(places_, 1) == 1;
+// Numbers that go back mean a late frame, or a sender that counts anew, from 0 or from far back. A
+// new count is believed at once if it fits where the last volume ended. Otherwise its second frame
+// has to confirm it, so that one stray frame cannot cut a volume in two.
+bool ScanTracker::starts_over(const FrameIdentity& frame) {
+  constexpr std::uint64_t kMostReordering = 64;
+  const std::uint64_t index = *frame.index();
+  if (std::exchange(confirms_restart_, std::nullopt) == index) return true;
+  if (frame.number != 0 && *newest_ - index <= kMostReordering) return false;
+  const std::uint64_t period = repeats_ * std::max<std::uint64_t>(places_, 1);
+  if (place_intact_ && index % period == 0 && *newest_ % period == period - 1) return true;
+  confirms_restart_ = index + 1;
+  return false;
 }
 
 /// The frames that follow have nothing to do with those so far.
@@ -62,7 +65,6 @@ void ScanTracker::leave_scan(PlaceLoss why, OutputPlan& plan) {
   lose_open_place(why);
   if (close_picture()) plan.flushes_picture = true;
   newest_.reset();
-  lost_first_ = lost_end_ = 0;
 }
 
 /// Makes `index` the newest frame, and counts the places that lack a frame because of that.
@@ -71,7 +73,9 @@ void ScanTracker::skip_to(std::uint64_t index, OutputPlan& plan) {
   if (!newest_ || index != *newest_ + 1) {
     lose_open_place(PlaceLoss::missing);
     const std::uint64_t first_unseen = newest_ ? *newest_ / repeats_ + 1 : place;
-    count_lost(first_unseen, place + (index % repeats_ != 0), PlaceLoss::missing);
+    const std::uint64_t end = place + (index % repeats_ != 0);
+    counts_.lost_places[static_cast<int>(PlaceLoss::missing)] += end - std::min(first_unseen, end);
+    place_intact_ = false;
   }
   const bool leaves_volume =
       newest_ && places_ > 0 && place / places_ != *newest_ / repeats_ / places_;
@@ -80,15 +84,9 @@ void ScanTracker::skip_to(std::uint64_t index, OutputPlan& plan) {
 }
 
 void ScanTracker::lose_open_place(PlaceLoss why) {
-  if (!std::exchange(place_open_, false)) return;
-  count_lost(*newest_ / repeats_, *newest_ / repeats_ + 1, why);
-}
-
-void ScanTracker::count_lost(std::uint64_t first_place, std::uint64_t end_place, PlaceLoss why) {
-  if (first_place >= end_place) return;
-  counts_.lost_places[static_cast<int>(why)] += end_place - first_place;
-  if (first_place != lost_end_) lost_first_ = first_place;
-  lost_end_ = end_place;
+  if (!place_intact_ || !newest_ || *newest_ % repeats_ == repeats_ - 1) return;
+  place_intact_ = false;
+  ++counts_.lost_places[static_cast<int>(why)];
 }
 
 /// Returns whether there was a picture.

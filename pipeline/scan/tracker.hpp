@@ -51,11 +51,10 @@ class ScanTracker {
   const ScanCounts& counts() const { return counts_; }
 
  private:
-  bool starts_over(std::uint64_t index) const;
+  bool starts_over(const FrameIdentity& frame);
   void leave_scan(PlaceLoss why, OutputPlan& plan);
   void skip_to(std::uint64_t index, OutputPlan& plan);
   void lose_open_place(PlaceLoss why);
-  void count_lost(std::uint64_t first_place, std::uint64_t end_place, PlaceLoss why);
   bool close_picture();
 
   std::uint64_t repeats_;
@@ -64,11 +63,10 @@ class ScanTracker {
   // Places are numbered across volumes here.
   FrameIdentity last_;
   std::optional<std::uint64_t> newest_;  // The highest index of this sender's scan.
-  bool last_was_late_ = false;
-  bool place_open_ =
-      false;  // The newest frame's place has had all its frames so far, but not its last.
-  std::uint64_t lost_first_ = 0;  // The latest run of lost places.
-  std::uint64_t lost_end_ = 0;
+  // The newest frame's place has had all its frames so far. It is open until it has its last.
+  bool place_intact_ = false;
+  std::optional<std::uint64_t>
+      confirms_restart_;            // The index that would show a new count, if next.
   std::uint64_t picture_rows_ = 0;  // How many rows the unpublished picture has.
   ScanCounts counts_;
 };

@@ -4,6 +4,7 @@
 #include <future>
 #include <random>
 
+#include "common/base/build.hpp"
 #include "pipeline/cuda/graph.hpp"
 #include "spectrad/pipeline.hpp"
 #include "tests/support/gpu.hpp"
@@ -194,7 +195,7 @@ TEST_P(Enqueue, CombinesFramesFromAlternatingStreamsAndRefusesToCaptureThat) {
 // The frame mean goes through the pipeline's one workspace, so a race would mix the frames.
 TEST_P(Enqueue, TakesSeveralThreadsAndStreamsAtOnce) {
   constexpr int kThreads = 3;
-  constexpr int kCalls = 20;
+  constexpr int kCalls = SPECTRAD_CUDA_EMULATED ? 2 : 20;
   Pipeline pipeline(settings("background: frame_mean"));
   std::vector<GpuRows> inputs;
   std::vector<GpuRows> outputs;

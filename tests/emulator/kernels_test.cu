@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "common/base/build.hpp"
 #include "tests/emulator/support.hpp"
 
 namespace emulator {

@@ -156,7 +156,7 @@ TEST(Reference, AgreesWithTheDefinitionOfTheDft) {
 }
 
 TEST_P(EveryEngine, MatchesAWholeFrame) {
-  check_plain(GetParam(), emulated() ? 10 : 1000, 2048);
+  check_plain(GetParam(), emulated() ? 4 : is_sanitized() ? 100 : 1000, 2048);
 }
 
 TEST_P(EveryEngine, MatchesOddShapes) {
@@ -179,10 +179,11 @@ TEST_P(EveryEngine, MatchesEachFusedSizeWithBlocksPartlyFilled) {
 }
 
 TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
-  for (unsigned seed = 0; seed < (emulated() ? 4 : 80); ++seed) {
+  for (unsigned seed = 0; seed < (emulated() ? 3 : is_sanitized() ? 20 : 80); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Draw draw(seed + 1000 * static_cast<unsigned>(GetParam().memory));
-    const Layout layout = draw.layout(fused());
+    Layout layout = draw.layout(fused());
+    if (emulated()) layout.frame.lines = 3;
     const auto engine = make_engine(layout, GetParam());
     const Spectra spectra = random_spectra(layout.frame, draw.random());
     for (int retuning = 0; retuning < 3; ++retuning) {
@@ -210,7 +211,9 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
   constexpr int kPadding[16]{0, 40, 0, 40, 0, 40, 0, 40, 1, 2, 3, 2, 1, 2, 2, 4};
   for (const int size : kFusedSizes) {
     for (const Kind kind : {kPlain, kReal, kDispersed, kIq}) {
-      for (int turn = 0; turn < 16; ++turn) {
+      // On the emulator, the larger sizes share the turns between them.
+      const int step = emulated() && size > 512 ? 3 : 1;
+      for (int turn = (size / 2048 + kind) % step; turn < 16; turn += step) {
         SCOPED_TRACE(testing::Message() << size << ", kind " << kind << ", turn " << turn);
         // Two blocks, of which the second is half empty where a block takes two lines.
         Layout layout = plain_layout(size <= 1024 ? 3 : 2, size, size);

@@ -18,6 +18,8 @@ class EveryEngine : public testing::TestWithParam<EngineOptions> {
 
   static bool fused() { return GetParam().engine == GpuEngine::fused; }
 
+  static bool is_sanitized() { return sizeof SPECTRAD_SANITIZE > 1; }
+
   /// The emulated GPU is slow, so it gets smaller frames and fewer of them.
   static bool emulated() { return SPECTRAD_CUDA_EMULATED && GetParam().backend == Backend::cuda; }
 };

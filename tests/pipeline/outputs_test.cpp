@@ -230,7 +230,7 @@ double error_of_counts(const Rows& rows, const Pixels& expected, const OutputSha
 }
 
 TEST_P(EveryEngine, MatchesAnyCombinationOfScanAndOutputs) {
-  const unsigned seeds = emulated() ? 5 : GetParam().backend == Backend::cpu ? 30 : 60;
+  const unsigned seeds = emulated() ? 5 : is_sanitized() ? 12 : 60;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     const unsigned family =

@@ -95,8 +95,28 @@ TEST(ScanTracker, GivesAVolumeOnceWhenItsEdgesAreSwapped) {
 
 TEST(ScanTracker, FollowsASenderThatNumbersEachVolumeFromZero) {
   PlanFollower scan(1, 3);
-  scan.take({0, 1, 2, 0, 1, 0, 1, 2});
-  EXPECT_EQ(scan.volume_list(), "0 1 2 | 0 1 | 0 1 2 | ");
+  scan.take({0, 1, 2, 0, 1, 2, 0, 1, 2});
+  EXPECT_EQ(scan.volume_list(), "0 1 2 | 0 1 2 | 0 1 2 | ");
+}
+
+TEST(ScanTracker, TellsAStrayFirstFrameFromANewCount) {
+  PlanFollower stray(2, 3);
+  stray.take({0, 1, 2, 3, 0, 4, 5, 6, 7, 8, 9, 6, 7, 10, 11});
+  EXPECT_EQ(stray.volume_list(), "0 2 4 | 6 8 10 | ");
+  EXPECT_EQ(std::pair(stray.lost(), stray.counts().late_frames),
+            std::pair(std::uint64_t{0}, std::uint64_t{3}));
+
+  PlanFollower anew(2, 3);
+  anew.take({0, 1, 2, 3, 0, 1, 2, 3, 4, 5, 1000, 1001, 302, 303, 304, 305});
+  EXPECT_EQ(anew.volume_list(), "0 2 | 2 4 | 1000 | 304 | ");
+}
+
+TEST(ScanTracker, GivesAPlaceOnceWhenItComesTwice) {
+  PlanFollower scan(2, 0);
+  scan.take({0, 1, 2, 3, 2, 3, 4, 2, 5, 6, 7});
+  EXPECT_EQ(scan.place_list(), "0 2 4 6 ");
+  EXPECT_EQ(std::pair(scan.lost(), scan.counts().late_frames),
+            std::pair(std::uint64_t{0}, std::uint64_t{3}));
 }
 
 TEST(ScanTracker, HoldsAPictureBackWhenAFrameWouldBringTwo) {
