@@ -45,6 +45,11 @@ endforeach()
 list(GET architectures -1 last)
 string(APPEND CMAKE_CUDA_FLAGS " -gencode=arch=compute_${last},code=compute_${last}")
 string(REPLACE ";" " sm_" SPECTRAD_BUILT_FOR "sm_${architectures}")
+# This is not a cached option, so that no later build has slow kernels by accident.
+if("$ENV{SPECTRAD_UNOPTIMISED_KERNELS}" AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  string(APPEND CMAKE_CUDA_FLAGS " --Ofast-compile=max")
+  string(APPEND SPECTRAD_BUILT_FOR ", unoptimised")
+endif()
 message(STATUS "CUDA ${CMAKE_CUDA_COMPILER_VERSION} for ${SPECTRAD_BUILT_FOR}")
 
 add_library(cuda_libraries INTERFACE)
