@@ -59,7 +59,9 @@ Levels decibel_levels(const std::vector<float>& decibels, Form form) {
 Levels decorrelation_levels(const std::vector<float>& values, Form form) {
   constexpr double kMinSpan = 0.01;  // A smaller span would make noise look like flow.
   constexpr double kSteps = 1000;
-  const auto [lowest, highest] = extremes_of(values, form);
+  // Small vessels are under a thousandth of a cross-section, so its highest values are no outliers.
+  const auto [lowest, highest] =
+      form == Form::cross_section ? quantiles(values, 0, 1) : extremes_of(values, form);
   const double high = std::max(std::ceil(highest * kSteps) / kSteps, kMinSpan);
   return {std::min(std::floor(lowest * kSteps) / kSteps, high - kMinSpan), high};
 }
