@@ -174,6 +174,10 @@ void check_reference(const Setting& section, const OutputShape& shape, const Cur
                                             section["value"].key(),
                                             name_of(kValueKinds, shape.value)));
   }
+  if (shape.repeats == Repeats::decorrelation) {
+    section["reference"].refuse(
+        fmt::format("a ratio has no level, and {} is decorrelation", section["repeats"].key()));
+  }
   if (!(std::abs(std::accumulate(window.begin(), window.end(), 0.0)) > 1e-9)) {
     section["reference"].refuse("pipeline.window sums to 0, so no tone has a level");
   }

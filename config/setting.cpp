@@ -57,6 +57,7 @@ std::vector<Setting> Setting::entries(const std::string& accepted,
   }
   if (!is_list()) expected(accepted);
   std::vector<Setting> list;
+  list.reserve(node_->children.size());
   for (Node& child : node_->children) {
     list.emplace_back(child, join_key(key_, list.size()), *folder_);
   }

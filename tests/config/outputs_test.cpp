@@ -44,6 +44,8 @@ TEST(OutputSettings, AMeaninglessCombinationNamesBothKeys) {
       {"{scan: {repeats: 2}, output: {repeats: decorrelation, value: phase}}", "output.repeats",
        "output.value"},
       {"{scan: {repeats: 2}, output: {project: max}}", "output.project", "output.repeats"},
+      {"{scan: {repeats: 2}, output: {repeats: decorrelation, reference: 1}}", "output.reference",
+       "output.repeats"},
       {"output: {average: 1001}", "output.average", "frame.lines"},
       {"{frame: {lines: 1}, output: {value: doppler}}", "output.value", "frame.lines"},
       {"pipeline: {fixed_pattern: {segments: 501}}", "pipeline.fixed_pattern.segments",

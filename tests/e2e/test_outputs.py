@@ -36,6 +36,8 @@ def draw_output(random, settings):
         output["scale"] = pick(random, "linear", "db")
         if repeats > 1:
             output["repeats"] = pick(random, "each", "mean", "deviation", "decorrelation")
+        if output["repeats"] == "decorrelation":
+            del output["reference"]
         if repeats == 1 or output["repeats"] != "each":
             output["project"] = pick(random, "none", "mean", "max")
     return output

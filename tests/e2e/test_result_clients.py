@@ -119,7 +119,7 @@ def test_python_sends_cu8_and_receives_complex_values(start, scheme):
     )
     [codes], [bins] = iq_codes(1)
     results = spectrad.connect(daemon.url("publish[0].url"), timeout=TIMEOUT)
-    spectra = spectrad.connect(daemon.url("publish[1].url"), timeout=TIMEOUT, spectra_dtype="u1")
+    spectra = spectrad.connect(daemon.url("publish[1].url"), timeout=TIMEOUT, spectra_dtype="cu8")
     with results, spectra:
         daemon.wait_for_metric("clients", 2)
         with spectrad.Sender(daemon.url("source.url"), framing="native") as sender:

@@ -141,10 +141,12 @@ def shaped(
     dtype: DTypeLike
     if header.type in _DTYPES:
         dtype = _DTYPES[header.type]
+    elif isinstance(spectra_dtype, str) and spectra_dtype == "cu8":
+        return payload.reshape(header.rows, -1, 2)
     elif spectra_dtype is not None:
         dtype = spectra_dtype
     else:  # the header does not give the format of spectra
         dtype = "<u2" if header.payload_bytes == 2 * values else "u1"
     array = payload.view(dtype)
-    is_iq = array.size == 2 * values and array.itemsize <= 2
+    is_iq = array.size == 2 * values and array.itemsize == 2
     return array.reshape((header.rows, -1, 2) if is_iq else (header.rows, -1))

@@ -93,7 +93,7 @@ class Pipeline:
         #: Each output's, by name. The section `output` is named "default".
         self.result_specs = {output["name"]: _spec(output) for output in description["outputs"]}
         self.result_spec = self.result_specs["default"]
-        self._call = (ctypes.c_size_t * (RESULTS + 2 * len(self.result_specs)))()
+        self._call: Any = (ctypes.c_size_t * (RESULTS + 2 * len(self.result_specs)))()
         self._forms: dict[type, _Forms] = {}
 
     def __call__(self, spectra: Array, out: Array | None = None) -> Array | None:
