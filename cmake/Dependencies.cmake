@@ -23,7 +23,6 @@ spectrad_import(systemd systemd systemd/sd-daemon.h)
 spectrad_import(yaml yaml-cpp yaml-cpp/yaml.h)
 if(SPECTRAD_FFTW)
   spectrad_import(fftw fftw3f fftw3.h)
-  spectrad_import(fftw_threads fftw3f_threads fftw3.h) # It holds the planner's lock.
 endif()
 
 set(SPECTRAD_HAS_ZMQ ${SPECTRAD_ZMQ})

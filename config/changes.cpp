@@ -59,9 +59,8 @@ void check_live_change(const Settings& running, const Settings& next) {
     throw bad_settings("a restart is needed to change {}", boost::join(changes, ", "));
   if (next.tuning.pattern_segments > 0 && !running.layout.allows_fixed_pattern) {
     throw bad_settings(
-        "a restart is needed to switch pipeline.fixed_pattern on: for frames this large, its "
-        "memory "
-        "is set aside only if it is on at the start");
+        "a restart is needed to switch pipeline.fixed_pattern on: for frames this large, "
+        "its memory is set aside only if it is on at the start");
   }
 }
 

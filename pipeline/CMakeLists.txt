@@ -6,7 +6,7 @@ spectrad_layer(pipeline
 if(SPECTRAD_FFTW)
   target_sources(spectrad_pipeline PRIVATE
     cpu/cpu_engine.cpp cpu/line_worker.cpp cpu/passes.cpp cpu/thread_pool.cpp)
-  target_link_libraries(spectrad_pipeline PUBLIC fftw_threads fftw)
+  target_link_libraries(spectrad_pipeline PUBLIC fftw)
 endif()
 
 if(SPECTRAD_HAS_CUDA)

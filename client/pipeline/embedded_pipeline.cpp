@@ -54,7 +54,11 @@ EmbeddedPipeline::EmbeddedPipeline(Settings settings)
   engine_->process(0, warm_up);
 #if SPECTRAD_HAS_CUDA
   if (auto* const gpu = dynamic_cast<cuda::CudaEngine*>(engine_.get())) {
-    runner_.emplace(gpu->device(), gpu->chain(), tables_);
+    try {
+      runner_.emplace(gpu->device(), gpu->chain(), tables_);
+    } catch (const OutOfMemory&) {
+      runner_.reset();  // A program that only calls process() does not need it.
+    }
   }
 #endif
 }
@@ -130,6 +134,7 @@ OutputSet EmbeddedPipeline::enqueue([[maybe_unused]] InputView input,
     return outputs;
   }
 #endif
+  if (device()) throw unavailable("the GPU had no memory left for the scratch space of enqueue()");
   throw bad_call("this pipeline runs on the CPU, so it cannot take a frame in GPU memory");
 }
 
@@ -143,7 +148,7 @@ void EmbeddedPipeline::retune(const Settings& next) {
   config::check_live_change(settings_, next);
   auto tables = std::make_shared<const Tables>(layout(), next.tuning);
 #if SPECTRAD_HAS_CUDA
-  // It is made before the lock is taken, and goes after that is released: both wait for the GPU.
+  // It is made before the lock is taken, and goes after that is released: both may wait.
   std::optional<cuda::StreamRunner::Retuning> retuning;
   if (runner_) retuning.emplace(*runner_, tables);
 #endif

@@ -53,7 +53,7 @@ class EmbeddedPipeline {
   ResultHeaders result_headers_;
   std::array<std::optional<FrameHeader>, kMaxOutputs> headers_;
 #if SPECTRAD_HAS_CUDA
-  std::optional<cuda::StreamRunner> runner_;  // Empty on the CPU.
+  std::optional<cuda::StreamRunner> runner_;  // Empty on the CPU, or if it did not fit.
 #endif
 
   // It guards what follows, and keeps the frames in order on their way to the GPU.

@@ -51,8 +51,8 @@ class CpuEngine final : public Engine {
       find_frame_mean(steps, input);
       steps.background_curve = frame_mean_.data();
     }
-    constexpr int kSamplesInPiece = 1 << 15;  // about 50 us of work
-    pool_.parallel_for(steps.lines, std::max(1, kSamplesInPiece / steps.fft_size),
+    constexpr int kSamplesInChunk = 1 << 15;  // about 50 us of work
+    pool_.parallel_for(steps.lines, std::max(1, kSamplesInChunk / steps.fft_size),
                        [&](int worker, int first, int end) {
                          workers_[worker].process(steps, input, outputs, first, end);
                        });

@@ -4,6 +4,7 @@
 #include <fftw3.h>
 
 #include <memory>
+#include <mutex>
 #include <new>
 #include <type_traits>
 
@@ -14,14 +15,23 @@ namespace spectrad::cpu {
 
 using Plan = std::unique_ptr<std::remove_pointer_t<fftwf_plan>, void (*)(fftwf_plan)>;
 
-/// Owns the plan that `planner` makes. FFTW's planner is not thread-safe by itself, and the program
-/// around us may use it too, so FFTW is asked to take its own lock.
+/// FFTW's planner is one for the whole process, and is not thread-safe.
+inline std::unique_lock<std::mutex> lock_planner() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+/// Owns the plan that `planner` makes.
 template <class Planner>
 Plan make_plan(Planner planner) {
-  fftwf_make_planner_thread_safe();
-  const fftwf_plan plan = planner();
-  if (plan == nullptr) throw unavailable("FFTW cannot plan this transform");
-  return {plan, fftwf_destroy_plan};
+  const auto destroy = [](fftwf_plan unwanted) {
+    const auto destroying = lock_planner();
+    fftwf_destroy_plan(unwanted);
+  };
+  const auto planning = lock_planner();
+  Plan plan(planner(), destroy);
+  if (!plan) throw unavailable("FFTW cannot plan this transform");
+  return plan;
 }
 
 /// Zeroed, and aligned as FFTW's vector code wants it.

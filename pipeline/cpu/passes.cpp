@@ -11,8 +11,8 @@ namespace {
 
 /// A sum down the lines takes so many columns at a time, so that it reads whole cache lines.
 constexpr int kStrip = 128;
-/// About so many values make a piece of work that is worth handing to a thread.
-constexpr int kValuesInPiece = 1 << 15;
+/// About so many values make a chunk of work that is worth handing to a thread.
+constexpr int kValuesInChunk = 1 << 15;
 
 template <MomentSource::Holds kHolds>
 void average_strip(const Averaging& averaging, int row, int first) {
@@ -83,9 +83,9 @@ void CpuPasses::find_pattern(const PatternSearch& search) {
 
 void CpuPasses::average(const Averaging& averaging) {
   const int strips = (averaging.columns + kStrip - 1) / kStrip;
-  const int piece = std::max(1, kValuesInPiece / kStrip / averaging.count);
+  const int chunk = std::max(1, kValuesInChunk / kStrip / averaging.count);
   with_holding(averaging.source, [&](auto holds) {
-    pool_.parallel_for(averaging.rows * strips, piece, [&](int /*worker*/, int first, int end) {
+    pool_.parallel_for(averaging.rows * strips, chunk, [&](int /*worker*/, int first, int end) {
       for (int i = first; i < end; ++i) {
         average_strip<decltype(holds)::value>(averaging, i / strips, i % strips * kStrip);
       }
@@ -94,9 +94,9 @@ void CpuPasses::average(const Averaging& averaging) {
 }
 
 void CpuPasses::fold(const Folding& folding) {
-  const int piece = std::max(1, kValuesInPiece / folding.output.bins);
+  const int chunk = std::max(1, kValuesInChunk / folding.output.bins);
   with_variant(folding, [&](auto holds, auto repeats) {
-    pool_.parallel_for(folding.rows, piece, [&](int /*worker*/, int first, int end) {
+    pool_.parallel_for(folding.rows, chunk, [&](int /*worker*/, int first, int end) {
       for (int row = first; row < end; ++row) {
         fold_row<decltype(holds)::value, decltype(repeats)::value>(folding, row);
       }

@@ -18,16 +18,16 @@ ThreadPool::ThreadPool(int size) {
   }
 }
 
-void ThreadPool::run(int count, int piece, const Task& task) {
+void ThreadPool::run(int count, int chunk, const Task& task) {
   std::unique_lock lock(mutex_);
   task_ = &task;
   count_ = count;
-  piece_ = piece;
+  chunk_ = chunk;
   next_ = 0;
   lock.unlock();
-  if (count > piece) begun_.notify_all();
+  if (count > chunk) begun_.notify_all();
 
-  take_pieces(0);
+  take_chunks(0);
   lock.lock();
   finished_.wait(lock, [&] { return working_ == 0; });
 }
@@ -39,15 +39,15 @@ void ThreadPool::work(int worker) {
     if (stopping_) return;
     ++working_;
     lock.unlock();
-    take_pieces(worker);
+    take_chunks(worker);
     lock.lock();
     if (--working_ == 0) finished_.notify_one();
   }
 }
 
-void ThreadPool::take_pieces(int worker) {
-  for (int first = next_.fetch_add(piece_); first < count_; first = next_.fetch_add(piece_)) {
-    (*task_)(worker, first, std::min(first + piece_, count_));
+void ThreadPool::take_chunks(int worker) {
+  for (int first = next_.fetch_add(chunk_); first < count_; first = next_.fetch_add(chunk_)) {
+    (*task_)(worker, first, std::min(first + chunk_, count_));
   }
 }
 

@@ -18,7 +18,8 @@ bool is_capturing(cudaStream_t stream) {
 StreamRunner::StreamRunner(Device device, Chain& chain, const std::shared_ptr<const Tables>& tables)
     : device_(std::move(device)),
       chain_(chain),
-      workspace_(chain.make_workspace(chain.layout().frame.lines)) {
+      workspace_(chain.make_workspace(chain.layout().frame.lines)),
+      tables_(std::make_unique<DeviceTables>(chain.layout())) {
   Retuning(*this, tables).apply();
 }
 
@@ -32,6 +33,10 @@ void StreamRunner::check_reachable(const void* memory, const char* name) const {
   SPECTRAD_CHECK(cudaPointerGetAttributes(&attributes, memory));
   if (attributes.type == cudaMemoryTypeUnregistered) {
     throw bad_call("{} is in ordinary host memory, which the GPU cannot reach", name);
+  }
+  if (attributes.type == cudaMemoryTypeHost && attributes.devicePointer != memory) {
+    throw bad_call("{} is registered host memory; pass the address from cudaHostGetDevicePointer",
+                   name);
   }
   if (attributes.type == cudaMemoryTypeDevice && attributes.device != device_.index) {
     throw bad_call("{} is on GPU {}, but pipeline.device is {}", name, attributes.device,
@@ -47,15 +52,15 @@ void StreamRunner::check(InputView input, const PerOutput<OutputView>& results,
   }
   if (chain_.layout().depends_on_frame_number() && is_capturing(stream)) {
     throw bad_call(
-        "a CUDA graph cannot capture this pipeline: with scan.bidirectional, combined repeats or "
-        "an "
-        "en-face picture, its work depends on the frame's number");
+        "a CUDA graph cannot capture this pipeline: with scan.bidirectional, combined repeats "
+        "or an en-face picture, its work depends on the frame's number");
   }
 }
 
 void StreamRunner::enqueue(const FramePlan& plan, InputView input,
                            const PerOutput<OutputView>& results, cudaStream_t stream) {
   const bool capturing = is_capturing(stream);
+  enqueued_ = true;
   captured_ = captured_ || capturing;
 
   // There is one workspace, so the GPU runs calls that write to it in order, whatever their
@@ -74,21 +79,22 @@ void StreamRunner::enqueue(const FramePlan& plan, InputView input,
 }
 
 StreamRunner::Retuning::Retuning(StreamRunner& runner, const std::shared_ptr<const Tables>& tables)
-    : runner_(runner),
-      guard_(runner.device_),
-      tables_(std::make_unique<DeviceTables>(runner.chain_.layout())) {
-  tables_->load(tables, runner.upload_stream_.get());
+    : runner_(runner), lock_(runner.retuning_), guard_(runner.device_) {
+  if (!runner.spare_tables_)
+    runner.spare_tables_ = std::make_unique<DeviceTables>(runner.chain_.layout());
+  runner.spare_tables_->load(tables, runner.upload_stream_.get());
 }
 
 void StreamRunner::Retuning::apply() {
   if (runner_.captured_) runner_.captured_tables_.push_back(std::move(runner_.tables_));
+  runner_.tables_.swap(runner_.spare_tables_);
   runner_.captured_ = false;
-  tables_.swap(runner_.tables_);
+  must_wait_ = std::exchange(runner_.enqueued_, false) && runner_.spare_tables_;
 }
 
 StreamRunner::Retuning::~Retuning() {
-  // Kernels on any stream may still be reading the old tables.
-  if (tables_) cudaDeviceSynchronize();
+  // Kernels on any stream may still be reading what the next retuning will overwrite.
+  if (must_wait_) cudaDeviceSynchronize();
 }
 
 }  // namespace spectrad::cuda

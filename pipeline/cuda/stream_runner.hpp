@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mutex>
+
 #include "pipeline/cuda/chain.hpp"
 #include "pipeline/cuda/device.hpp"
 
@@ -9,8 +11,8 @@ namespace spectrad::cuda {
 /// enqueue() and Retuning::apply() must be called one at a time.
 class StreamRunner {
  public:
-  /// New tables on their way in, and then the old ones on their way out. Making and destroying it
-  /// wait for the GPU, and leave the thread's current GPU as it was.
+  /// New tables on their way in, and then the old ones on their way out. If any work was enqueued
+  /// with those, destroying it waits for the GPU. It leaves the thread's current GPU as it was.
   class Retuning {
    public:
     Retuning(StreamRunner& runner, const std::shared_ptr<const Tables>& tables);
@@ -21,8 +23,9 @@ class StreamRunner {
 
    private:
     StreamRunner& runner_;
+    std::lock_guard<std::mutex> lock_;
     DeviceGuard guard_;
-    std::unique_ptr<DeviceTables> tables_;
+    bool must_wait_ = false;
   };
 
   /// The chain must outlive it, and its GPU must be current.
@@ -50,7 +53,11 @@ class StreamRunner {
   Stream upload_stream_ = make_stream();
   Event workspace_free_ = make_ordering_event();
   std::unique_ptr<DeviceTables> tables_;
-  bool captured_ = false;  // Whether a graph may still refer to tables_.
+  bool enqueued_ = false;  // Whether a kernel may still be reading tables_.
+  bool captured_ = false;  // Whether a graph may still refer to them.
+
+  std::mutex retuning_;  // It guards the next two.
+  std::unique_ptr<DeviceTables> spare_tables_;
   std::vector<std::unique_ptr<DeviceTables>> captured_tables_;
 };
 

@@ -1,7 +1,11 @@
 """spectrad.Pipeline, and the C++ example that runs the pipeline on its own stream."""
 
 import concurrent.futures
+import copy
+import importlib
 import json
+import multiprocessing
+import os
 
 import numpy as np
 import pytest
@@ -10,6 +14,7 @@ import spectrad
 from arithmetic import assert_close, assert_exact, expected, orders, random_frames
 from output_model import Model
 from programs import BIN, run
+from protocol import TIMEOUT
 from scans import names_of, noise
 
 pytestmark = pytest.mark.native  # The library is loaded into this very process.
@@ -73,6 +78,7 @@ def test_retune_changes_what_a_reload_may():
         ([FRAME[:5]], ValueError, r"spectra has shape \(5, 512\), but must have \(6, 512\)"),
         ([FRAME[0]], ValueError, r"shape \(512,\)"),
         ([FRAME.astype(float)], TypeError, "float64, but must hold uint16, as frame.format"),
+        ([FRAME.view("u1")[:, 1:]], ValueError, r"as bytes, .* must have \(6, 1024\)"),
         ([FRAME.view("i2")], TypeError, "holds int16"),
         ([FRAME.tolist()], TypeError, "NumPy, CuPy or PyTorch array, not .*list"),
         ([FRAME, np.empty((6, 512))], TypeError, "out holds float64, but must hold float32"),
@@ -95,7 +101,12 @@ def test_failures_say_what_to_change(monkeypatch):
     with pytest.raises(spectrad.EngineError, match="pipeline.backend is cuda"):
         spectrad.Pipeline(settings({"backend": "cuda", "device": 255}))
     with spectrad.Pipeline(settings()) as pipeline:
-        pass
+        with pytest.raises(TypeError, match="cannot be copied"):
+            copy.copy(pipeline)
+        with pytest.raises(TypeError, match="dict of arrays"):
+            pipeline.outputs(FRAME, out=FRAME)
+        with pytest.raises(TypeError, match="integer"):
+            pipeline.set_frame_number(2.5)
     with pytest.raises(ValueError, match="closed"):
         pipeline(FRAME)
     monkeypatch.setenv("SPECTRAD_LIBRARY", "/nowhere/library.so")
@@ -167,6 +178,16 @@ def test_a_frames_number_skips_lost_frames_or_begins_a_new_scan(engine):
         pipeline.set_frame_number(-1)
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_drop_its_parents_pipeline():
+    pipeline = spectrad.Pipeline(settings({**CPU, "threads": 2}))
+    child = multiprocessing.get_context("fork").Process(target=pipeline.close, daemon=True)
+    child.start()
+    child.join(TIMEOUT)
+    assert child.exitcode == 0
+    assert_exact(pipeline(FRAME), FRAME)
+
+
 def test_threads_share_a_pipeline_and_make_their_own():
     shared = spectrad.Pipeline(settings())
 
@@ -180,9 +201,14 @@ def test_threads_share_a_pipeline_and_make_their_own():
         list(threads.map(work, range(64)))
 
 
+def gpu_package(name):
+    required = os.environ.get("SPECTRAD_REQUIRE_GPU") == "1"
+    return importlib.import_module(name) if required else pytest.importorskip(name)
+
+
 class CuPy:
     def __init__(self):
-        self.module = pytest.importorskip("cupy")
+        self.module = gpu_package("cupy")
         self.to_gpu, self.to_host = self.module.asarray, self.module.asnumpy
 
     def side_stream(self):
@@ -197,7 +223,7 @@ class CuPy:
 
 class Torch:
     def __init__(self):
-        self.module = pytest.importorskip("torch")
+        self.module = gpu_package("torch")
 
     def to_gpu(self, array):
         return self.module.from_numpy(np.ascontiguousarray(array)).cuda()

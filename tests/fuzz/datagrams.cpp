@@ -8,7 +8,7 @@ namespace spectrad::fuzz {
 void try_input(std::string_view bytes) {
   constexpr std::size_t kFrameBytes = 16;
   constexpr std::size_t kSlots = 3;
-  static const auto allocator = make_engine({{1, 2}, 2, 0, 2}, {Backend::cpu});
+  static const auto allocator = make_engine(Layout::plain({1, 2}), {Backend::cpu});
   SlotPool pool(*allocator, kSlots, kFrameBytes);
   Metrics metrics;
   Intake intake(

@@ -88,8 +88,11 @@ class CuPy:
             return self.array_class(shape, dtype)
 
     def stream(self, device: int) -> int:
-        stream: int = self._current_stream(device).ptr
-        return stream
+        # CuPy 12, the last for JetPack 5's Python, tells only of the current GPU's stream.
+        if device == self._current_device():
+            return int(self._current_stream().ptr)
+        with self._cupy.cuda.Device(device):
+            return int(self._current_stream().ptr)
 
 
 class Torch:

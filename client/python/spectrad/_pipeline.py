@@ -3,10 +3,11 @@ from __future__ import annotations
 import ctypes
 import json
 import math
+import operator
 import os
 import threading
 import weakref
-from typing import Any, Mapping, NamedTuple, Sequence, TypeVar
+from typing import Any, Mapping, NamedTuple, NoReturn, Sequence, TypeVar
 
 import numpy as np
 
@@ -68,6 +69,12 @@ def _mismatch(
     return TypeError(f"{name} holds {array.dtype}, but must hold {dtype}{hint}")
 
 
+def _free(library: ctypes.CDLL, handle: ctypes.c_void_p, owner: int) -> None:
+    # A forked child would wait for threads that it does not have.
+    if os.getpid() == owner:
+        library.spectrad_pipeline_free(handle)
+
+
 class Pipeline:
     """The daemon's arithmetic and engines inside this process.
 
@@ -79,7 +86,7 @@ class Pipeline:
         self._library = library = _library.load()
         self._handle = ctypes.c_void_p()
         self._check(library.spectrad_pipeline_create(text, len(text), ctypes.byref(self._handle)))
-        self._free = weakref.finalize(self, library.spectrad_pipeline_free, self._handle)
+        self._free = weakref.finalize(self, _free, library, self._handle, os.getpid())
         self._free.atexit = False  # A daemon thread may still be inside a call then.
         self._closed = False
         self._lock = threading.Lock()
@@ -108,7 +115,9 @@ class Pipeline:
 
     def outputs(self, spectra: Array, out: Mapping[str, Array] | None = None) -> dict[str, Array]:
         """The same for all outputs, by name. One that this frame gives no result is left out."""
-        given = out or {}
+        given = {} if out is None else out
+        if not isinstance(given, Mapping):
+            raise TypeError(f"out must be a dict of arrays by name, not {type(given)}")
         if unknown := given.keys() - self.result_specs.keys():
             raise ValueError(
                 f"out has {sorted(unknown)}, but the outputs are {[*self.result_specs]}"
@@ -120,6 +129,7 @@ class Pipeline:
 
     def set_frame_number(self, number: int) -> None:
         """Numbers the next frame. A higher one skips lost frames; a lower one begins a new scan."""
+        number = operator.index(number)
         if not 0 <= number < 1 << 64:
             raise ValueError(f"a frame's number runs from 0 to 2**64 - 1, and is not {number}")
         with self._lock:
@@ -144,6 +154,9 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Pipeline cannot be copied or pickled; make another from its settings")
 
     def __repr__(self) -> str:
         shapes = f"{self.spectra_spec.shape} to {self.result_spec.shape}"
@@ -212,6 +225,8 @@ class Pipeline:
             spectra = spectra.astype(dtype)
         if (spectra.shape, spectra.dtype) == (shape, dtype):
             return spectra
+        if spectra.dtype == forms.as_bytes[1] != dtype:
+            raise _mismatch("spectra, given as bytes,", spectra, forms.as_bytes)
         hint = ", as frame.format says, or uint8 for each line's bytes"
         raise _mismatch("spectra", spectra, forms.spectra, hint)
 
