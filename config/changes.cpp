@@ -42,9 +42,20 @@ void gather(const Node& node, const std::string& key, std::size_t side, Comparis
   }
 }
 
+std::string names_of(const Settings& settings) {
+  std::string names;
+  for (const OutputShape& shape : settings.layout.outputs)
+    names += (names.empty() ? "" : ", ") + shape.name;
+  return names;
+}
+
 }  // namespace
 
 void check_live_change(const Settings& running, const Settings& next) {
+  if (names_of(running) != names_of(next)) {
+    throw bad_settings("a restart is needed to change which outputs there are, from [{}] to [{}]",
+                       names_of(running), names_of(next));
+  }
   Comparison values;
   gather(running.document, "", 0, values);
   gather(next.document, "", 1, values);

@@ -10,8 +10,9 @@ namespace spectrad {
 std::unique_ptr<FrameFeed> open_source_file(const Settings& settings) try {
   const SourceSettings& source = settings.source;
   if (!source.url.is_file()) return nullptr;
-  return std::make_unique<FileFeed>(source.url.path, settings.layout.frame,
-                                    FileFeed::Options{source.framing, source.offset, source.loop});
+  return std::make_unique<FileFeed>(
+      source.url.path, settings.layout.frame,
+      FileFeed::Options{source.framing, source.offset, source.loop, settings.layout.scan});
 } catch (const Error& error) {
   throw bad_settings("source.url: {}", error.what());
 }

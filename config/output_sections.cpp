@@ -139,16 +139,21 @@ std::optional<double> read_optional(const Setting& setting, double lowest, doubl
 }
 
 /// What integer counts span if `range` is left out. Linear magnitudes have no natural range.
-std::optional<std::array<double, 2>> natural_range(const OutputShape& shape, Scale scale) {
+std::optional<std::array<double, 2>> natural_range(const OutputShape& shape,
+                                                   const OutputTuning& tuning) {
+  const Scale scale = tuning.scale;
   if (is_angle(shape.value)) return {{-kPi, kPi}};
-  if (scale == Scale::linear && shape.repeats == Repeats::decorrelation) return {{0, 1}};
+  const bool is_ratio = shape.repeats == Repeats::decorrelation;
+  if (scale == Scale::linear && is_ratio) return {{0, 1}};
+  if (scale == Scale::db && (is_ratio || tuning.reference)) return {{kFloorDecibels, 0}};
   const bool is_integer = shape.type == ValueType::u8 || shape.type == ValueType::u16;
   if (scale == Scale::linear && is_integer) return std::nullopt;
   return OutputTuning().range;
 }
 
-std::array<double, 2> read_range(const Setting& setting, const OutputShape& shape, Scale scale) {
-  const auto fallback = natural_range(shape, scale);
+std::array<double, 2> read_range(const Setting& setting, const OutputShape& shape,
+                                 const OutputTuning& tuning) {
+  const auto fallback = natural_range(shape, tuning);
   const bool given = setting.given();
   if (!given && !fallback) {
     setting.refuse(
@@ -200,10 +205,10 @@ OutputTuning read_output_tuning(const Setting& root, const OutputShape& shape,
   OutputTuning tuning;
   tuning.scale = section["scale"].choice(kScales, tuning.scale);
   if (tuning.scale == Scale::db) require_magnitudes(section, "scale", shape);
-  tuning.range = read_range(section["range"], shape, tuning.scale);
   tuning.mask = read_optional(section["mask"], -300, 300);
   tuning.reference = read_optional(section["reference"], 1e-12, 1e12);
   if (tuning.reference) check_reference(section, shape, window);
+  tuning.range = read_range(section["range"], shape, tuning);
   return tuning;
 }
 

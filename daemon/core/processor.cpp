@@ -1,5 +1,7 @@
 #include "daemon/core/processor.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "common/base/thread.hpp"
@@ -130,10 +132,12 @@ Processor::Task Processor::take_task() {
   Task task{std::move(queue_.front()), taken_++, generation_, {}};
   queue_.pop_front();
   const Frame& frame = task.frame;
+  const std::uint64_t late_before = planner_.counts().late_frames;
   task.plan = frame.spectra ? planner_.plan({frame.number, generation_.tables->scan_offset(),
                                              frame.header.stream_id, generation_.number},
                                             wanted_outputs())
                             : planner_.finish();
+  task.is_late = planner_.counts().late_frames != late_before;
   if (layout_.scan.groups_frames()) metrics_.scan.set(planner_.counts());
   return task;
 }
@@ -173,6 +177,12 @@ void Processor::process(int lane, Task& task, ProcessedFrame& processed) {
   describe_run(*resources_.engine, times, task.plan, header);
   header.generation = task.generation.number;
   if (!spectra) return;
+  if (task.is_late && late_warnings_.allow()) {
+    spdlog::warn(
+        "scan: frame {} came twice or after a later one, so it joins no place. "
+        "If that goes on, check how the sender numbers its frames",
+        task.frame.number);
+  }
   metrics_.latencies.add_processed(header);
   ++metrics_.processed;
   processed.spectra.slot = std::move(task.frame.spectra);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <thread>
 
+#include "common/base/rate_limiter.hpp"
 #include "daemon/core/frame.hpp"
 #include "daemon/core/resources.hpp"
 #include "daemon/monitor/busy_timer.hpp"
@@ -57,6 +58,7 @@ class Processor {
     std::uint64_t turn;
     Generation generation;
     FramePlan plan;
+    bool is_late = false;
   };
 
   void run_lane(int lane);
@@ -77,6 +79,7 @@ class Processor {
   const Fail fail_;
   std::vector<BusyTimer> busy_timers_;
   Turnstile enqueue_order_;
+  RateLimiter late_warnings_;
   ResultHeaders result_headers_;  // Only the lane whose turn it is to deliver uses it.
 
   mutable std::mutex mutex_;

@@ -19,10 +19,13 @@ bool Period::idle() const {
 std::string Period::log_line() const {
   if (idle()) return kIdle;
   const std::string stages = latencies.summary();
+  const std::string scan =
+      lost_places + late_frames == 0
+          ? ""
+          : fmt::format(", places lost {}, frames late {}", lost_places, late_frames);
   return fmt::format(
       "{:.1f} frames/s, dropped {} in and {} out, clients {}, source paused {:.0f}%{}{}{}", rate(),
-      dropped, dropped_for_clients, clients, 100 * (paused / length),
-      lost_places == 0 ? "" : fmt::format(", places lost {}", lost_places),
+      dropped, dropped_for_clients, clients, 100 * (paused / length), scan,
       stages.empty() ? "" : "; ", stages);
 }
 
@@ -48,7 +51,9 @@ Period Summary::read_totals() const {
     totals.dropped_for_clients += publisher.dropped;
     totals.clients += publisher.clients;
   }
-  for (const std::uint64_t lost : metrics_.scan.read().lost_places) totals.lost_places += lost;
+  const ScanCounts scan = metrics_.scan.read();
+  for (const std::uint64_t lost : scan.lost_places) totals.lost_places += lost;
+  totals.late_frames = scan.late_frames;
   totals.paused = metrics_.source_paused.read();
   totals.latencies = metrics_.latencies.read();
   return totals;
@@ -64,7 +69,8 @@ Period Summary::next() {
           now.clients,
           now.paused - last.paused,
           now.latencies.since(last.latencies),
-          now.lost_places - last.lost_places};
+          now.lost_places - last.lost_places,
+          now.late_frames - last.late_frames};
 }
 
 }  // namespace spectrad

@@ -24,6 +24,7 @@ struct Period {
   Seconds paused{0};
   LatencyReading latencies;
   std::uint64_t lost_places = 0;
+  std::uint64_t late_frames = 0;
 };
 
 /// Cuts the daemon's running totals into periods.

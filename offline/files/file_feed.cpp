@@ -124,6 +124,7 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
         leftover_ = std::max(size_.value_or(0), position_) - frame_start;
         return std::nullopt;
       }
+      loop_numbering_.start_over();
       position_ = start_;
       parser_ = FrameParser(options_.framing, extents_);
       continue;
@@ -138,8 +139,9 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
       throw fault("{}, after {} frames: {}", path_, frames_read_, error.what());
     }
     FrameHeader header = parser_.header();
-    // A loop would repeat a native file's own numbers.
-    if (options_.framing != Framing::native || options_.loop) header.sequence = frames_read_;
+    const auto own =
+        options_.framing == Framing::native ? std::optional(header.sequence) : std::nullopt;
+    header.sequence = options_.loop ? loop_numbering_.next(own) : own.value_or(frames_read_);
     ++frames_read_;
     return header;
   }

@@ -4,7 +4,7 @@
 
 #include "common/io/frame_feed.hpp"
 #include "common/wire/frame_parser.hpp"
-#include "pipeline/layout.hpp"
+#include "offline/files/loop_numbering.hpp"
 
 namespace spectrad {
 
@@ -15,6 +15,7 @@ class FileFeed final : public FrameFeed {
     Framing framing = Framing::raw;  ///< A name that ends in .npy overrides it.
     std::uint64_t offset = 0;
     bool loop = false;
+    ScanShape scan{};  ///< A loop keeps its places apart.
   };
 
   /// Throws an Error if the file cannot be read, or plainly does not hold such frames.
@@ -32,6 +33,7 @@ class FileFeed final : public FrameFeed {
 
   std::string path_;
   Options options_;
+  LoopNumbering loop_numbering_{options_.scan};
   Extents extents_;
   FrameParser parser_;
   Descriptor file_;

@@ -1,6 +1,8 @@
 // The fixed pattern of a frame, by the minimum-variance mean line of Moon, Lee and Chen (2010).
 #pragma once
 
+#include <cfloat>
+
 #include "pipeline/combine/compensated_sum.hpp"
 #include "pipeline/complex.hpp"
 #include "pipeline/view.hpp"
@@ -37,7 +39,9 @@ class SegmentSums {
   SPECTRAD_HOST_DEVICE Segment result(int lines) const {
     const float weight = 1.0F / lines;
     const Complex mean = weight * differences_.sum();
-    return {first_ + mean, weight * powers_.sum() - power_of(mean)};
+    const float variance = weight * powers_.sum() - power_of(mean);
+    // A NaN would compare false with everything, and could never be displaced.
+    return {first_ + mean, variance < FLT_MAX ? variance : FLT_MAX};
   }
 
  private:

@@ -10,11 +10,14 @@ OutputPlan ScanTracker::next(const FrameIdentity& frame) {
   const FrameIdentity last = std::exchange(last_, frame);
   if (frame.sender != last.sender) leave_scan(PlaceLoss::sender, plan);
   if (frame.offset != last.offset) leave_scan(PlaceLoss::reload, plan);
-  if (!frame.index()) return plan;
+  if (!frame.index()) {  // It comes before a scan's start, so the next scan is about to begin.
+    confirms_restart_ = 0;
+    return plan;
+  }
   const std::uint64_t index = *frame.index();
 
   if (newest_ && index <= *newest_) {
-    if (!starts_over(frame)) {
+    if (!starts_over(frame, last)) {
       ++counts_.late_frames;
       if (index / repeats_ == *newest_ / repeats_) lose_open_place(PlaceLoss::order);
       return plan;
@@ -22,6 +25,7 @@ OutputPlan ScanTracker::next(const FrameIdentity& frame) {
     leave_scan(PlaceLoss::order, plan);
   }
   confirms_restart_.reset();
+  late_run_ = 0;
   if (frame.generation != last.generation) lose_open_place(PlaceLoss::reload);
   skip_to(index, plan);
 
@@ -46,16 +50,21 @@ OutputPlan ScanTracker::finish() {
   return plan;
 }
 
-// Numbers that go back mean a late frame, or a sender that counts anew, from 0 or from far back. A
-// new count is believed at once if it fits where the last volume ended. Otherwise its second frame
-// has to confirm it, so that one stray frame cannot cut a volume in two.
-bool ScanTracker::starts_over(const FrameIdentity& frame) {
+// Numbers that go back mean late frames, or a sender that counts anew. A count from the start, or
+// from far back, is believed at once if a volume has just ended. Otherwise its second frame has to
+// confirm it, so that one stray frame cannot cut a volume in two. Any other count is believed once
+// it has run on for longer than a doubled place would.
+bool ScanTracker::starts_over(const FrameIdentity& frame, const FrameIdentity& last) {
   constexpr std::uint64_t kMostReordering = 64;
   const std::uint64_t index = *frame.index();
   if (std::exchange(confirms_restart_, std::nullopt) == index) return true;
-  if (frame.number != 0 && *newest_ - index <= kMostReordering) return false;
+  late_run_ = frame.number == last.number + 1 ? late_run_ + 1 : 1;
+  if (late_run_ > std::max<std::uint64_t>(repeats_, 2)) return true;
+  const bool from_start = frame.number == 0 || index == 0;
+  if (!from_start && *newest_ - index <= kMostReordering) return false;
   const std::uint64_t period = repeats_ * std::max<std::uint64_t>(places_, 1);
-  if (place_intact_ && index % period == 0 && *newest_ % period == period - 1) return true;
+  const bool volume_ended = place_intact_ && *newest_ % period == period - 1;
+  if (volume_ended && (from_start || index % period == 0)) return true;
   confirms_restart_ = index + 1;
   return false;
 }

@@ -51,7 +51,7 @@ class ScanTracker {
   const ScanCounts& counts() const { return counts_; }
 
  private:
-  bool starts_over(const FrameIdentity& frame);
+  bool starts_over(const FrameIdentity& frame, const FrameIdentity& last);
   void leave_scan(PlaceLoss why, OutputPlan& plan);
   void skip_to(std::uint64_t index, OutputPlan& plan);
   void lose_open_place(PlaceLoss why);
@@ -65,8 +65,9 @@ class ScanTracker {
   std::optional<std::uint64_t> newest_;  // The highest index of this sender's scan.
   // The newest frame's place has had all its frames so far. It is open until it has its last.
   bool place_intact_ = false;
-  std::optional<std::uint64_t>
-      confirms_restart_;            // The index that would show a new count, if next.
+  std::uint64_t late_run_ = 0;  // How many late frames have just come with consecutive numbers.
+  // The index that would show a new count, if it came next.
+  std::optional<std::uint64_t> confirms_restart_;
   std::uint64_t picture_rows_ = 0;  // How many rows the unpublished picture has.
   ScanCounts counts_;
 };

@@ -33,6 +33,11 @@ publish: [{output: welch}])");
   EXPECT_EQ(config::to_yaml(parse_settings(printed).document), printed);
 }
 
+TEST(OutputSettings, DecibelsUnderAReferenceHaveARangeThatHoldsThem) {
+  const Settings settings = parse_settings("output: {scale: db, type: u8, reference: 100}");
+  EXPECT_EQ(settings.tuning.outputs[0].range, (std::array<double, 2>{-120, 0}));
+}
+
 TEST(OutputSettings, AMeaninglessCombinationNamesBothKeys) {
   const std::initializer_list<std::array<const char*, 3>> cases{
       {"output: {value: complex, type: u8}", "output.type", "output.value"},
@@ -83,7 +88,8 @@ TEST(OutputSettings, LevelsAreLiveAndShapesAreNot) {
   EXPECT_TRUE(
       test::mentions(refusal_of_change(running, "outputs: {a: {average: 2}, b: {bins: half}}"),
                      {"outputs.a.average"}));
-  EXPECT_TRUE(test::mentions(refusal_of_change(running, "outputs: {a: {}}"), {"outputs.b"}));
+  EXPECT_TRUE(test::mentions(refusal_of_change(running, "outputs: {a: {}}"),
+                             {"[default, a, b] to [default, a]"}));
 }
 
 TEST(OutputSettings, HugeFramesGetMemoryForTheFixedPatternOnlyIfAsked) {

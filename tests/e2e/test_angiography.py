@@ -141,4 +141,5 @@ def test_the_manual_leads_from_a_raw_volume_to_an_angiogram(folder):
     assert "generation 2" in printed
     [angiogram] = np.load(folder / "angiogram.npy")
     vessels, snapshot = assert_shows_vessels(angiogram), read_grey_png(folder / "angiogram.png")
-    assert snapshot.size == vessels.size and 0.05 < np.mean(snapshot > 128) < 0.25
+    assert snapshot.shape == vessels.shape
+    assert np.corrcoef(snapshot.ravel(), angiogram.ravel())[0, 1] > 0.9

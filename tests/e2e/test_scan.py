@@ -121,6 +121,7 @@ def test_only_whole_places_are_shown_and_the_rest_is_counted(start, folder, engi
     case = CASES[name]
     sent = play(daemon, case.script)
     assert (losses(daemon), daemon.metric("frames_late_total")) == (case.lost, case.late)
+    assert ("came twice or after a later one" in daemon.log) == (case.late > 0)
     places = daemon.metric("places_completed_total")
     volumes = [daemon.metric("volumes_total", state) for state in ("whole", "partial")]
     daemon.stop()
@@ -213,3 +214,39 @@ def test_a_native_recording_keeps_its_frames_numbers(finish, folder):
     source = {"url": "file:in", "framing": "native"}
     assert finish(source=source, publish=recorders(SETTINGS), **SETTINGS).returncode == 0
     assert check_recordings(folder, sent) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "framing, numbers, rows",
+    [
+        ("native", [0, 1, 3, 4, 5], [1, np.nan, 3]),
+        ("raw", range(7), [1, 2, 3]),
+        ("raw", range(3), [1, 1, np.nan]),
+    ],
+)
+def test_a_looping_file_keeps_its_places_apart(start, folder, framing, numbers, rows):
+    frames = [np.full((4, 64), 1 + number // 2, "<u2") for number in numbers]
+    as_native = [native(frame, sequence=number) for frame, number in zip(frames, numbers)]
+    as_raw = [frame.tobytes() for frame in frames]
+    (folder / "in").write_bytes(b"".join(as_native if framing == "native" else as_raw))
+    daemon = start(
+        source={"url": "file:in", "framing": framing, "loop": True},
+        scan={"repeats": 2, "places": 3},
+        output={"bins": [0, 1], "repeats": "mean", "project": "max", "reference": 2},
+    )
+    client = daemon.client()
+    pictures = [client.receive()[1][:, 0] for _ in range(6)]
+    client.close()
+    whole = np.concatenate(pictures)
+    assert set(np.round(whole[np.isfinite(whole)], 4)) == {row for row in rows if row > 0}
+    if len(frames) > 3:
+        assert any(np.allclose(picture, rows, equal_nan=True) for picture in pictures[2:])
+
+
+def test_a_nan_spoils_only_its_own_row_under_a_fixed_pattern(offline, folder, engine):
+    frame = np.random.default_rng(0).normal(size=(12, 512)).astype("<f4")
+    frame[1, 100] = np.nan
+    frame.tofile(folder / "in.raw")
+    pipeline = {**engine, "fixed_pattern": {"segments": 3}}
+    [result] = offline(frame={"lines": 12, "samples": 512, "format": "f32le"}, pipeline=pipeline)
+    assert np.flatnonzero(np.isnan(result).any(axis=1)).tolist() == [1]

@@ -111,6 +111,19 @@ TEST(ScanTracker, TellsAStrayFirstFrameFromANewCount) {
   EXPECT_EQ(anew.volume_list(), "0 2 | 2 4 | 1000 | 304 | ");
 }
 
+TEST(ScanTracker, SeesANewCountWhateverItsStartAndOffset) {
+  const auto volumes_of = [](std::int64_t offset, std::initializer_list<std::uint64_t> numbers) {
+    PlanFollower scan(2, 3);
+    for (const std::uint64_t number : numbers) scan.take(FrameIdentity{number, offset});
+    scan.finish();
+    return scan.volume_list();
+  };
+  EXPECT_EQ(volumes_of(-2, {0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 5}), "2 | 2 4 | ");
+  EXPECT_EQ(volumes_of(-1, {1, 2, 3, 4, 5, 6, 1, 2, 3, 4, 5, 6}), "1 3 5 | 1 3 5 | ");
+  EXPECT_EQ(volumes_of(2, {0, 1, 2, 3, 0, 1, 2, 3}), "0 2 | 0 2 | ");
+  EXPECT_EQ(volumes_of(0, {0, 1, 2, 3, 4, 1, 2, 3, 4, 5}), "0 2 | 4 | ");
+}
+
 TEST(ScanTracker, GivesAPlaceOnceWhenItComesTwice) {
   PlanFollower scan(2, 0);
   scan.take({0, 1, 2, 3, 2, 3, 4, 2, 5, 6, 7});

@@ -66,6 +66,7 @@ void send(const Arguments& arguments) {
   if (file.empty()) {
     feed = std::make_unique<Simulator>(shape, settings.layout.scan, settings.source.optics);
   } else {
+    file_options.scan = settings.layout.scan;
     feed = std::make_unique<FileFeed>(file, shape, file_options);
   }
   const auto bits = static_cast<std::uint32_t>(bits_of(shape.format) * components_of(shape.format));
