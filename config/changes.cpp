@@ -6,6 +6,7 @@
 #include <map>
 
 #include "common/base/errors.hpp"
+#include "config/sections.hpp"
 
 namespace spectrad::config {
 namespace {
@@ -42,19 +43,21 @@ void gather(const Node& node, const std::string& key, std::size_t side, Comparis
   }
 }
 
-std::string names_of(const Settings& settings) {
-  std::string names;
+std::vector<std::string> output_keys(const Settings& settings) {
+  std::vector<std::string> keys;
+  keys.reserve(settings.layout.outputs.size());
   for (const OutputShape& shape : settings.layout.outputs)
-    names += (names.empty() ? "" : ", ") + shape.name;
-  return names;
+    keys.push_back(key_of_output(shape.name));
+  return keys;
 }
 
 }  // namespace
 
 void check_live_change(const Settings& running, const Settings& next) {
-  if (names_of(running) != names_of(next)) {
-    throw bad_settings("a restart is needed to change which outputs there are, from [{}] to [{}]",
-                       names_of(running), names_of(next));
+  if (output_keys(running) != output_keys(next)) {
+    throw bad_settings(
+        "a restart is needed to add or remove an output: there are {}, and there would be {}",
+        boost::join(output_keys(running), ", "), boost::join(output_keys(next), ", "));
   }
   Comparison values;
   gather(running.document, "", 0, values);

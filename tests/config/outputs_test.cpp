@@ -89,7 +89,7 @@ TEST(OutputSettings, LevelsAreLiveAndShapesAreNot) {
       test::mentions(refusal_of_change(running, "outputs: {a: {average: 2}, b: {bins: half}}"),
                      {"outputs.a.average"}));
   EXPECT_TRUE(test::mentions(refusal_of_change(running, "outputs: {a: {}}"),
-                             {"[default, a, b] to [default, a]"}));
+                             {"remove an output", "outputs.b"}));
 }
 
 TEST(OutputSettings, HugeFramesGetMemoryForTheFixedPatternOnlyIfAsked) {

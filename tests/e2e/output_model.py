@@ -82,8 +82,10 @@ class Model:
             return self.output["range"]
         if self.is_angle:
             return [-math.pi, math.pi]
-        is_fraction = (self.output["repeats"], self.output["scale"]) == ("decorrelation", "linear")
-        return [0, 1 if is_fraction else 120]
+        is_ratio, in_db = self.output["repeats"] == "decorrelation", self.output["scale"] == "db"
+        if in_db and (is_ratio or self.output["reference"] != "none"):
+            return [-120, 0]
+        return [0, 1 if is_ratio else 120]
 
     def locate(self, number):
         """A frame's volume, and its index in that."""
