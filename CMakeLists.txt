@@ -12,6 +12,9 @@ option(SPECTRAD_WERROR "Treat warnings as errors" OFF)
 option(SPECTRAD_UNITY "Compile each layer in a few large pieces: quicker from scratch" ON)
 option(SPECTRAD_FUZZ "Build the libFuzzer targets instead of the tests. It needs Clang" OFF)
 set(SPECTRAD_SANITIZE "" CACHE STRING "What to pass to -fsanitize=")
+# For CI: it optimises only the CPU's arithmetic fully. It is not cached, so that no later build is
+# slow by accident.
+set(SPECTRAD_QUICK_BUILD "$ENV{SPECTRAD_QUICK_BUILD}")
 
 if(top_level AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -7,8 +7,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/spectrad
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
-# No GPU runs the kernels here, and optimising them takes minutes. .ci/jetpack5 still does.
-export SPECTRAD_UNOPTIMISED_KERNELS=1
+# Nothing here is timed, and optimising takes minutes. .ci/jetpack5 still makes a real release build.
+export SPECTRAD_QUICK_BUILD=1
 
 # Half of a test's time is waiting.
 export PYTEST_ADDOPTS="-n $((2 * $(nproc))) -p no:cacheprovider"

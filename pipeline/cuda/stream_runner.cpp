@@ -35,8 +35,7 @@ void StreamRunner::check_reachable(const void* memory, const char* name) const {
     throw bad_call("{} is in ordinary host memory, which the GPU cannot reach", name);
   }
   if (attributes.type == cudaMemoryTypeHost && attributes.devicePointer != memory) {
-    throw bad_call("{} is registered host memory; pass the address from cudaHostGetDevicePointer",
-                   name);
+    throw bad_call("{} is registered host memory; pass its device address, which differs", name);
   }
   if (attributes.type == cudaMemoryTypeDevice && attributes.device != device_.index) {
     throw bad_call("{} is on GPU {}, but pipeline.device is {}", name, attributes.device,
