@@ -24,7 +24,7 @@ WINDOWS = ("hamming", "hann")  # of even and of odd generations
 RESULTS = [expected(FRAMES, window, size=FFT_SIZE)[..., :BINS] for window in WINDOWS]
 SOURCES = {"tcp": FREE_PORT, "udp": "udp://127.0.0.1:0", "shm": "shm:in"}
 PUBLISHERS = [
-    {"url": "unix:checker", "on_full": "block", "stall_timeout": 0},
+    {"url": "unix:witness", "on_full": "block", "stall_timeout": 0},
     {"url": FREE_PORT, "stall_timeout": 0.3},
     {"url": "shm:ring", "stall_timeout": 0.3},
     {"url": "unix:spectra", "stall_timeout": 0.3, "data": "spectra"},
@@ -106,10 +106,10 @@ class Soak:
         self.clients = {}
         self.checked = [0] * len(PUBLISHERS)  # right frames, of the clients that are gone
         tally = Tally()
-        self.checked = tally.right
+        self.witnessed = tally.right
         self.next_number = self.sent = self.cut_short = self.upsets = 0
         self.generation = 1
-        self.checker = start_process(check_frames, self.urls[0], PUBLISHERS[0], tally)
+        self.witness = start_process(check_frames, self.urls[0], PUBLISHERS[0], tally)
         daemon.wait_for_metric("clients", 1)
 
     def start_sender(self, count, rate, ending):
@@ -121,10 +121,10 @@ class Soak:
 
     def capacity(self):
         """Frames a second that get through while it is flooded."""
-        before, started = self.checked.value, time.monotonic()
+        before, started = self.witnessed.value, time.monotonic()
         self.start_sender(10 * TURN, 0, "leaves").join()
         self.settle()
-        return (self.checked.value - before) / (time.monotonic() - started)
+        return (self.witnessed.value - before) / (time.monotonic() - started)
 
     def run_turn(self, rate):
         ending = self.random.choice(["leaves", "dies", "stalls"])
@@ -177,14 +177,14 @@ class Soak:
         """Waits until every whole frame that was sent is either seen or counted."""
 
         def balanced():
-            assert self.checker.is_alive(), "the checker got a wrong frame, or lost its daemon"
+            assert self.witness.is_alive(), "the witness got a wrong frame, or lost its daemon"
             dropped = self.daemon.metric("frames_dropped_total", "ring_full")
-            return self.checked.value + dropped + self.lost_in_linux() >= self.sent
+            return self.witnessed.value + dropped + self.lost_in_linux() >= self.sent
 
         until(balanced)
 
     def at_rest(self):
-        """With no client but the checker: descriptors, threads, and KiB of memory."""
+        """With no client but the witness: descriptors, threads, and KiB of memory."""
         for seat in list(self.clients):
             self.dismiss(seat)
 
@@ -204,7 +204,7 @@ class Soak:
 
     def check_counts(self):
         metric, is_udp = self.daemon.metric, self.source.startswith("udp")
-        seen = self.checked.value
+        seen = self.witnessed.value
         assert metric("frames_received_total") == metric("frames_processed_total") == seen
         ring_full = metric("frames_dropped_total", "ring_full")
         assert ring_full > 0 if is_udp else metric("source_paused_seconds_total") > 0, "no overload"
@@ -256,14 +256,14 @@ def soak(source, frames, seed):
     with daemon_on(source) as daemon:
         trial, rests = Soak(daemon, seed), []
         for _ in range(4):
-            goal = trial.checked.value + frames / 4
-            while trial.checked.value < goal:
+            goal = trial.witnessed.value + frames / 4
+            while trial.witnessed.value < goal:
                 trial.run_turn(2 * capacity)
             rests.append(trial.at_rest())
         trial.check_counts()
     descriptors, threads, memory = zip(*rests)
     print(
-        f"{source}: {trial.checked.value} frames right, of {trial.sent} due at twice "
+        f"{source}: {trial.witnessed.value} frames right, of {trial.sent} due at twice "
         f"{capacity:.0f}/s, and {trial.checked[1:]} at the other publishers; "
         f"{trial.cut_short} senders killed, {trial.upsets} upsets, {trial.generation - 1} reloads; "
         f"at each quarter, descriptors {descriptors}, threads {threads}, KiB {memory}",
