@@ -11,6 +11,7 @@ from arithmetic import assert_exact, random_frames
 from programs import BIN, Daemon, ctl, faulty, until, write_settings
 
 
+@pytest.mark.native
 def test_the_shipped_binary_has_no_hooks():
     assert b"SPECTRAD_FAULT" in (BIN / "faulty_spectrad").read_bytes()
     assert b"SPECTRAD_FAULT" not in (BIN / "spectrad").read_bytes()
