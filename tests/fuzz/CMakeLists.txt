@@ -7,6 +7,6 @@ foreach(parser curve datagrams settings shm stream)
 endforeach()
 
 # Only the parts of the daemon that UDP needs: all of it would take far longer to build.
-foreach(part ingest/intake ingest/numbering ingest/reassembler core/slot_pool)
+foreach(part ingest/intake ingest/reassembler ingest/sequence_window core/slot_pool)
   target_sources(fuzz_datagrams PRIVATE ${PROJECT_SOURCE_DIR}/daemon/${part}.cpp)
 endforeach()
