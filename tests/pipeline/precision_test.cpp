@@ -71,6 +71,25 @@ TEST_P(EveryEngine, InHalfPrecisionMatchesEachFormatOrFallsBackToSingle) {
   }
 }
 
+// These have kernels of their own.
+TEST_P(EveryEngine, InHalfPrecisionMatchesAnOddNumberOfUsualImagingLines) {
+  if (!is_the_one_tried(GetParam())) GTEST_SKIP() << "once is enough";
+  for (const int size : {1024, 2048, 4096}) {
+    Layout layout = plain_layout(3, size, size);
+    if (size == 2048) layout.outputs[0].bins = size / 2;
+    Draw draw(size);
+    Tuning tuning = draw.tuning(layout);
+    tuning.background = Background::curve;
+    tuning.interpolation = Interpolation::cubic;
+    tuning.phase = tuning.positions;
+    tuning.outputs[0].scale = Scale::linear;
+    const double error =
+        error_in_half(GetParam(), layout, tuning, random_spectra(layout.frame, draw.random()));
+    EXPECT_LT(error, kHalfBound) << size;
+    EXPECT_GT(error, 1e-5) << size << " was computed in single precision";
+  }
+}
+
 // Every sample adds to the same bin, which is the largest sum that can arise.
 TEST_P(EveryEngine, InHalfPrecisionDoesNotOverflowAtFullScale) {
   if (!is_the_one_tried(GetParam())) GTEST_SKIP() << "once is enough";

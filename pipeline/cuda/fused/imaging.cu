@@ -26,22 +26,32 @@ __global__ void __launch_bounds__(Group::kBlockThreads, kGeneralBlocks<Group>)
   process_line<Group>(steps, decoder, twiddles, input, stores, outputs);
 }
 
+template <int kSize, class Precision, bool kDirect>
+Variant variant() {
+  using Group = LineGroup<kSize, Line::dispersed, Precision>;
+  return Variant::of<Group>(imaging_kernel<Group, kDirect>);
+}
+
+/// Half precision is slow to compile, so only its direct store is here.
 template <int kSize>
-Variant variant_for(Stores stores) {
-  using Group = LineGroup<kSize, Line::dispersed, SinglePrecision>;
-  return Variant::of<Group>(stores.way == Stores::kDirect ? imaging_kernel<Group, true>
-                                                          : imaging_kernel<Group, false>);
+std::optional<Variant> variant_for(bool half, bool direct) {
+  if (half && !direct) return std::nullopt;
+  if (half) return variant<kSize, HalfPrecision, true>();
+  return direct ? variant<kSize, SinglePrecision, true>()
+                : variant<kSize, SinglePrecision, false>();
 }
 
 }  // namespace
 
-std::optional<Variant> imaging_variant(const Steps& steps, const CodeDecoder& decoder,
+std::optional<Variant> imaging_variant(const DeviceSteps& steps, const CodeDecoder& decoder,
                                        InputView input, Stores stores) {
   if (!is_usual(steps, decoder, input)) return std::nullopt;
+  const bool half = steps.half.weights != nullptr;
+  const bool direct = stores.way == Stores::kDirect;
   switch (steps.fft_size) {
-    case 1024: return variant_for<1024>(stores);
-    case 2048: return variant_for<2048>(stores);
-    case 4096: return variant_for<4096>(stores);
+    case 1024: return variant_for<1024>(half, direct);
+    case 2048: return variant_for<2048>(half, direct);
+    case 4096: return variant_for<4096>(half, direct);
     default: return std::nullopt;
   }
 }

@@ -13,13 +13,13 @@ bool is_plain(const Steps& steps, InputView input, Stores stores) {
 }
 
 Variant choose_variant(const DeviceSteps& steps, const CodeDecoder& decoder, InputView input,
-                       Stores stores) {
+                       Stores stores, const Outputs& outputs) {
   const Line line = steps.components == 2 ? Line::iq : steps.complex ? Line::dispersed : Line::real;
-  if (steps.half.weights != nullptr) return half_variant(steps.fft_size, line);
-  if (is_plain(steps, input, stores)) return plain_variant(steps, stores);
   if (line == Line::dispersed) {
     if (const auto usual = imaging_variant(steps, decoder, input, stores)) return *usual;
   }
+  if (steps.half.weights != nullptr) return half_variant(steps.fft_size, line);
+  if (is_plain(steps, input, stores)) return plain_variant(steps, stores, outputs[0].scale);
   return single_variant(steps.fft_size, line);
 }
 
@@ -48,7 +48,7 @@ cudaError_t launch(const DeviceSteps& steps, const Twiddles& twiddles, InputView
   const Stores stores = Stores::of(outputs, steps.fft_size);
   const float scale = steps.half.weights == nullptr ? 1 : steps.half.sample_scale;
   const CodeDecoder decoder = CodeDecoder::of(steps.format, steps.shift, scale);
-  const Variant chosen = choose_variant(steps, decoder, input, stores);
+  const Variant chosen = choose_variant(steps, decoder, input, stores, outputs);
   int blocks = (steps.lines + chosen.lines_in_block - 1) / chosen.lines_in_block;
   if (chosen.resident_blocks > 0)
     blocks = std::min(blocks, chosen.resident_blocks * multiprocessors);

@@ -30,13 +30,16 @@ __device__ __forceinline__ auto kept(Read read) {
   }
 }
 
-/// Bare samples are `u16le`, with no shift or background. Testing for that in the loop would cost
-/// a twentieth of the time, and testing for a direct store a little less.
-template <class Group, bool kBare, bool kDirect>
+/// Bare samples are `u16le`, with no shift or background, and the default output is all bins as
+/// linear floats. Testing for either in the loop would cost a twentieth of the time.
+template <class Group, bool kBare, bool kToDefault>
 __global__ void __launch_bounds__(Group::kBlockThreads, kPlainBlocks<Group>)
     plain_kernel(DeviceSteps steps, CodeDecoder decoder, Twiddles twiddles, InputView input,
                  Stores stores, Outputs outputs) {
-  if constexpr (kDirect) stores.way = Stores::kDirect;
+  if constexpr (kToDefault) {
+    stores = {Stores::kDirect, true};
+    outputs[0].scale = Scale::linear;
+  }
   constexpr int kHeld = Group::kHeld;
   constexpr int kPassFactors = Group::kSecondSize / 2;
   const Group group{};
@@ -88,15 +91,16 @@ __global__ void __launch_bounds__(Group::kBlockThreads, kPlainBlocks<Group>)
 
 }  // namespace
 
-Variant plain_variant(const Steps& steps, Stores stores) {
+Variant plain_variant(const Steps& steps, Stores stores, Scale first_scale) {
   const bool bare = steps.format == SampleFormat::u16le && steps.shift == 0 &&
                     steps.background == Background::none;
+  const bool default_output =
+      stores.way == Stores::kDirect && stores.upper_half && first_scale == Scale::linear;
   return variant_of_size(steps.fft_size, [&](auto size) {
     using Group = LineGroup<decltype(size)::value, Line::plain, SinglePrecision>;
-    const Variant::Kernel kernel = !bare ? plain_kernel<Group, false, false>
-                                   : stores.way == Stores::kDirect
-                                       ? plain_kernel<Group, true, true>
-                                       : plain_kernel<Group, true, false>;
+    const Variant::Kernel kernel = !bare            ? plain_kernel<Group, false, false>
+                                   : default_output ? plain_kernel<Group, true, true>
+                                                    : plain_kernel<Group, true, false>;
     return Variant::of<Group>(kernel, kResident<Group> ? kPlainBlocks<Group> : 0);
   });
 }

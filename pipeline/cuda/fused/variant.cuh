@@ -35,9 +35,9 @@ Variant variant_of_size(int fft_size, Make make) {
 }
 
 // Each of these is in a file of its own, so that they compile side by side.
-Variant plain_variant(const Steps& steps, Stores stores);
-/// For dispersed lines in single precision. Nothing if these are not the usual ones.
-std::optional<Variant> imaging_variant(const Steps& steps, const CodeDecoder& decoder,
+Variant plain_variant(const Steps& steps, Stores stores, Scale first_scale);
+/// For dispersed lines. Nothing if these are not the usual ones.
+std::optional<Variant> imaging_variant(const DeviceSteps& steps, const CodeDecoder& decoder,
                                        InputView input, Stores stores);
 Variant single_variant(int fft_size, Line line);
 Variant half_variant(int fft_size, Line line);
