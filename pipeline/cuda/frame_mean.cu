@@ -7,11 +7,15 @@
 namespace spectrad::cuda {
 namespace {
 
-constexpr int kColumns = 32;  // Of a block. So few give a large GPU enough blocks.
+constexpr int kColumns =
+    32;  // Of a block: one for each lane, and so a large GPU has enough blocks.
 constexpr int kMeanWarps = 16;
 constexpr int kMeanThreads = 32 * kMeanWarps;
 
+template <int kWidth>
 struct BlockSums {
+  /// Each warp's part is `kWidth` rows of the block's columns.
+  alignas(float4) float of_thread[kMeanThreads * kWidth];
   float first_line[kColumns];
   float of_warp[kMeanWarps][kColumns];
 };
@@ -21,7 +25,7 @@ struct BlockSums {
 /// keeps a float sum small and so nearly exact.
 template <int kWidth, class Read>
 __device__ __forceinline__ void average_columns(const Steps& steps, Read read, float bias,
-                                                BlockSums& block, float* mean) {
+                                                BlockSums<kWidth>& block, float* mean) {
   constexpr int kAcross = kColumns / kWidth;
   const int in_block = threadIdx.x % kAcross * kWidth;
   const int column = blockIdx.x * kColumns + in_block;
@@ -43,22 +47,28 @@ __device__ __forceinline__ void average_columns(const Steps& steps, Read read, f
   }
 #pragma unroll
   for (int i = 0; i < kWidth; ++i) {
-    for (int step = kAcross; step < 32; step *= 2) sums[i] += __shfl_xor_sync(~0U, sums[i], step);
-    if (threadIdx.x % 32 < kAcross) block.of_warp[threadIdx.x / 32][in_block + i] = sums[i];
+    block.of_thread[threadIdx.x * kWidth + i] = sums[i];
     if (threadIdx.x < kAcross) block.first_line[in_block + i] = first[i] - bias;
   }
+  __syncwarp();
+  const int warp = threadIdx.x / 32;
+  const int lane = threadIdx.x % 32;
+  float of_warp = 0;
+  for (int i = 0; i < kWidth; ++i)
+    of_warp += block.of_thread[(warp * kWidth + i) * kColumns + lane];
+  block.of_warp[warp][lane] = of_warp;
   __syncthreads();
 
   const int own_column = blockIdx.x * kColumns + threadIdx.x;
   if (threadIdx.x >= kColumns || own_column >= columns) return;
   float sum = 0;
-  for (const auto& of_warp : block.of_warp) sum += of_warp[threadIdx.x];
+  for (const auto& row : block.of_warp) sum += row[lane];
   mean[own_column] = block.first_line[threadIdx.x] + sum / steps.lines;
 }
 
 __global__ void __launch_bounds__(kMeanThreads)
     mean_of_any_kernel(Steps steps, InputView input, float* mean) {
-  __shared__ BlockSums block;
+  __shared__ BlockSums<1> block;
   with_reader(steps, input, [&](auto read) {
     const auto read_one = [&](int line, int column, float* value) { *value = read(line, column); };
     average_columns<1>(steps, read_one, 0, block, mean);
@@ -68,7 +78,7 @@ __global__ void __launch_bounds__(kMeanThreads)
 /// For 16-bit codes that lie in whole vectors.
 __global__ void __launch_bounds__(kMeanThreads, 2)
     mean_of_vectors_kernel(Steps steps, CodeDecoder decode, InputView input, float* mean) {
-  __shared__ BlockSums block;
+  __shared__ BlockSums<8> block;
   const auto read_eight = [&](int line, int column, float* values) {
     const uint4 vector = __ldg(input.row<const uint4>(line) + column / 8);
     const unsigned words[]{vector.x, vector.y, vector.z, vector.w};
