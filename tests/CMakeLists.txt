@@ -19,6 +19,7 @@ add_executable(unit_tests
   config/outputs_test.cpp
   config/settings_test.cpp
   daemon/engine_advice_test.cpp
+  daemon/errand_test.cpp
   daemon/processor_test.cpp
   daemon/reassembler_test.cpp
   daemon/slow_frames_test.cpp

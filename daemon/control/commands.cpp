@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/asio/post.hpp>
 
+#include "common/wire/json_text.hpp"
 #include "config/changes.hpp"
 #include "daemon/control/state_file.hpp"
 #include "daemon/monitor/status.hpp"
@@ -14,6 +15,8 @@ namespace spectrad {
 
 constexpr const char* kStopping = "the daemon is stopping";
 constexpr std::size_t kMaxWaiting = 128;
+// This is less than clients wait by default, so that they hear the reason.
+constexpr Seconds kLongestRead{20};
 
 Commands::Commands(asio::io_context& io, Host& host, config::LiveSettings live, Metrics& metrics)
     : io_(io), host_(host), live_(std::move(live)), metrics_(metrics), errand_(io) {
@@ -78,7 +81,8 @@ void Commands::change(const Change& change, const Derive& derive) {
                const auto next = std::make_shared<config::LiveSettings>(live_);
                errand_.run(
                    [next, derive] { *next = derive(*next); },
-                   [this, next](const std::exception_ptr& failure) { apply(*next, failure); });
+                   [this, next](const std::exception_ptr& failure) { apply(*next, failure); },
+                   kLongestRead);
              }});
 }
 
@@ -206,7 +210,7 @@ ControlReply Commands::status() {
   nlohmann::json json = describe_status(settings(), host_.dataflow().engine(), metrics_);
   json["capturing"] = capturer_ && !capturer_->is_gone();
   ControlReply answer = reply();
-  answer.status = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  answer.status = json_text(json);
   return answer;
 }
 

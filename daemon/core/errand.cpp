@@ -4,29 +4,22 @@
 #include <cstdlib>
 #include <utility>
 
+#include "common/base/errors.hpp"
 #include "common/base/thread.hpp"
 
 namespace spectrad {
 
 Errand::~Errand() {
-  if (!thread_.joinable()) return;
-  std::unique_lock lock(tether_->mutex);
-  tether_->errand = nullptr;
-  const bool is_working = tether_->is_working;
-  lock.unlock();
-  if (!is_working) {
-    thread_.join();
-    return;
-  }
-  thread_.detach();
-  // The libraries' static objects must not be destroyed under that thread.
+  if (!leave_behind() && thread_.joinable()) thread_.join();
+  if (count_left_behind() == 0) return;
+  // The libraries' static objects must not be destroyed under those threads.
   ::on_exit([](int code, void* /*unused*/) { std::_Exit(code); }, nullptr);
 }
 
-void Errand::run(std::function<void()> work, Done done) {
+void Errand::run(std::function<void()> work, Done done, std::optional<Seconds> limit) {
   done_ = std::move(done);
+  tether_ = std::make_shared<Tether>();
   tether_->errand = this;
-  tether_->is_working = true;
   try {
     thread_ = start_thread("a file", [tether = tether_, work = std::move(work)] {
       std::exception_ptr failure;
@@ -40,13 +33,43 @@ void Errand::run(std::function<void()> work, Done done) {
       if (tether->errand != nullptr) tether->errand->finish(failure);
     });
   } catch (const std::exception&) {
-    finish(std::current_exception());
+    return finish(std::current_exception());
   }
+  if (limit) watch(*limit);
+}
+
+std::size_t Errand::count_left_behind() {
+  left_behind_.remove_if(std::mem_fn(&std::weak_ptr<Tether>::expired));
+  return left_behind_.size();
+}
+
+/// It counts ticks rather than reading the clock, so time in which the whole process was stopped
+/// does not count against the work.
+void Errand::watch(Seconds limit) {
+  constexpr int kTicks = 20;
+  watch_.emplace(io_).start(limit / kTicks, [this, limit, ticks = 0]() mutable {
+    if (++ticks < kTicks || count_left_behind() >= kMostLeftBehind || !leave_behind()) return;
+    finish(std::make_exception_ptr(unavailable(
+        "a file has not been read in {:g} s; is it a pipe, or on a hung disk?", limit.count())));
+  });
+}
+
+/// Returns false if no work is under way.
+bool Errand::leave_behind() {
+  if (!thread_.joinable()) return false;
+  const std::lock_guard lock(tether_->mutex);
+  if (!tether_->is_working) return false;
+  tether_->errand = nullptr;
+  thread_.detach();
+  left_behind_.push_back(tether_);
+  return true;
 }
 
 void Errand::finish(const std::exception_ptr& failure) {
   boost::asio::post(io_, [this, failure] {
     if (thread_.joinable()) thread_.join();
+    watch_.reset();
+    tether_.reset();
     std::exchange(done_, nullptr)(failure);
   });
 }

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import spectrad
-from arithmetic import assert_exact, random_frames
+from arithmetic import assert_close, assert_exact, expected, random_frames
 from programs import BIN, ctl, faulty, run, until, write_settings
 from protocol import TIMEOUT, Connection
 
@@ -80,6 +80,20 @@ def test_a_curve_that_blocks_holds_up_only_other_changes(start, folder):
         assert daemon.order("record", on=True)["generation"] == 1
         daemon.stop()
     assert not (folder / "control").exists()
+
+
+@pytest.mark.slow
+def test_a_change_whose_curve_blocks_is_refused_in_the_end(start, folder):
+    os.mkfifo(folder / "dark")
+    daemon = start(**CONTROL)
+    refusal = daemon.ask("set", set=["pipeline.background={file: dark}"])
+    assert "has not been read in 20 s" in refusal["error"]
+    assert daemon.order("set", set=["pipeline.window=hamming"])["generation"] == 2
+    with (folder / "dark").open("w") as pipe:  # What comes too late must change nothing.
+        np.savetxt(pipe, np.full(64, 1000))
+    client = daemon.client()
+    daemon.sender().send(FRAME)
+    assert_close(client.receive()[1], expected(FRAME, "hamming"))
 
 
 def test_signals_that_come_during_a_reload_make_one_more(start, folder):

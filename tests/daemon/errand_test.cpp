@@ -1,0 +1,58 @@
+#include "daemon/core/errand.hpp"
+
+#include <gtest/gtest.h>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <future>
+
+namespace spectrad {
+namespace {
+
+class Errands : public testing::Test {
+ protected:
+  static constexpr Seconds kBrief{0.002};
+
+  void TearDown() override {
+    gate_.set_value();
+    while (errand_.count_left_behind() > 0) std::this_thread::yield();
+  }
+
+  /// Returns whether the work failed.
+  bool fails(std::function<void()> work, std::optional<Seconds> limit) {
+    std::optional<bool> failed;
+    errand_.run(
+        std::move(work), [&](const std::exception_ptr& failure) { failed = failure != nullptr; },
+        limit);
+    const auto awaited = boost::asio::make_work_guard(io_);
+    io_.restart();
+    while (!failed) io_.run_one();
+    return *failed;
+  }
+
+  boost::asio::io_context io_;
+  Errand errand_{io_};
+  std::promise<void> gate_;
+  std::function<void()> blocked_ = [opened = gate_.get_future().share()] { opened.wait(); };
+};
+
+TEST_F(Errands, ThatBlockAreLeftBehindAndTheNextGoesOn) {
+  EXPECT_TRUE(fails(blocked_, kBrief));
+  EXPECT_EQ(errand_.count_left_behind(), 1U);
+  bool has_run = false;
+  EXPECT_FALSE(fails([&] { has_run = true; }, Seconds(600)));
+  EXPECT_TRUE(has_run);
+}
+
+TEST_F(Errands, AreAwaitedOnceTooManyHang) {
+  for (std::size_t i = 0; i < Errand::kMostLeftBehind; ++i) ASSERT_TRUE(fails(blocked_, kBrief));
+  // These ticks outlast the errand's, and then its work ends while the others still hang.
+  std::promise<void> released;
+  Ticker ticker(io_);
+  ticker.start(kBrief, [&, ticks = 0]() mutable {
+    if (++ticks == 40) released.set_value();
+  });
+  EXPECT_FALSE(fails([ended = released.get_future().share()] { ended.wait(); }, kBrief));
+}
+
+}  // namespace
+}  // namespace spectrad
