@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "common/wire/json_text.hpp"
 #include "config/sections.hpp"
 
 namespace spectrad::config {
@@ -48,7 +49,7 @@ nlohmann::json arithmetic_of(const nlohmann::json& settings) {
 }  // namespace
 
 std::string to_json(const Node& document) {
-  return to_json_tree(document).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return json_text(to_json_tree(document));
 }
 
 std::string to_recorded(const Settings& settings) {
@@ -57,7 +58,7 @@ std::string to_recorded(const Settings& settings) {
     if (!(settings.tuning.*curve).empty()) curves[step] = settings.tuning.*curve;
   }
   const nlohmann::json json{{"settings", to_json_tree(settings.document)}, {"curves", curves}};
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return json_text(json);
 }
 
 Settings from_recorded(const std::string& json, const std::string& origin,

@@ -6,6 +6,7 @@
 #include "common/base/errors.hpp"
 #include "common/base/names.hpp"
 #include "common/base/text.hpp"
+#include "common/wire/json_text.hpp"
 
 namespace spectrad {
 namespace {
@@ -14,7 +15,7 @@ using Json = nlohmann::json;
 using Strings = std::vector<std::string>;
 
 std::string to_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json) + "\n";
 }
 
 constexpr int kMaxCapturedFrames = 1'000'000;

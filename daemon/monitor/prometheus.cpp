@@ -6,15 +6,14 @@
 
 #include "common/base/build.hpp"
 #include "common/wire/header.hpp"
+#include "common/wire/json_text.hpp"
 
 namespace spectrad {
 namespace {
 
 /// A file's name may be any bytes, and Prometheus refuses a whole page for one that is not UTF-8.
 std::string as_utf8(const std::string& bytes) {
-  using Json = nlohmann::json;
-  return Json::parse(Json(bytes).dump(-1, ' ', false, Json::error_handler_t::replace))
-      .get<std::string>();
+  return nlohmann::json::parse(json_text(bytes)).get<std::string>();
 }
 
 std::string label(const char* name, const std::string& value) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/build.hpp"
+#include "common/wire/json_text.hpp"
 #include "daemon/monitor/status.hpp"
 #include "daemon/view/detail_routes.hpp"
 #include "daemon/view/page.hpp"
@@ -106,9 +107,7 @@ HttpServer::Reply LiveView::status() {
     const Distribution& times = period_.latencies[stage];
     if (times.count() > 0) status["stages"][word] = {times.quantile(0.5), times.quantile(0.99)};
   }
-  // Invalid bytes are replaced, because a path need not be UTF-8.
-  return {200, "application/json",
-          status.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+  return {200, "application/json", json_text(status)};
 }
 
 }  // namespace spectrad

@@ -10,6 +10,7 @@
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
 #include "common/wire/header.hpp"
+#include "common/wire/json_text.hpp"
 #include "offline/recording/side_format.hpp"
 
 namespace spectrad {
@@ -25,16 +26,12 @@ void remove_if_begins_with(const std::string& path, std::string_view start) {
   }
 }
 
-std::string on_one_line(const nlohmann::json& json) {
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
 /// An object of single values and lists that are already text. A whole nlohmann::json allocates in
 /// its destructor, so a start that runs out of memory would abort instead of failing cleanly.
 class FlatObject {
  public:
   FlatObject& add(const char* key, const nlohmann::json& value) {
-    return add_text(key, on_one_line(value));
+    return add_text(key, json_text(value));
   }
 
   FlatObject& add_text(const char* key, const std::string& value) {
@@ -80,7 +77,7 @@ std::string describe_generation(const FrameHeader& header, const Provenance& pro
     json["scale"] = name_of(kScales, header.scale);
     json["range"] = header.range;
   }
-  return on_one_line(json);
+  return json_text(json);
 }
 
 }  // namespace
