@@ -54,14 +54,16 @@ struct CodeDecoder {
     return {16, 0, ~0U, 0x4b000000, {0x7610, 0x7632}, 0x1p23F};
   }
 
-  /// Code `index` of a word, plus `zero`. That cancels in a difference.
-  __device__ __forceinline__ float biased(unsigned word, int index) const {
-    return __uint_as_float(__byte_perm((word ^ signs) & kept, large, selectors[index]));
+  /// Code `index` of a word, counted from the lowest and not yet shifted, below the upper half of
+  /// `above`.
+  __device__ __forceinline__ unsigned unsigned_code(unsigned word, int index,
+                                                    unsigned above = 0) const {
+    return __byte_perm((word ^ signs) & kept, above, selectors[index]);
   }
 
   /// Code `index` of a word.
   __device__ __forceinline__ float operator()(unsigned word, int index) const {
-    return biased(word, index) - zero;
+    return __uint_as_float(unsigned_code(word, index, large)) - zero;
   }
 
   /// Code `index` of two words of 16-bit codes.

@@ -7,85 +7,99 @@
 namespace spectrad::cuda {
 namespace {
 
-constexpr int kColumns =
-    32;  // Of a block: one for each lane, and so a large GPU has enough blocks.
+constexpr int kColumns = 32;  // Of a block: one a lane. So few give a large GPU enough blocks.
 constexpr int kMeanWarps = 16;
 constexpr int kMeanThreads = 32 * kMeanWarps;
+constexpr int kCodesInVector = 8;
+// With no more, the sum of a column's 16-bit codes fits in 32 bits.
+constexpr int kMostLinesOfCodes = 1 << 16;
 
-template <int kWidth>
+template <class Sum, int kWidth>
 struct BlockSums {
-  /// Each warp's part is `kWidth` rows of the block's columns.
-  alignas(float4) float of_thread[kMeanThreads * kWidth];
-  float first_line[kColumns];
-  float of_warp[kMeanWarps][kColumns];
+  struct alignas(sizeof(Sum) * (kWidth < 4 ? kWidth : 4)) Neighbours {
+    Sum at[kWidth];
+  };
+
+  Neighbours of_thread[kMeanThreads];
+  Sum of_warp[kMeanWarps][kColumns];
 };
 
-/// A thread sums `kWidth` neighbouring columns over its share of the lines. `read(line, column,
-/// values)` gives them, plus `bias`. What is summed is the difference from the first line, which
-/// keeps a float sum small and so nearly exact.
-template <int kWidth, class Read>
-__device__ __forceinline__ void average_columns(const Steps& steps, Read read, float bias,
-                                                BlockSums<kWidth>& block, float* mean) {
-  constexpr int kAcross = kColumns / kWidth;
-  const int in_block = threadIdx.x % kAcross * kWidth;
-  const int column = blockIdx.x * kColumns + in_block;
-  const int columns = steps.samples * steps.components;
-  float first[kWidth]{};
-  float sums[kWidth]{};
-  if (column < columns) {
-    read(0, column, first);
-    constexpr int kDown = kMeanThreads / kAcross;
-    for (int line = threadIdx.x / kAcross; line < steps.lines;) {
-      // With no branch among them, these loads are all in flight at once. Line 0 adds nothing.
-#pragma unroll
-      for (int turn = 0; turn < 8; ++turn, line += kDown) {
-        float values[kWidth];
-        read(line < steps.lines ? line : 0, column, values);
-        for (int i = 0; i < kWidth; ++i) sums[i] += values[i] - first[i];
-      }
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < kWidth; ++i) {
-    block.of_thread[threadIdx.x * kWidth + i] = sums[i];
-    if (threadIdx.x < kAcross) block.first_line[in_block + i] = first[i] - bias;
-  }
-  __syncwarp();
-  const int warp = threadIdx.x / 32;
-  const int lane = threadIdx.x % 32;
-  float of_warp = 0;
-  for (int i = 0; i < kWidth; ++i)
-    of_warp += block.of_thread[(warp * kWidth + i) * kColumns + lane];
-  block.of_warp[warp][lane] = of_warp;
-  __syncthreads();
-
-  const int own_column = blockIdx.x * kColumns + threadIdx.x;
-  if (threadIdx.x >= kColumns || own_column >= columns) return;
-  float sum = 0;
-  for (const auto& row : block.of_warp) sum += row[lane];
-  mean[own_column] = block.first_line[threadIdx.x] + sum / steps.lines;
+__device__ __forceinline__ int own_column() {
+  return blockIdx.x * kColumns + threadIdx.x % kColumns;
 }
 
+/// Gives each thread of the first warp the sum of its own column. Before that, a thread sums
+/// `kWidth` neighbouring columns over its share of the lines. `add(line, column, sums)` adds one
+/// line's to them, or nothing for a line past the last.
+template <class Sum, int kWidth, class Add>
+__device__ __forceinline__ Sum sum_columns(const Steps& steps, Add add,
+                                           BlockSums<Sum, kWidth>& block) {
+  constexpr int kAcross = kColumns / kWidth;
+  const int column = blockIdx.x * kColumns + threadIdx.x % kAcross * kWidth;
+  typename BlockSums<Sum, kWidth>::Neighbours sums{};
+  if (column < steps.samples * steps.components) {
+    for (int line = threadIdx.x / kAcross; line < steps.lines;) {
+      // With no branch among them, these loads are all in flight at once.
+#pragma unroll
+      for (int turn = 0; turn < 8; ++turn, line += kMeanThreads / kAcross)
+        add(line, column, sums.at);
+    }
+  }
+  block.of_thread[threadIdx.x] = sums;
+  __syncwarp();
+
+  const int warp = threadIdx.x / 32;
+  const int lane = threadIdx.x % 32;
+  Sum sum = 0;
+  for (int row = 0; row < kWidth; ++row) {
+    sum += block.of_thread[32 * warp + row * kAcross + lane / kWidth].at[lane % kWidth];
+  }
+  block.of_warp[warp][lane] = sum;
+  __syncthreads();
+
+  if (warp == 0) {
+    for (int other = 1; other < kMeanWarps; ++other) sum += block.of_warp[other][lane];
+  }
+  return sum;
+}
+
+__device__ __forceinline__ bool stores_mean(const Steps& steps) {
+  return threadIdx.x < kColumns && own_column() < steps.samples * steps.components;
+}
+
+/// What is summed is the difference from the first line, which keeps a float sum small and so
+/// nearly exact.
 __global__ void __launch_bounds__(kMeanThreads)
     mean_of_any_kernel(Steps steps, InputView input, float* mean) {
-  __shared__ BlockSums<1> block;
+  __shared__ BlockSums<float, 1> block;
   with_reader(steps, input, [&](auto read) {
-    const auto read_one = [&](int line, int column, float* value) { *value = read(line, column); };
-    average_columns<1>(steps, read_one, 0, block, mean);
+    const float first = own_column() < steps.samples * steps.components ? read(0, own_column()) : 0;
+    const auto add = [&](int line, int column, float* sum) {
+      *sum += read(line < steps.lines ? line : 0, column) - first;
+    };
+    const float sum = sum_columns(steps, add, block);
+    if (stores_mean(steps)) mean[own_column()] = first + sum / steps.lines;
   });
 }
 
-/// For 16-bit codes that lie in whole vectors.
+/// For 16-bit codes that lie in whole vectors. Their sum is exact with no first line to wait for.
+/// `weight` is what one code adds to the mean; the GPU would be slow to divide.
 __global__ void __launch_bounds__(kMeanThreads, 2)
-    mean_of_vectors_kernel(Steps steps, CodeDecoder decode, InputView input, float* mean) {
-  __shared__ BlockSums<8> block;
-  const auto read_eight = [&](int line, int column, float* values) {
-    const uint4 vector = __ldg(input.row<const uint4>(line) + column / 8);
+    mean_of_vectors_kernel(Steps steps, CodeDecoder decoder, double weight, InputView input,
+                           float* mean) {
+  __shared__ BlockSums<unsigned, kCodesInVector> block;
+  const auto add = [&](int line, int column, unsigned* sums) {
+    uint4 vector{decoder.signs, decoder.signs, decoder.signs, decoder.signs};  // Lowest codes.
+    if (line < steps.lines) vector = __ldg(input.row<const uint4>(line) + column / kCodesInVector);
     const unsigned words[]{vector.x, vector.y, vector.z, vector.w};
 #pragma unroll
-    for (int i = 0; i < 8; ++i) values[i] = decode.biased(words[i / 2], i % 2);
+    for (int i = 0; i < kCodesInVector; ++i) sums[i] += decoder.unsigned_code(words[i / 2], i % 2);
   };
-  average_columns<8>(steps, read_eight, decode.zero, block, mean);
+  const double sum = sum_columns(steps, add, block);
+  if (!stores_mean(steps)) return;
+  const double lowest = decoder(decoder.signs, 0);
+  mean[own_column()] =
+      static_cast<float>((sum + lowest * steps.lines * (1 << steps.shift)) * weight);
 }
 
 }  // namespace
@@ -94,9 +108,11 @@ cudaError_t launch_frame_mean(const Steps& steps, InputView input, float* mean,
                               cudaStream_t stream) {
   const int values = steps.samples * steps.components;
   const int blocks = (values + kColumns - 1) / kColumns;
-  if (bits_of(steps.format) == 16 && values % 8 == 0 && input.aligned_to(sizeof(uint4))) {
+  if (bits_of(steps.format) == 16 && values % kCodesInVector == 0 &&
+      input.aligned_to(sizeof(uint4)) && steps.lines <= kMostLinesOfCodes) {
     return launch(mean_of_vectors_kernel, blocks, {kMeanThreads}, stream, steps,
-                  CodeDecoder::of(steps.format, steps.shift), input, mean);
+                  CodeDecoder::of(steps.format, steps.shift),
+                  std::ldexp(1.0 / steps.lines, -steps.shift), input, mean);
   }
   return launch(mean_of_any_kernel, blocks, {kMeanThreads}, stream, steps, input, mean);
 }

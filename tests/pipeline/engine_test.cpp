@@ -313,6 +313,44 @@ TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
   }
 }
 
+// On a GPU, so many lines take a thread two rounds, and the second is not full.
+TEST_P(EveryEngine, FindsTheMeanOfManyLinesOfEach16BitFormat) {
+  if (GetParam().memory == MemoryMode::managed) GTEST_SKIP() << "it is the same kernel";
+  if (emulated() && fused()) GTEST_SKIP() << "once is enough";
+  for (const SampleFormat format :
+       {SampleFormat::u16le, SampleFormat::u16be, SampleFormat::i16le, SampleFormat::i16be}) {
+    Layout layout = plain_layout(1031, 40, fused() ? 128 : 40);
+    layout.frame.format = format;
+    layout.frame.shift = format == SampleFormat::u16le || format == SampleFormat::i16be ? 4 : 0;
+    Tuning tuning = hann(40);
+    tuning.background = Background::frame_mean;
+    std::mt19937 random(1);
+    const Spectra spectra = random_spectra(layout.frame, random);
+    const auto engine = make_engine(layout, GetParam());
+    Trial trial(*engine, layout, tuning, spectra);
+    trial.process();
+    const Rows reference = reference_magnitudes(spectra.lines(), tuning, layout.fft_size);
+    EXPECT_LT(relative_error(trial.rows(), reference, layout.outputs[0]), 1e-5);
+  }
+}
+
+// The longer frame's sums do not fit in 32 bits.
+TEST_P(EveryEngine, LeavesNothingOfLinesThatAllEqualTheirMean) {
+  if (fused() || GetParam().memory == MemoryMode::managed) GTEST_SKIP() << "it is the same kernel";
+  for (const int lines : {49, 65'536, 65'539}) {
+    if (emulated() && lines > 49) continue;
+    const Layout layout = plain_layout(lines, 8, 8);
+    Tuning tuning = hann(8);
+    tuning.background = Background::frame_mean;
+    const auto engine = make_engine(layout, GetParam());
+    Trial trial(*engine, layout, tuning,
+                spectra_of(layout.frame, [](int, int m) { return 65535 - m / 4; }));
+    trial.process();
+    const Rows rows = trial.rows();
+    EXPECT_EQ(std::count(rows.begin(), rows.end(), Rows::value_type(8)), lines);
+  }
+}
+
 // Each lane has its own frame and window, and the frame mean passes through scratch memory, so
 // anything that lanes share by mistake spoils a result. Allocating would make the GPU wait for all
 // lanes, so the loop has none, and it runs until the lanes have been seen to overlap.

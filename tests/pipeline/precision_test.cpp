@@ -22,21 +22,6 @@ double error_in_half(const EngineOptions& options, Layout layout, const Tuning& 
                         layout.outputs[0]);
 }
 
-/// Real `u16le` samples, of which `code(line, m)` gives each.
-template <class Code>
-Spectra spectra_of(const FrameShape& frame, Code code) {
-  Spectra spectra{{std::vector<Line>(frame.lines)}, {}};
-  for (int line = 0; line < frame.lines; ++line) {
-    for (int m = 0; m < frame.samples; ++m) {
-      const auto value = static_cast<std::uint16_t>(std::lround(code(line, m)));
-      spectra.channels[0][line].emplace_back(value);
-      spectra.bytes.push_back(value % 256);
-      spectra.bytes.push_back(value / 256);
-    }
-  }
-  return spectra;
-}
-
 bool is_the_one_tried(const EngineOptions& options) {
   return options.engine == GpuEngine::fused && options.memory == MemoryMode::mapped;
 }

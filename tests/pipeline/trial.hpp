@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstring>
 
 #include "pipeline/engine.hpp"
@@ -18,6 +19,21 @@ inline Tuning hann(int samples) {
   Tuning tuning;
   tuning.window = make_window(WindowKind::hann, samples);
   return tuning;
+}
+
+/// Real `u16le` samples, of which `code(line, m)` gives each.
+template <class Code>
+Spectra spectra_of(const FrameShape& frame, Code code) {
+  Spectra spectra{{std::vector<Line>(frame.lines)}, {}};
+  for (int line = 0; line < frame.lines; ++line) {
+    for (int m = 0; m < frame.samples; ++m) {
+      const auto value = static_cast<std::uint16_t>(std::lround(code(line, m)));
+      spectra.channels[0][line].emplace_back(value);
+      spectra.bytes.push_back(value % 256);
+      spectra.bytes.push_back(value / 256);
+    }
+  }
+  return spectra;
 }
 
 /// A frame, ready to be processed again and again with no allocation.
