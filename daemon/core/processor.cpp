@@ -11,8 +11,13 @@
 namespace spectrad {
 namespace {
 
-constexpr Seconds kHandOver{5e-6};  // What it costs to give a frame to another thread.
 constexpr Seconds kWaitForLane{200e-6};
+
+/// What it costs to give a frame to a lane under load. That pays for itself where the lanes spin
+/// and the source has the next frame's bytes to read meanwhile.
+Seconds cost_of_hand_over(const Settings& settings, Waiting waiting) {
+  return Seconds(waiting == Waiting::sleep || settings.source.url.shares_pool() ? 5e-6 : 0);
+}
 
 }  // namespace
 
@@ -22,6 +27,7 @@ Processor::Processor(const Resources& resources, const Settings& settings, std::
       layout_(resources.layout),
       always_computed_(always_computed(settings)),
       waiting_(waiting_on_these_cores(settings.engine.waiting)),
+      hand_over_(cost_of_hand_over(settings, waiting_)),
       metrics_(metrics),
       earlier_counts_(metrics.scan.read()),
       deliver_(std::move(deliver)),
@@ -63,7 +69,7 @@ void Processor::submit(Frame frame) {
   std::unique_lock lock(mutex_);
   // Once a lane has had to take a tiny frame, all the later ones would queue behind it, and each
   // would cost more in wake-ups than in work. A short wait lets the lane finish instead.
-  if (borrows_ && last_run_ <= kHandOver) {
+  if (borrows_ && last_run_ <= hand_over_) {
     turn_passed_.wait_for(lock, kWaitForLane, [&] { return delivered_ == submitted_; });
   }
   is_borrowing_ = should_borrow(frame);
@@ -84,7 +90,7 @@ bool Processor::should_borrow(const Frame& frame) const {
   if (!borrows_ || closed_ || delivered_ != submitted_ || last_run_ > kShortFrame) return false;
   const std::uint64_t began_ns = std::max(frame.noticed_ns, last_done_ns_);
   const Seconds spare{to_seconds(began_ns - last_done_ns_)};
-  return last_run_ <= std::max(spare, kHandOver) && may_borrow_();
+  return last_run_ <= std::max(spare, hand_over_) && may_borrow_();
 }
 
 bool Processor::stop_borrowing() {

@@ -92,6 +92,7 @@ class Processor {
   const Layout& layout_;
   const OutputSet always_computed_;
   const Waiting waiting_;
+  const Seconds hand_over_;
   Metrics& metrics_;
   const ScanCounts earlier_counts_;  // From before a reconfiguration.
   const Deliver deliver_;
