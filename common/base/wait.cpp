@@ -14,12 +14,14 @@ Wakeup::Wakeup() : fd_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
 }
 
 void Wakeup::raise() const noexcept {
-  ::eventfd_write(fd(), 1);
+  if (!is_raised_.exchange(true)) ::eventfd_write(fd(), 1);
 }
 
 void Wakeup::clear() const noexcept {
   eventfd_t count = 0;
   ::eventfd_read(fd(), &count);
+  // An exchange, unlike a store, sees all that was done before a raise() that it swallows.
+  is_raised_.exchange(false);
 }
 
 WaitResult wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadline) {

@@ -2,22 +2,28 @@
 
 #include <poll.h>
 
+#include <atomic>
+
 #include "common/base/clock.hpp"
 #include "common/base/descriptor.hpp"
 
 namespace spectrad {
 
 /// A flag that any thread may raise. It is an eventfd, so poll() can wait for it beside a socket.
+/// Raising it again costs no system call, which matters where that is done for each small frame.
 class Wakeup {
  public:
   Wakeup();
 
   void raise() const noexcept;
+  /// Call it before looking for the work that a raise() announces, or some may be missed.
   void clear() const noexcept;
+  bool is_raised() const { return is_raised_; }
   int fd() const { return fd_.get(); }
 
  private:
   Descriptor fd_;
+  mutable std::atomic<bool> is_raised_{false};
 };
 
 struct WaitResult {
@@ -33,7 +39,7 @@ WaitResult wait_for(int fd, short events, const Wakeup* wakeup, Deadline deadlin
 
 /// Returns false if `stop` was raised before the deadline.
 inline bool sleep_until(Deadline deadline, const Wakeup& stop) {
-  return !wait_for(-1, 0, &stop, deadline).raised;
+  return deadline <= Clock::now() ? !stop.is_raised() : !wait_for(-1, 0, &stop, deadline).raised;
 }
 
 }  // namespace spectrad

@@ -162,6 +162,7 @@ class ConnectedSource final : public Source {
   void watch_for_slots() {
     slot_freed_.async_read_some(asio::buffer(&wakeups_, sizeof wakeups_),
                                 [this](ErrorCode, std::size_t) {
+                                  intake_.slot_freed().clear();
                                   if (session_) session_->resume();
                                   watch_for_slots();
                                 });

@@ -123,7 +123,7 @@ class ShmOutlet final : public Outlet {
 
       const bool stalled =
           stall_timeout.count() > 0 && Clock::now() - last_progress > stall_timeout;
-      if (stalled || !sleep_until(Clock::now(), context_.give_up)) {
+      if (stalled || context_.give_up.is_raised()) {
         spdlog::warn(
             "{}: a client released nothing for {:.3g} s, and gets no more frames; it keeps its "
             "place among max_clients until it disconnects",

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common/base/descriptor.hpp"
+#include "common/base/wait.hpp"
 
 namespace spectrad {
 
@@ -18,6 +19,11 @@ class InputFile {
 
   /// A pipe or a device has none.
   std::optional<std::uint64_t> size() const { return size_; }
+
+  /// Only a pipe or a device has to be waited for. Returns false if `stop` is raised.
+  bool wait_for_bytes(const Wakeup& stop) const {
+    return size_ ? !stop.is_raised() : !wait_for(fd(), POLLIN, &stop).raised;
+  }
 
   /// Returns how many bytes it read, which is 0 at the end. A pipe ignores `position`.
   std::size_t read_some(std::uint64_t position, void* data, std::size_t bytes) const;

@@ -130,7 +130,7 @@ std::optional<std::string> SpectraFile::explain_container(const char* key_prefix
 }
 
 std::optional<FrameHeader> SpectraFile::read(std::byte* payload, const Wakeup& stop) try {
-  while (!wait_for(file_.fd(), POLLIN, &stop).raised) {
+  while (file_.wait_for_bytes(stop)) {
     const std::size_t count = read_some(parser_.space(payload));
     ended_ = count == 0;
     if (ended_) break;

@@ -3,11 +3,22 @@
 #include "common/base/histogram.hpp"
 #include "common/base/pacer.hpp"
 #include "common/base/text.hpp"
+#include "common/base/wait.hpp"
 
 namespace spectrad {
 namespace {
 
 using std::chrono::milliseconds;
+
+TEST(Wakeup, ItsFlagAndItsDescriptorAgreeAfterEachRaiseAndClear) {
+  const Wakeup wakeup;
+  for (const bool raises : {true, true, false, false, true, false, true}) {
+    raises ? wakeup.raise() : wakeup.clear();
+    EXPECT_EQ(wakeup.is_raised(), raises);
+    EXPECT_EQ(wait_for(-1, 0, &wakeup, Clock::now()).raised, raises);
+    EXPECT_EQ(sleep_until(Clock::now(), wakeup), !raises);
+  }
+}
 
 TEST(Histogram, FindsQuantilesWithinABucket) {
   Histogram histogram;
