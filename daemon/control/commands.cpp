@@ -15,8 +15,8 @@ namespace spectrad {
 
 constexpr const char* kStopping = "the daemon is stopping";
 constexpr std::size_t kMaxWaiting = 128;
-// This is less than clients wait by default, so that they hear the reason.
-constexpr Seconds kLongestRead{20};
+// This is less than clients wait by default, so that the first in line hears the reason.
+constexpr Seconds kLongestBlockedRead{20};
 
 Commands::Commands(asio::io_context& io, Host& host, config::LiveSettings live, Metrics& metrics)
     : io_(io), host_(host), live_(std::move(live)), metrics_(metrics), errand_(io) {
@@ -82,7 +82,7 @@ void Commands::change(const Change& change, const Derive& derive) {
                errand_.run(
                    [next, derive] { *next = derive(*next); },
                    [this, next](const std::exception_ptr& failure) { apply(*next, failure); },
-                   kLongestRead);
+                   kLongestBlockedRead);
              }});
 }
 

@@ -1,13 +1,27 @@
 #include "daemon/core/errand.hpp"
 
+#include <pthread.h>
+
 #include <boost/asio/post.hpp>
 #include <cstdlib>
+#include <ctime>
 #include <utility>
 
 #include "common/base/errors.hpp"
 #include "common/base/thread.hpp"
 
 namespace spectrad {
+namespace {
+
+/// It is 0 once the thread has ended.
+Seconds cpu_time_of(std::thread& thread) {
+  clockid_t clock{};
+  timespec time{};
+  if (::pthread_getcpuclockid(thread.native_handle(), &clock) == 0) ::clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+}  // namespace
 
 Errand::~Errand() {
   if (!leave_behind() && thread_.joinable()) thread_.join();
@@ -43,14 +57,21 @@ std::size_t Errand::count_left_behind() {
   return left_behind_.size();
 }
 
-/// It counts ticks rather than reading the clock, so time in which the whole process was stopped
-/// does not count against the work.
+/// A thread that blocks uses no CPU time, whereas one that reads a large file slowly does. Ticks
+/// are counted, so that time in which the whole process was stopped does not count against the
+/// work.
 void Errand::watch(Seconds limit) {
   constexpr int kTicks = 20;
-  watch_.emplace(io_).start(limit / kTicks, [this, limit, ticks = 0]() mutable {
-    if (++ticks < kTicks || count_left_behind() >= kMostLeftBehind || !leave_behind()) return;
+  watch_.emplace(io_).start(limit / kTicks, [this, limit, used = Seconds(0),
+                                             idle_ticks = 0]() mutable {
+    if (!thread_.joinable()) return;
+    const Seconds used_before = std::exchange(used, cpu_time_of(thread_));
+    idle_ticks = used == used_before ? idle_ticks + 1 : 0;
+    if (idle_ticks < kTicks || count_left_behind() >= kMostLeftBehind || !leave_behind()) return;
     finish(std::make_exception_ptr(unavailable(
-        "a file has not been read in {:g} s; is it a pipe, or on a hung disk?", limit.count())));
+        "reading the settings or a file that they name has made no progress for {:g} s; is it a "
+        "pipe, or on a hung disk?",
+        limit.count())));
   });
 }
 

@@ -27,8 +27,8 @@ class Errand {
   Errand& operator=(const Errand&) = delete;
   ~Errand();
 
-  /// `done` is called on the main thread, and may start the next. Work that outlasts `limit` is
-  /// left behind, and `done` gets a failure.
+  /// `done` is called on the main thread, and may start the next. Work that is blocked for `limit`
+  /// is left behind, and `done` gets a failure.
   void run(std::function<void()> work, Done done, std::optional<Seconds> limit = std::nullopt);
 
   /// How many pieces were left behind, and have not ended yet.

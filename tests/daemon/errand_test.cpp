@@ -43,6 +43,14 @@ TEST_F(Errands, ThatBlockAreLeftBehindAndTheNextGoesOn) {
   EXPECT_TRUE(has_run);
 }
 
+TEST_F(Errands, ThatAreOnlySlowAreAwaited) {
+  const Seconds limit{1};
+  const auto slow = [end = after(1.5 * limit)] {
+    while (Clock::now() < end) std::this_thread::yield();
+  };
+  EXPECT_FALSE(fails(slow, limit));
+}
+
 TEST_F(Errands, AreAwaitedOnceTooManyHang) {
   for (std::size_t i = 0; i < Errand::kMostLeftBehind; ++i) ASSERT_TRUE(fails(blocked_, kBrief));
   // These ticks outlast the errand's, and then its work ends while the others still hang.

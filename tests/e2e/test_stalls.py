@@ -87,7 +87,7 @@ def test_a_change_whose_curve_blocks_is_refused_in_the_end(start, folder):
     os.mkfifo(folder / "dark")
     daemon = start(**CONTROL)
     refusal = daemon.ask("set", set=["pipeline.background={file: dark}"])
-    assert "has not been read in 20 s" in refusal["error"]
+    assert "no progress for 20 s" in refusal["error"]
     assert daemon.order("set", set=["pipeline.window=hamming"])["generation"] == 2
     with (folder / "dark").open("w") as pipe:  # What comes too late must change nothing.
         np.savetxt(pipe, np.full(64, 1000))
