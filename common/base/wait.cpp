@@ -20,7 +20,8 @@ void Wakeup::raise() const noexcept {
 void Wakeup::clear() const noexcept {
   eventfd_t count = 0;
   ::eventfd_read(fd(), &count);
-  // An exchange, unlike a store, sees all that was done before a raise() that it swallows.
+  // This comes second, or the read could swallow the only write of a flag that stays raised. An
+  // exchange, unlike a store, sees all that was done before a raise() that came in between.
   is_raised_.exchange(false);
 }
 

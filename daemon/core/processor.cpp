@@ -13,8 +13,9 @@ namespace {
 
 constexpr Seconds kWaitForLane{200e-6};
 
-/// What it costs to give a frame to a lane under load. That pays for itself where the lanes spin
-/// and the source has the next frame's bytes to read meanwhile.
+/// What it costs to give a frame to a lane under load. It counts as nothing if the lane spins and
+/// the source reads the next frame meanwhile. An shm: source has nothing to read, so it gains no
+/// time.
 Seconds cost_of_hand_over(const Settings& settings, Waiting waiting) {
   return Seconds(waiting == Waiting::sleep || settings.source.url.shares_pool() ? 5e-6 : 0);
 }

@@ -160,12 +160,11 @@ class ConnectedSource final : public Source {
   }
 
   void watch_for_slots() {
-    slot_freed_.async_read_some(asio::buffer(&wakeups_, sizeof wakeups_),
-                                [this](ErrorCode, std::size_t) {
-                                  intake_.slot_freed().clear();
-                                  if (session_) session_->resume();
-                                  watch_for_slots();
-                                });
+    slot_freed_.async_wait(asio::posix::descriptor_base::wait_read, [this](ErrorCode) {
+      intake_.slot_freed().clear();
+      if (session_) session_->resume();
+      watch_for_slots();
+    });
   }
 
   /// A sender may pause for as long as it likes, unless another waits.
@@ -201,7 +200,6 @@ class ConnectedSource final : public Source {
   std::list<Sender> senders_;
   std::shared_ptr<Session> session_;  // It serves the first of senders_.
   asio::posix::stream_descriptor slot_freed_;
-  std::uint64_t wakeups_ = 0;
   asio::steady_timer stall_check_;
   asio::steady_timer renewal_;
   asio::steady_timer last_call_;

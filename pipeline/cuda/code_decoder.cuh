@@ -54,8 +54,8 @@ struct CodeDecoder {
     return {16, 0, ~0U, 0x4b000000, {0x7610, 0x7632}, 0x1p23F};
   }
 
-  /// Code `index` of a word, counted from the lowest and not yet shifted, below the upper half of
-  /// `above`.
+  /// The low 16 bits are code `index` of a word, made unsigned but not shifted. The high 16 bits
+  /// are those of `above`.
   __device__ __forceinline__ unsigned unsigned_code(unsigned word, int index,
                                                     unsigned above = 0) const {
     return __byte_perm((word ^ signs) & kept, above, selectors[index]);

@@ -47,8 +47,11 @@ class ProcessorTest : public testing::Test {
     resources.engine = std::make_unique<GatedEngine>();
     resources.spectra = std::make_unique<SlotPool>(engine(), kLanes, 4);
     resources.results.push_back(std::make_unique<SlotPool>(engine(), kLanes, 8));
-    Settings settings;
     resources.layout = Layout::plain({1, 2});
+    start({});
+  }
+
+  void start(Settings settings) {
     settings.tuning.window = {1, 1};
     processor.emplace(
         resources, settings, 1, metrics,
@@ -60,7 +63,7 @@ class ProcessorTest : public testing::Test {
 
   void submit(int number) {
     Frame frame{{}, resources.spectra->try_acquire()};
-    frame.noticed_ns = monotonic_ns();
+    frame.noticed_ns = has_time_to_spare ? monotonic_ns() : 0;
     *frame.spectra->data() = static_cast<std::byte>(number);
     processor->submit(std::move(frame));
   }
@@ -84,6 +87,7 @@ class ProcessorTest : public testing::Test {
   std::vector<int> delivered;
   std::atomic<int> failures{0};
   bool may_borrow = false;
+  bool has_time_to_spare = true;
   std::optional<Processor> processor;
 };
 
@@ -158,6 +162,22 @@ TEST_F(ProcessorTest, ABorrowedThreadIsWatchedAndNotReportedFreeWhileInTheEngine
   source.join();
   EXPECT_FALSE(borrows_for(1));
   EXPECT_EQ(delivered, (std::vector{0, 1}));
+}
+
+TEST_F(ProcessorTest, ATinyFrameUnderLoadIsHandedOverOnlyIfThatOverlapsItsReading) {
+  may_borrow = true;
+  has_time_to_spare = false;
+  resources.warm_up = Seconds(1e-6);
+  const auto borrows = [&](int number, const char* source, Waiting waiting) {
+    Settings settings;
+    settings.source.url = parse_url(source);
+    settings.engine.waiting = waiting;
+    start(settings);
+    return borrows_for(number);
+  };
+  EXPECT_FALSE(borrows(0, "unix:in", Waiting::spin));
+  EXPECT_TRUE(borrows(1, "unix:in", Waiting::sleep));
+  EXPECT_TRUE(borrows(2, "shm:in", Waiting::spin));
 }
 
 TEST_F(ProcessorTest, ALaneCarriesFramesAfterALongOne) {
