@@ -78,11 +78,13 @@ def test_clients_that_vanish_leave_nothing_behind(start, no_sanitizer):
 
     def churn(rounds):
         for _ in range(rounds):
-            with daemon.client() as vanishing:
+            # The log holds back a line that comes so often, so this waits on the count instead.
+            with daemon.connect("publish[0].url") as vanishing:
+                daemon.wait_for_metric("clients", 2)
                 exchange(sender, healthy, 2)
                 vanishing.stream.read(1000)
+            daemon.wait_for_metric("clients", 1)
         exchange(sender, healthy, 2)
-        daemon.wait_for_metric("clients", 1)
         resident = int(re.search(r"VmRSS:\s*(\d+)", daemon.proc("status").read_text())[1])
         return resident, len(list(daemon.proc("fd").iterdir()))
 

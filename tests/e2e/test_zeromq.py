@@ -374,7 +374,8 @@ def test_it_dials_again_after_a_failed_handshake(start, peer, folder, side):
 @pytest.mark.parametrize("url", [FREE, "zmq+ipc://out"])
 def test_a_publisher_outlasts_a_lack_of_descriptors(start, peer, no_sanitizer, url):
     daemon = start(publish=[{"url": url}])
-    limit = max(int(path.name) for path in daemon.proc("fd").iterdir()) + 16
+    # CUDA holds dozens, and the last eighth is never given to ZeroMQ.
+    limit = max(int(path.name) for path in daemon.proc("fd").iterdir()) * 8 // 7 + 16
     resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (limit, limit))
     crowd = [daemon.connect("publish[0].url") for _ in range(30)]
     assert crowd[-1].socket.recv(1) == b"", "the last descriptors are not ZeroMQ's"
