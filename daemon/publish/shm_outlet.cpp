@@ -64,7 +64,8 @@ class ShmOutlet final : public Outlet {
     // The client has mapped memory that the pool no longer uses.
     if (memory_number_ != context_.pool.memory_number()) stop_lending();
     while (!queue_.empty()) {
-      if (lent_.full()) take_releases();
+      // A client's first message may ask for notices, and no frame should overtake the answer.
+      if (lent_.full() || !has_spoken_) take_releases();
       if (lent_.full()) break;
       if (std::optional<Payload> outgoing = queue_.pop()) {
         outgoing->header.published_ns = monotonic_ns();
@@ -144,6 +145,7 @@ class ShmOutlet final : public Outlet {
   /// A fault of the client's is kept for the outlet's thread, so that it never reaches a lane.
   void take_releases() try {
     while (const auto release = channel_.receive(ShmKind::release)) {
+      has_spoken_ = true;
       if (release->slot == kNoticeSlot && !std::exchange(gives_notices_, true)) {
         notify(Notice::granted);
         continue;
@@ -168,6 +170,7 @@ class ShmOutlet final : public Outlet {
   std::vector<ShmMessage> leases_;  // Those about to be sent.
   std::vector<Payload> lending_;    // Their frames.
   bool has_backlog_ = false;        // Frames wait for the client to release others.
+  bool has_spoken_ = false;
   bool has_released_ = false;
   bool gives_notices_ = false;
   std::exception_ptr failure_;  // The client broke the protocol.

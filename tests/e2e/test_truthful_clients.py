@@ -10,7 +10,7 @@ import pytest
 import spectrad
 from arithmetic import assert_exact, random_frames
 from programs import BIN, FREE_PORT, spawn, until
-from protocol import TIMEOUT
+from protocol import RELEASE, TIMEOUT
 
 FRAME = random_frames(1)[0]
 LARGE = {"lines": 256, "samples": 1024}
@@ -71,6 +71,20 @@ def test_a_python_loop_can_tell_them_apart_too(start, url, end):
         else:
             with pytest.raises(spectrad.Disconnected, match="broke off"):
                 list(frames)
+
+
+def test_no_shm_frame_overtakes_the_answer_to_an_earlier_request(start):
+    """Otherwise a kill just after that frame would pass for a clean end."""
+    daemon, notice_slot = start(publish=[{"url": "shm:out"}]), 0xFFFFFFFF
+    sender = daemon.sender()
+    for _ in range(100):
+        with daemon.connect("publish[0].url") as client:
+            daemon.wait_for_metric("clients", 1)
+            with daemon.frozen():  # Two of its threads then race.
+                client.tell(RELEASE, notice_slot)
+                sender.send(FRAME)
+            assert [client.lease()[0] == notice_slot for _ in range(2)] == [True, False]
+        daemon.wait_for_metric("clients", 0)
 
 
 def rows_in(folder):
