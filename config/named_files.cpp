@@ -12,15 +12,19 @@ FileFeed::Options file_options_of(const Settings& settings) {
   return {source.framing, source.offset, source.loop, settings.layout.scan, source.frames};
 }
 
-std::unique_ptr<FileFeed> open_source_file(const Settings& settings) try {
+std::unique_ptr<FileFeed> open_source_file_quietly(const Settings& settings) try {
   const SourceSettings& source = settings.source;
   if (!source.url.is_file()) return nullptr;
-  auto file =
-      std::make_unique<FileFeed>(source.url.path, settings.layout.frame, file_options_of(settings));
-  if (file->warning()) spdlog::warn("source.url: {}", *file->warning());
-  return file;
+  return std::make_unique<FileFeed>(source.url.path, settings.layout.frame,
+                                    file_options_of(settings));
 } catch (const Error& error) {
   throw bad_settings("source.url: {}", error.what());
+}
+
+std::unique_ptr<FileFeed> open_source_file(const Settings& settings) {
+  auto file = open_source_file_quietly(settings);
+  if (file && file->warning()) spdlog::warn("source.url: {}", *file->warning());
+  return file;
 }
 
 Overwrite overwrite_of(const PublisherSettings& publisher) {

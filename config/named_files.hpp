@@ -12,7 +12,10 @@ namespace spectrad {
 /// How the source's file is to be read.
 FileFeed::Options file_options_of(const Settings& settings);
 
-/// Returns null unless the source is a file. Logs its warning, if it has one.
+/// Returns null unless the source is a file.
+std::unique_ptr<FileFeed> open_source_file_quietly(const Settings& settings);
+
+/// The same, and logs the file's warning, if it has one.
 std::unique_ptr<FileFeed> open_source_file(const Settings& settings);
 
 Overwrite overwrite_of(const PublisherSettings& publisher);

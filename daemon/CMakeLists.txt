@@ -1,6 +1,6 @@
 spectrad_layer(daemon
   SOURCES control/background_capture.cpp control/commands.cpp control/control_server.cpp
-          control/state_file.cpp
+          control/source_files.cpp control/state_file.cpp
           core/engine_advice.cpp core/errand.cpp core/listen_policy.cpp core/listener.cpp
           core/processor.cpp core/resources.cpp core/scheduling.cpp core/slot_pool.cpp
           ingest/connected_source.cpp ingest/dialer.cpp ingest/intake.cpp ingest/paced_source.cpp

@@ -70,7 +70,7 @@ class Service final : Commands::Host {
   /// A reconfiguration that waits for the dataflow to drain.
   struct Switch {
     Settings next;
-    std::unique_ptr<FrameFeed> file;
+    SourceFiles files;
     std::vector<ListenPolicy::Shared> sockets;
     Rebuilt done;
   };
@@ -80,13 +80,10 @@ class Service final : Commands::Host {
 
   Dataflow& dataflow() override { return *dataflow_; }
 
-  void rebuild(const Settings& next, Rebuilt done) override {
-    if (is_offline() && !settings().source.loop) {
-      throw bad_settings("source.url is a file that plays once, and it would lose its place");
-    }
+  void rebuild(const Settings& next, SourceFiles files, Rebuilt done) override {
     if (const auto problem = dataflow_->find_hung_write(true)) throw unavailable("{}", *problem);
     dataflow_->check_room_for(next);
-    switch_ = {next, open_source_file(next), policy_.hold_sockets(), std::move(done)};
+    switch_ = {next, std::move(files), policy_.hold_sockets(), std::move(done)};
     dataflow_->drain(after(settings().flush_timeout));
   }
 
@@ -95,12 +92,12 @@ class Service final : Commands::Host {
     Switch pending = *std::exchange(switch_, std::nullopt);
     std::string error;
     try {
-      replace_dataflow(pending.next, metrics_.generation + 1, std::move(pending.file));
+      replace_dataflow(pending.next, metrics_.generation + 1, std::move(pending.files.next));
       metrics_.slow_frames.start_afresh();
     } catch (const std::exception& failure) {
       error = failure.what();
       // If this fails too, the daemon ends, and its next start has the old settings.
-      replace_dataflow(settings(), metrics_.generation, open_source_file(settings()));
+      replace_dataflow(settings(), metrics_.generation, pending.files.fallback.get());
     }
     pending.done(error);
   }

@@ -74,33 +74,47 @@ void Commands::close() {
 }
 
 void Commands::change(const Change& change, const Derive& derive) {
-  when_free({change.caller, true, [this, change, derive] {
-               if (closed_) return refuse_change(kStopping, change.caller, change.command);
-               change_ = change;
-               if (change.is_reload) systemd::reloading();
-               const auto next = std::make_shared<config::LiveSettings>(live_);
-               errand_.run(
-                   [next, derive] { *next = derive(*next); },
-                   [this, next](const std::exception_ptr& failure) { apply(*next, failure); },
-                   kLongestBlockedRead);
-             }});
+  when_free({change.caller, true, [this, change, derive] { prepare(change, derive); }});
 }
 
-void Commands::apply(const config::LiveSettings& next, const std::exception_ptr& failure) try {
-  if (failure) std::rethrow_exception(failure);
+void Commands::prepare(const Change& change, const Derive& derive) {
+  if (closed_) return refuse_change(kStopping, change.caller, change.command);
+  change_ = change;
+  if (change.is_reload) systemd::reloading();
+  struct Prepared {
+    config::LiveSettings live;
+    SourceFiles files;
+  };
+  const auto next = std::make_shared<Prepared>(Prepared{live_, {}});
+  errand_.run(
+      [next, derive] {
+        const config::LiveSettings old = std::exchange(next->live, derive(next->live));
+        if (!next->live.needs_rebuild()) return;
+        next->files = open_source_files(old.settings(), next->live.settings());
+      },
+      [this, next](const std::exception_ptr& failure) {
+        try {
+          if (failure) std::rethrow_exception(failure);
+          apply(next->live, std::move(next->files));
+        } catch (const std::exception& error) {
+          fail_change(error.what());
+        }
+      },
+      kLongestBlockedRead);
+}
+
+void Commands::apply(const config::LiveSettings& next, SourceFiles files) {
   if (closed_) throw unavailable(kStopping);
   if (!next.needs_rebuild()) {
     host_.dataflow().retune(next.settings(), metrics_.generation + 1);
     return adopt(next, change_->outcome);
   }
-  host_.rebuild(next.settings(), [this, next](const std::string& error) {
+  host_.rebuild(next.settings(), std::move(files), [this, next](const std::string& error) {
     is_rebuilding_ = false;
     error.empty() ? adopt(next, "reconfigured") : fail_change(error);
   });
   is_rebuilding_ = true;
   end_capture("the daemon is being reconfigured");
-} catch (const std::exception& error) {
-  fail_change(error.what());
 }
 
 /// The state is saved before the answer, so a caller that has its answer can rely on it.

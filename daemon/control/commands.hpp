@@ -4,6 +4,7 @@
 
 #include "config/live_settings.hpp"
 #include "daemon/control/caller.hpp"
+#include "daemon/control/source_files.hpp"
 #include "daemon/core/errand.hpp"
 #include "daemon/dataflow.hpp"
 
@@ -22,7 +23,7 @@ class Commands {
     virtual ~Host() = default;
     virtual Dataflow& dataflow() = 0;
     /// Drains the dataflow and builds another. If it throws, nothing has been disturbed.
-    virtual void rebuild(const Settings& next, Rebuilt done) = 0;
+    virtual void rebuild(const Settings& next, SourceFiles files, Rebuilt done) = 0;
   };
 
   using From = std::shared_ptr<Caller>;
@@ -60,7 +61,8 @@ class Commands {
   void when_free(Step step);
   // A change passes through these in order.
   void change(const Change& change, const Derive& derive);
-  void apply(const config::LiveSettings& next, const std::exception_ptr& failure);
+  void prepare(const Change& change, const Derive& derive);
+  void apply(const config::LiveSettings& next, SourceFiles files);
   void adopt(const config::LiveSettings& next, const char* outcome);
   void on_saved(ControlReply accepted, const std::exception_ptr& failure);
   void confirm_change(const ControlReply& accepted);

@@ -64,6 +64,33 @@ def test_the_old_settings_run_on_if_the_new_engine_cannot_be_made(start):
     assert_exact(client.receive()[1], FRAMES[0])
 
 
+def test_a_looping_file_plays_on_whether_or_not_the_switch_works(start, folder):
+    FRAMES[:2].tofile(folder / "in.raw")
+    daemon = start(source={"url": "file:in.raw", "loop": True, "rate": 200}, **CONTROL)
+    daemon.order("reconfigure", set=["frame.lines=8"])
+    whole = np.concatenate(FRAMES[:2])
+    assert_exact(daemon.client().receive()[1], whole)
+    no_engine = ["frame.lines=4", "pipeline.backend=cuda", "pipeline.device=63"]
+    assert "error" in daemon.ask("reconfigure", set=no_engine)
+    assert_exact(daemon.client().receive()[1], whole)
+
+
+def test_a_looping_file_may_have_been_replaced_by_one_of_the_new_shape(start, folder):
+    np.save(folder / "in.npy", FRAMES)
+    daemon = start(source={"url": "file:in.npy", "loop": True, "rate": 200}, **CONTROL)
+    wider = random_frames(1, 4, 128)
+    np.save(folder / "new.npy", wider)
+    (folder / "new.npy").rename(folder / "in.npy")
+    daemon.order("reconfigure", set=["frame.samples=128"])
+    assert_exact(daemon.client().receive()[1], wider[0])
+
+
+def test_a_file_that_plays_once_is_refused(start, folder):
+    FRAMES.tofile(folder / "in.raw")
+    daemon = start(source={"url": "file:in.raw"}, **CONTROL)
+    assert "plays once" in daemon.ask("reconfigure", set=["frame.lines=8"])["error"]
+
+
 @pytest.mark.parametrize("name", ["out-{time}.npy", "out.npy"])
 def test_a_recording_goes_on_in_a_new_file(start, folder, name):
     daemon = start(publish=[{"url": f"file:{name}", "data": "spectra"}], **CONTROL)

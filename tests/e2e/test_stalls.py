@@ -96,6 +96,20 @@ def test_a_change_whose_curve_blocks_is_refused_in_the_end(start, folder):
     assert_close(client.receive()[1], expected(FRAME, "hamming"))
 
 
+@pytest.mark.slow
+def test_so_is_a_reconfiguration_whose_source_file_blocks(start, folder):
+    np.save(folder / "in.npy", random_frames(2))
+    source = {"url": "file:in.npy", "loop": True}
+    daemon = start(process=faulty("disk_hangs_while_locked=1"), source=source, **CONTROL)
+    with concurrent.futures.ThreadPoolExecutor() as pool, (folder / "in.npy").open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        refusal = pool.submit(daemon.ask, "reconfigure", set=["output.bins=half"])
+        while not concurrent.futures.wait([refusal], 0.2).done:
+            assert health_of(daemon) == "ok\n"
+        assert "no progress for 20 s" in refusal.result()["error"]
+    assert daemon.order("reconfigure", set=["output.bins=half"])["generation"] == 2
+
+
 def test_signals_that_come_during_a_reload_make_one_more(start, folder):
     np.savetxt(folder / "dark", np.zeros(64))
     daemon = start(pipeline={"background": {"file": "dark"}}, **CONTROL)

@@ -1,4 +1,5 @@
 // Disks that hang or are slow.
+#include <sys/file.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -7,6 +8,14 @@
 
 #include "tests/faults/faults.hpp"
 #include "tests/faults/wrap.hpp"
+
+SPECTRAD_WRAP(ssize_t, pread, int fd, void* data, size_t bytes, off_t position) {
+  if (spectrad::test::fault_named("disk_hangs_while_locked")) {
+    ::flock(fd, LOCK_SH);
+    ::flock(fd, LOCK_UN);
+  }
+  return __real_pread(fd, data, bytes, position);
+}
 
 SPECTRAD_WRAP(ssize_t, writev, int fd, const iovec* pieces, int count) {
   using spectrad::test::fault_named;
