@@ -66,10 +66,10 @@ Seconds Dataflow::hang_limit() const {
   return std::max(Seconds(5), 20 * resources_.warm_up);
 }
 
-std::optional<std::string> Dataflow::find_problem() {
+std::optional<std::string> Dataflow::find_hang(bool even_if_optional) {
   if (processor_.overdue(hang_limit())) return "a frame is overdue in the engine";
-  if (source_.unresponsive_for() > hang_limit()) return "the acquisition thread does not answer";
-  return find_hung_write(false);
+  if (auto hang = source_.find_hang(hang_limit())) return hang;
+  return publishers_.find_hung_write(even_if_optional);
 }
 
 void Dataflow::record(const std::string& publisher, RecordCommand command) {

@@ -35,11 +35,8 @@ class Dataflow {
   const Engine& engine() const { return *resources_.engine; }
   /// None if `http` is off.
   HttpServer::Routes view_routes() { return view_ ? view_->routes() : HttpServer::Routes(); }
-  /// Returns what is wrong, or nothing if it is healthy.
-  std::optional<std::string> find_problem();
-  std::optional<std::string> find_hung_write(bool even_if_optional) {
-    return publishers_.find_hung_write(even_if_optional);
-  }
+  /// Says what hangs, if anything does. Health does not depend on an optional recording.
+  std::optional<std::string> find_hang(bool even_if_optional);
 
   void retune(const Settings& settings, std::uint32_t generation) {
     processor_.retune(settings, generation);

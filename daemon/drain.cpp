@@ -29,14 +29,17 @@ void Drain::begin(Deadline deadline) {
 }
 
 /// Stopping the source joins its thread, so that has to wait while the thread is in the engine,
-/// where it may hang.
+/// where it may hang. One that hangs in a read is left behind, and the rest drains without it.
 bool Drain::stop_source() {
-  if (!source_stopped_ && parts_.processor.stop_borrowing()) {
-    source_stopped_ = true;
-    parts_.source.stop();
-    parts_.processor.finish();
+  if (source_stopped_ || !parts_.processor.stop_borrowing()) return source_stopped_;
+  if (!parts_.source.try_to_stop()) {
+    const std::optional<std::string> hang = parts_.source.find_hang(hang_limit_);
+    if (!hang) return false;
+    hung_disk_ = hang;
   }
-  return source_stopped_;
+  source_stopped_ = true;
+  parts_.processor.finish();
+  return true;
 }
 
 void Drain::poll() {
@@ -54,12 +57,12 @@ void Drain::poll() {
   }
   if (parts_.processor.overdue(hang_limit_)) leave_hung_thread("the engine hangs");
   if (deadline_ != kNever) {
-    if (auto problem = parts_.publishers.abandon_hung_writes()) hung_write_ = std::move(problem);
+    if (auto problem = parts_.publishers.abandon_hung_writes()) hung_disk_ = std::move(problem);
   }
   if (!stop_source() || !parts_.processor.drained()) return;
   parts_.publishers.finish();
   if (!on_drained_ || !parts_.publishers.finished()) return;
-  if (hung_write_) leave_hung_thread(*hung_write_);
+  if (hung_disk_) leave_hung_thread(*hung_disk_);
   // This is posted, so that what the publishers reported last is handled before it.
   asio::post(io_, std::exchange(on_drained_, nullptr));
 }

@@ -20,7 +20,7 @@ class Drain {
   };
 
   /// If a frame stays in the engine for longer than `hang_limit`, the process exits at once. If a
-  /// recording hangs, it exits once the other publishers are done.
+  /// recording or the source's file hangs, it exits once the other publishers are done.
   /// `on_drained` is a handler of its own, so it may destroy the parts.
   Drain(asio::io_context& io, const Parts& parts, Seconds hang_limit,
         std::function<void()> on_drained)
@@ -44,7 +44,7 @@ class Drain {
   Ticker ticker_;
   Deadline begun_ = kNever;
   Deadline last_poll_;
-  std::optional<std::string> hung_write_;
+  std::optional<std::string> hung_disk_;
   bool source_stopped_ = false;
   Deadline deadline_ = kNever;
 };

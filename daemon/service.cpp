@@ -46,7 +46,7 @@ class Service final : Commands::Host {
       set_state_aside(settings().state, error.what());
     }
     monitor_.emplace(io_, policy_, settings(), metrics_,
-                     [this] { return dataflow_->find_problem(); });
+                     [this] { return dataflow_->find_hang(false); });
     if (settings().control) control_.emplace(io_, policy_, *settings().control, commands_);
     open_dataflow(true);  // This is last, so that a busy port leaves no recording behind.
     policy_.warn_of_unclaimed();
@@ -81,7 +81,7 @@ class Service final : Commands::Host {
   Dataflow& dataflow() override { return *dataflow_; }
 
   void rebuild(const Settings& next, SourceFiles files, Rebuilt done) override {
-    if (const auto problem = dataflow_->find_hung_write(true)) throw unavailable("{}", *problem);
+    if (const auto hang = dataflow_->find_hang(true)) throw unavailable("{}", *hang);
     dataflow_->check_room_for(next);
     switch_ = {next, std::move(files), policy_.hold_sockets(), std::move(done)};
     dataflow_->drain(after(settings().flush_timeout));
@@ -96,6 +96,7 @@ class Service final : Commands::Host {
       metrics_.slow_frames.start_afresh();
     } catch (const std::exception& failure) {
       error = failure.what();
+      spdlog::warn("going back to the old settings: {}", error);
       // If this fails too, the daemon ends, and its next start has the old settings.
       replace_dataflow(settings(), metrics_.generation, pending.files.fallback.get());
     }

@@ -23,6 +23,17 @@ void SourceRunner::note_consumer() {
   if (daemon_ready_) start();
 }
 
+bool SourceRunner::try_to_stop() {
+  if (source_ && source_->prepare_to_stop()) source_.reset();
+  return !source_;
+}
+
+std::optional<std::string> SourceRunner::find_hang(Seconds limit) {
+  if (!source_ || source_->unresponsive_for() <= limit) return std::nullopt;
+  if (!settings_.source.url.is_file()) return "the acquisition thread does not answer";
+  return fmt::format("source.url: a read has made no progress for {:.3g} s", limit.count());
+}
+
 // A recording that starts at once is a consumer, and with no publisher there is nobody to wait for.
 bool SourceRunner::needs_consumer() const {
   const auto& publishers = settings_.publishers;

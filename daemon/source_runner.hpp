@@ -21,10 +21,11 @@ class SourceRunner {
   void start_when_wanted();
   /// Notes that a client has connected or that a page is watching.
   void note_consumer();
-  /// Ends the source's thread and closes its socket or file.
-  void stop() { source_.reset(); }
+  /// Ends the source's thread and closes its socket or file. If it returns false, ask again.
+  bool try_to_stop();
 
-  Seconds unresponsive_for() { return source_ ? source_->unresponsive_for() : Seconds(0); }
+  /// Says so if the source's thread has been stuck for longer than `limit`.
+  std::optional<std::string> find_hang(Seconds limit);
 
  private:
   bool needs_consumer() const;

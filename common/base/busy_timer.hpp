@@ -11,6 +11,22 @@ namespace spectrad {
 /// Times work that should end soon, so that one other thread can detect a hang.
 class BusyTimer {
  public:
+  /// Times its own life, if it is given a timer.
+  class Scope {
+   public:
+    explicit Scope(BusyTimer* timer) : timer_(timer) {
+      if (timer_ != nullptr) timer_->begin();
+    }
+    ~Scope() {
+      if (timer_ != nullptr) timer_->end();
+    }
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+
+   private:
+    BusyTimer* const timer_;
+  };
+
   void begin() { since_ns_ = monotonic_ns(); }
   void end() { since_ns_ = 0; }
 

@@ -23,6 +23,9 @@ class FrameFeed {
 
   /// The number of bytes at the end that did not make a whole frame.
   virtual std::uint64_t leftover_bytes() const { return 0; }
+
+  /// How long read() has waited for a disk with no progress. One other thread may ask.
+  virtual Seconds blocked_for() { return Seconds(0); }
 };
 
 }  // namespace spectrad

@@ -24,6 +24,14 @@ class PacedSource final : public Source {
     thread_.start([this] { run(); });
   }
 
+  /// No read of a disk can be interrupted.
+  bool prepare_to_stop() override {
+    stop_.raise();
+    return !thread_.is_running();
+  }
+
+  Seconds unresponsive_for() override { return feed_->blocked_for(); }
+
   std::optional<std::uint64_t> total_frames() const override { return total_frames_; }
 
  private:

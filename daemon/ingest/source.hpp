@@ -22,6 +22,9 @@ class Source {
 
   virtual void start() = 0;
 
+  /// Returns whether it can be destroyed without a wait that might never end. If not, ask again.
+  virtual bool prepare_to_stop() { return true; }
+
   /// How long the thread has been stuck. A source may probe it, and report the age of the probe.
   virtual Seconds unresponsive_for() { return Seconds(0); }
 

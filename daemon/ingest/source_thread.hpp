@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "common/base/thread.hpp"
 #include "daemon/ingest/source.hpp"
 
@@ -23,11 +25,15 @@ class SourceThread {
       } catch (const std::exception&) {
         ended_(std::current_exception());
       }
+      has_ended_ = true;
     });
   }
 
+  bool is_running() const { return thread_.joinable() && !has_ended_; }
+
  private:
   const Source::Ended ended_;
+  std::atomic<bool> has_ended_{false};
   std::thread thread_;
 };
 

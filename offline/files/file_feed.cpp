@@ -20,7 +20,7 @@ FileFeed::FileFeed(const std::string& pattern, const FrameShape& frame, const Op
 
 void FileFeed::open(std::size_t index) {
   index_ = index;
-  file_.emplace(paths_[index], frame_, options_.framing, options_.offset);
+  file_.emplace(paths_[index], frame_, options_.framing, options_.offset, &progress_);
   if (file_->is_pipe() && (options_.loop || paths_.size() > 1)) {
     throw bad_settings("{} is a pipe or a device, so it cannot loop or be one of several files",
                        paths_[index]);

@@ -29,6 +29,7 @@ class FileFeed final : public FrameFeed {
   std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) override;
   std::optional<std::uint64_t> total_frames() const override;
   std::uint64_t leftover_bytes() const override { return leftover_; }
+  Seconds blocked_for() override { return progress_.busy_for(); }
 
   /// The format that the first native header names, if any.
   SampleFormat named_format() const { return named_format_; }
@@ -47,6 +48,7 @@ class FileFeed final : public FrameFeed {
   Options options_;
   PassNumbering numbering_{options_.scan, options_.loop};
   std::size_t index_ = 0;
+  BusyTimer progress_;
   std::optional<SpectraFile> file_;           // Only one is open at a time.
   std::optional<std::uint64_t> frames_held_;  // A pipe does not tell.
   SampleFormat named_format_ = SampleFormat::unknown;

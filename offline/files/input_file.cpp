@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "common/base/errors.hpp"
 
 namespace spectrad {
 
-InputFile::InputFile(const std::string& path)
-    : descriptor_(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
+InputFile::InputFile(const std::string& path, BusyTimer* progress) : progress_(progress) {
+  const BusyTimer::Scope timed(progress_);
+  descriptor_ = Descriptor(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat status {};
   if (!descriptor_ || ::fstat(fd(), &status) != 0) {
     throw bad_settings("cannot read {}: {}", path, errno_text());
@@ -18,8 +21,12 @@ InputFile::InputFile(const std::string& path)
 }
 
 std::size_t InputFile::read_some(std::uint64_t position, void* data, std::size_t bytes) const {
+  // A file is read in pieces, so that a slow disk shows progress. A device may simply be idle.
+  constexpr std::size_t kPieceBytes = 1 << 20;
+  const BusyTimer::Scope timed(size_ ? progress_ : nullptr);
   const ssize_t count =
-      size_ ? ::pread(fd(), data, bytes, static_cast<off_t>(position)) : ::read(fd(), data, bytes);
+      size_ ? ::pread(fd(), data, std::min(bytes, kPieceBytes), static_cast<off_t>(position))
+            : ::read(fd(), data, bytes);
   if (count < 0) throw fault("cannot read it: {}", errno_text());
   return count;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "common/base/busy_timer.hpp"
 #include "common/base/descriptor.hpp"
 #include "common/base/wait.hpp"
 
@@ -13,7 +14,8 @@ namespace spectrad {
 class InputFile {
  public:
   /// Throws an Error that names the path. Those of the other functions leave that to the caller.
-  explicit InputFile(const std::string& path);
+  /// `progress` times each wait for the disk.
+  explicit InputFile(const std::string& path, BusyTimer* progress = nullptr);
 
   int fd() const { return descriptor_.get(); }
 
@@ -35,6 +37,7 @@ class InputFile {
   std::string peek(std::uint64_t position, std::size_t bytes) const;
 
  private:
+  BusyTimer* progress_;
   Descriptor descriptor_;
   std::optional<std::uint64_t> size_;
 };

@@ -42,12 +42,12 @@ const char* container_of(std::string_view start) {
 }  // namespace
 
 SpectraFile::SpectraFile(std::string path, const FrameShape& frame, Framing framing,
-                         std::uint64_t offset)
+                         std::uint64_t offset, BusyTimer* progress)
     : path_(std::move(path)),
       frame_(frame),
       framing_(has_npy_suffix(path_) ? Framing::raw : framing),
       offset_(offset),
-      file_(path_),
+      file_(path_, progress),
       parser_(framing_, frame.extents()) {
   try {
     if (has_npy_suffix(path_)) {

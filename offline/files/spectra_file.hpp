@@ -14,8 +14,9 @@ namespace spectrad {
 class SpectraFile {
  public:
   /// A name that ends in .npy overrides `framing`. Throws an Error if the file cannot be read, or
-  /// plainly holds something else. It may be too short for a frame.
-  SpectraFile(std::string path, const FrameShape& frame, Framing framing, std::uint64_t offset);
+  /// plainly holds something else. It may be too short for a frame. See InputFile for `progress`.
+  SpectraFile(std::string path, const FrameShape& frame, Framing framing, std::uint64_t offset,
+              BusyTimer* progress = nullptr);
   SpectraFile(const SpectraFile&) = delete;
   SpectraFile& operator=(const SpectraFile&) = delete;
 

@@ -9,7 +9,7 @@ import pytest
 
 import spectrad
 from arithmetic import assert_close, assert_exact, expected, random_frames
-from programs import FREE_PORT, ctl, until
+from programs import FREE_PORT, ctl, run, until
 
 CONTROL = {"control": "control"}
 FRAMES = random_frames(6)
@@ -83,6 +83,17 @@ def test_a_looping_file_may_have_been_replaced_by_one_of_the_new_shape(start, fo
     (folder / "new.npy").rename(folder / "in.npy")
     daemon.order("reconfigure", set=["frame.samples=128"])
     assert_exact(daemon.client().receive()[1], wider[0])
+
+
+def test_both_causes_are_logged_if_the_old_settings_fail_too(start, folder):
+    np.save(folder / "in.npy", FRAMES)
+    daemon = start(source={"url": "file:in.npy", "loop": True}, **CONTROL)
+    np.save(folder / "in.npy", random_frames(1, 4, 128))
+    no_engine = ["frame.samples=128", "pipeline.backend=cuda", "pipeline.device=63"]
+    reply = run("spectractl", "reconfigure", "--control", folder / "control", *no_engine)
+    assert reply.returncode == 70
+    daemon.wait(78)
+    assert "going back to the old settings" in daemon.log and "rows of 64" in daemon.log
 
 
 def test_a_file_that_plays_once_is_refused(start, folder):

@@ -110,6 +110,48 @@ def test_so_is_a_reconfiguration_whose_source_file_blocks(start, folder):
     assert daemon.order("reconfigure", set=["output.bins=half"])["generation"] == 2
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["in.npy", "in.raw"])
+def test_a_source_file_that_hangs_while_it_plays(start, folder, name):
+    np.save(folder / "in.npy", random_frames(2))
+    random_frames(2).tofile(folder / "in.raw")
+    source = {"url": f"file:{name}", "loop": True, "rate": 200}
+    publish = [{"url": "file:out.npy"}]
+    process = faulty("disk_hangs_while_locked=1")
+    daemon = start(process=process, source=source, publish=publish, **CONTROL)
+    until(lambda: daemon.metric("frames_processed_total") > 0)
+    with (folder / name).open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        until(lambda: "source.url: a read has made no progress" in health_of(daemon))
+        (folder / "copy").write_bytes((folder / name).read_bytes())
+        (folder / "copy").rename(folder / name)  # So only the read in progress hangs.
+        assert "a read has made no" in daemon.ask("reconfigure", set=["axis.step=2"])["error"]
+        received = daemon.metric("frames_received_total")
+        daemon.process.terminate()
+        daemon.wait(70)
+    assert len(np.load(folder / "out.npy")) == received
+
+
+@pytest.mark.slow
+def test_a_slow_source_file_neither_hangs_nor_holds_up_health_at_a_stop(start, folder):
+    """In Fortran order the first frame needs the whole file, which takes longer than any limit."""
+    frame = {"lines": 256, "samples": 1024}
+    np.save(folder / "in.npy", np.asfortranarray(random_frames(16, **frame)))
+    source = {"url": "file:in.npy", "loop": True}
+    process = faulty("disk_ms_a_mib_read=1000")
+    daemon = start(process=process, frame=frame, source=source, publish=[])
+
+    def bytes_read():
+        return int(re.search(r"rchar: (\d+)", daemon.proc("io").read_text())[1])
+
+    before = bytes_read()
+    until(lambda: bytes_read() > before + 500_000)
+    daemon.process.terminate()
+    daemon.wait_for_log("SIGTERM")
+    assert health_of(daemon) == "ok\n"
+    daemon.wait(0)
+
+
 def test_signals_that_come_during_a_reload_make_one_more(start, folder):
     np.savetxt(folder / "dark", np.zeros(64))
     daemon = start(pipeline={"background": {"file": "dark"}}, **CONTROL)

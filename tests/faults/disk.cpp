@@ -14,6 +14,9 @@ SPECTRAD_WRAP(ssize_t, pread, int fd, void* data, size_t bytes, off_t position) 
     ::flock(fd, LOCK_SH);
     ::flock(fd, LOCK_UN);
   }
+  if (const auto ms = spectrad::test::fault_named("disk_ms_a_mib_read")) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(*ms * bytes >> 20));
+  }
   return __real_pread(fd, data, bytes, position);
 }
 
