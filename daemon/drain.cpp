@@ -33,13 +33,18 @@ void Drain::begin(Deadline deadline) {
 bool Drain::stop_source() {
   if (source_stopped_ || !parts_.processor.stop_borrowing()) return source_stopped_;
   if (!parts_.source.try_to_stop()) {
-    const std::optional<std::string> hang = parts_.source.find_hang(hang_limit_);
-    if (!hang) return false;
-    hung_disk_ = hang;
+    hung_read_ = parts_.source.find_hang(hang_limit_);
+    if (!hung_read_) return false;
+    spdlog::warn("{}; the rest goes on without it", *hung_read_);
   }
   source_stopped_ = true;
   parts_.processor.finish();
   return true;
+}
+
+bool Drain::waits_for_a_disk() {
+  const bool is_source_reading = !source_stopped_ && parts_.processor.stop_borrowing();
+  return is_source_reading || parts_.publishers.wait_for_a_disk();
 }
 
 void Drain::poll() {
@@ -47,8 +52,8 @@ void Drain::poll() {
   const Clock::duration elapsed = now - std::exchange(last_poll_, now);
   if (now >= deadline_) {
     parts_.publishers.give_up();
-  } else if (deadline_ != kNever && parts_.publishers.wait_for_a_disk()) {
-    // No frame can reach the clients meanwhile, so their time stands still.
+  } else if (deadline_ != kNever && waits_for_a_disk()) {
+    // The last frames cannot reach the clients meanwhile, so their time stands still.
     begun_ += elapsed;
     deadline_ += elapsed;
   } else if (deadline_ - now <= now - begun_) {
@@ -57,12 +62,14 @@ void Drain::poll() {
   }
   if (parts_.processor.overdue(hang_limit_)) leave_hung_thread("the engine hangs");
   if (deadline_ != kNever) {
-    if (auto problem = parts_.publishers.abandon_hung_writes()) hung_disk_ = std::move(problem);
+    if (auto problem = parts_.publishers.abandon_hung_writes()) hung_write_ = std::move(problem);
   }
+  if (hung_read_ && parts_.source.try_to_stop()) hung_read_.reset();
   if (!stop_source() || !parts_.processor.drained()) return;
   parts_.publishers.finish();
   if (!on_drained_ || !parts_.publishers.finished()) return;
-  if (hung_disk_) leave_hung_thread(*hung_disk_);
+  if (hung_read_) leave_hung_thread(*hung_read_);
+  if (hung_write_) leave_hung_thread(*hung_write_);
   // This is posted, so that what the publishers reported last is handled before it.
   asio::post(io_, std::exchange(on_drained_, nullptr));
 }

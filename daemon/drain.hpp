@@ -35,6 +35,7 @@ class Drain {
 
  private:
   bool stop_source();
+  bool waits_for_a_disk();
   void poll();
 
   asio::io_context& io_;
@@ -44,7 +45,8 @@ class Drain {
   Ticker ticker_;
   Deadline begun_ = kNever;
   Deadline last_poll_;
-  std::optional<std::string> hung_disk_;
+  std::optional<std::string> hung_read_;
+  std::optional<std::string> hung_write_;
   bool source_stopped_ = false;
   Deadline deadline_ = kNever;
 };

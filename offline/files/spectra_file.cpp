@@ -132,6 +132,8 @@ std::optional<std::string> SpectraFile::explain_container(const char* key_prefix
 std::optional<FrameHeader> SpectraFile::read(std::byte* payload, const Wakeup& stop) try {
   while (file_.wait_for_bytes(stop)) {
     const std::size_t count = read_some(parser_.space(payload));
+    // A disk may answer so late that nobody is left to take the frame. The file still has it.
+    if (!is_pipe() && stop.is_raised()) break;
     ended_ = count == 0;
     if (ended_) break;
     position_ += count;

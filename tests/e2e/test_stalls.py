@@ -133,6 +133,27 @@ def test_a_source_file_that_hangs_while_it_plays(start, folder, name):
 
 
 @pytest.mark.slow
+def test_one_that_comes_back_late_in_a_stop_adds_no_frame_and_no_fault(start, folder):
+    np.save(folder / "in.npy", random_frames(2, **LARGE))
+    source = {"url": "file:in.npy", "loop": True, "rate": 20}
+    publish = [{"on_full": "drop_oldest"}, {"url": "file:out.npy"}]
+    process = faulty("disk_hangs_while_locked=1")
+    daemon = start(process=process, frame=LARGE, source=source, publish=publish, flush_timeout=60)
+    client = daemon.client()  # Until it reads, it keeps the daemon from ending.
+    until(lambda: daemon.metric("client_frames_dropped_total") > 0)
+    with (folder / "in.npy").open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        until(lambda: "no progress" in health_of(daemon))
+        daemon.process.terminate()
+        daemon.wait_for_log("the rest goes on without it")
+    until(lambda: all(fd.resolve().name != "in.npy" for fd in daemon.proc("fd").iterdir()))
+    received = daemon.metric("frames_received_total")
+    client.receive_all()
+    daemon.wait(0)
+    assert len(np.load(folder / "out.npy")) == received
+
+
+@pytest.mark.slow
 def test_a_slow_source_file_neither_hangs_nor_holds_up_health_at_a_stop(start, folder):
     """In Fortran order the first frame needs the whole file, which takes longer than any limit."""
     frame = {"lines": 256, "samples": 1024}
