@@ -4,6 +4,7 @@ import concurrent.futures
 import fcntl
 import json
 import os
+import pathlib
 import re
 import resource
 import signal
@@ -151,6 +152,30 @@ def test_one_that_comes_back_late_in_a_stop_adds_no_frame_and_no_fault(start, fo
     client.receive_all()
     daemon.wait(0)
     assert len(np.load(folder / "out.npy")) == received
+
+
+@pytest.mark.slow
+def test_the_wait_for_it_does_not_use_up_the_time_of_a_client(start, folder):
+    np.save(folder / "in.npy", random_frames(2, **LARGE))
+    daemon = start(
+        process=faulty("disk_hangs_while_locked=1"),
+        frame=LARGE,
+        source={"url": "file:in.npy", "loop": True, "rate": 20},
+        publish=[{"on_full": "drop_oldest"}],
+        flush_timeout=4,  # A read counts as hung only after five seconds.
+    )
+    client = daemon.client()
+    until(lambda: daemon.metric("client_frames_dropped_total") > 0)
+    with (folder / "in.npy").open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        waiting = rf"-> FLOCK .* {daemon.process.pid} "
+        until(lambda: re.search(waiting, pathlib.Path("/proc/locks").read_text()))
+        received = daemon.metric("frames_received_total")
+        daemon.process.terminate()
+        daemon.wait_for_log("the rest goes on without it")
+        last_header, _ = client.receive_all()[-1]
+        daemon.wait(70)
+    assert last_header.sequence == received - 1
 
 
 @pytest.mark.slow
