@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstddef>
 #include <utility>
 
 #include "common/base/clock.hpp"
 
 namespace spectrad {
+
+/// A call to a disk returns only when it is whole. In pieces, a slow disk differs from a hung one.
+inline constexpr std::size_t kDiskPieceBytes = 1 << 20;
 
 /// Times work that should end soon, so that one other thread can detect a hang.
 class BusyTimer {

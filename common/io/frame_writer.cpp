@@ -10,9 +10,8 @@
 namespace spectrad {
 namespace {
 
-/// A write to a disk returns only when it is whole. In parts, a slow disk differs from a hung one.
 ssize_t write_to_file(int fd, std::array<iovec, 2> pieces) {
-  pieces[1].iov_len = std::min<std::size_t>(pieces[1].iov_len, 1 << 20);
+  pieces[1].iov_len = std::min(pieces[1].iov_len, kDiskPieceBytes);
   return ::writev(fd, pieces.data(), static_cast<int>(pieces.size()));
 }
 

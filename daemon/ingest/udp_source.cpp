@@ -103,7 +103,7 @@ class UdpSource final : public Source {
   }
 
   bool take_batch() {
-    busy_timer_.begin();
+    const BusyTimer::Scope timed(&busy_timer_);
     // The time is read first, so that an empty socket proves silence up to then.
     const std::uint64_t before_ns = monotonic_ns();
     const std::size_t count = socket_.receive();
@@ -118,7 +118,6 @@ class UdpSource final : public Source {
         count_malformed(error);
       }
     }
-    busy_timer_.end();
     return count > 0;
   }
 

@@ -34,9 +34,10 @@ FilePublisher::FilePublisher(const Outlet::Context& outlet_context, const Settin
       thread_([this] { serve(); },
               [this] {
                 queue_.seal();
-                progress_.begin();
-                files_.close();
-                progress_.end();
+                {
+                  const BusyTimer::Scope timed(&progress_);
+                  files_.close();
+                }
                 context().metrics.recording.set(status_);
                 context().metrics.clients = 0;
               },
@@ -74,13 +75,12 @@ bool FilePublisher::hangs(Seconds limit) {
 
 void FilePublisher::serve() {
   while (std::optional<RecordingQueue::Item> item = queue_.pop()) {
-    progress_.begin();
+    const BusyTimer::Scope timed(&progress_);
     if (const auto* const command = std::get_if<RecordCommand>(&*item)) {
       command->on ? start(*command) : stop(*command);
     } else {
       write(std::get<Payload>(*item));
     }
-    progress_.end();
   }
 }
 

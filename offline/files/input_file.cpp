@@ -21,11 +21,10 @@ InputFile::InputFile(const std::string& path, BusyTimer* progress) : progress_(p
 }
 
 std::size_t InputFile::read_some(std::uint64_t position, void* data, std::size_t bytes) const {
-  // A file is read in pieces, so that a slow disk shows progress. A device may simply be idle.
-  constexpr std::size_t kPieceBytes = 1 << 20;
+  // A device may simply be idle, so only a file is timed.
   const BusyTimer::Scope timed(size_ ? progress_ : nullptr);
   const ssize_t count =
-      size_ ? ::pread(fd(), data, std::min(bytes, kPieceBytes), static_cast<off_t>(position))
+      size_ ? ::pread(fd(), data, std::min(bytes, kDiskPieceBytes), static_cast<off_t>(position))
             : ::read(fd(), data, bytes);
   if (count < 0) throw fault("cannot read it: {}", errno_text());
   return count;
