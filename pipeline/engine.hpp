@@ -82,6 +82,10 @@ class Engine {
     return nullptr;
   }
 
+  /// Compiles what these tables need, so that no frame waits for that. It may take seconds, and any
+  /// thread may call it while frames run. Throws an Error if they cannot be used.
+  virtual void prepare(const Tables& /*tables*/) {}
+
   /// Returns when the results are readable.
   virtual EngineTimes process(int lane, const Job& job) = 0;
 };

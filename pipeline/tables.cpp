@@ -49,6 +49,7 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
       tunings_(tuning.outputs),
       pattern_segments_(tuning.pattern_segments),
       scan_offset_(tuning.scan_offset),
+      code_(tuning.code),
       block_(bytes_for(layout)) {
   for (int i = 0; i < layout.output_count(); ++i) {
     Output output{};

@@ -8,6 +8,7 @@
 #include "pipeline/layout.hpp"
 #include "pipeline/line_steps.hpp"
 #include "pipeline/output.hpp"
+#include "pipeline/steps/code.hpp"
 #include "pipeline/steps/curve.hpp"
 
 namespace spectrad {
@@ -32,6 +33,7 @@ struct Tuning {
   std::vector<OutputTuning> outputs{OutputTuning{}};  ///< One for each of Layout::outputs.
   int pattern_segments = 0;                           ///< 0 leaves a fixed pattern in.
   std::int64_t scan_offset = 0;                       ///< It is added to each frame's number.
+  OwnCode code{};
 };
 
 /// A Tuning rounded to what the engines read, in one block that a single copy takes to the GPU.
@@ -49,6 +51,7 @@ class Tables {
   /// Returns an output's parameters. The caller still has to set its view and scan order.
   const Output& output(int index) const { return outputs_[index]; }
 
+  const OwnCode& code() const { return code_; }
   int pattern_segments() const { return pattern_segments_; }
   std::int64_t scan_offset() const { return scan_offset_; }
 
@@ -62,6 +65,7 @@ class Tables {
   std::vector<OutputTuning> tunings_;
   int pattern_segments_;
   std::int64_t scan_offset_;
+  OwnCode code_;
   std::vector<std::byte> block_;
 };
 
