@@ -28,6 +28,7 @@ struct FrameShape {
   int samples = 2048;  ///< Of one channel's line.
   SampleFormat format = SampleFormat::u16le;
   int shift = 0;
+  std::optional<int> bits{};  ///< So many low bits count after the shift. If it is empty, all do.
   bool swap_iq = false;
   // The headers and the footers are numbers of bytes.
   int header = 0;
@@ -52,6 +53,9 @@ struct FrameShape {
   /// Whether it holds nothing but samples.
   bool is_bare() const { return bytes() == sample_bytes() * lines; }
 
+  /// The bits of an integer's code, once it is shifted and masked.
+  int code_bits() const { return bits.value_or(bits_of(format) - shift); }
+
   int first_line() const { return keep_lines ? keep_lines->first : 0; }
   int first_sample() const { return keep_samples ? keep_samples->first : 0; }
   int kept_lines() const { return (keep_lines ? keep_lines->end : lines) - first_line(); }
@@ -75,7 +79,7 @@ struct FrameShape {
     const int group = traits_of(format).group;
     const bool starts_on_groups =
         start_of(0) % group == 0 && (kept_channels() == 1 || samples % group == 0);
-    return is_common(format) && !swap_iq && sample_step() == 1 && starts_on_groups;
+    return is_common(format) && !bits && !swap_iq && sample_step() == 1 && starts_on_groups;
   }
 
   /// What one channel's line takes once it is unpacked, or 0 if it need not be.

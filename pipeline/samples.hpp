@@ -16,8 +16,10 @@ using FormatConstant = std::integral_constant<SampleFormat, kFormat>;
 /// build, so the rare ones are unpacked to floats first.
 SPECTRAD_HOST_DEVICE constexpr bool is_common(SampleFormat format) {
   using F = SampleFormat;
-  return format != F::i8 && format != F::u32le && format != F::i32le && format != F::mono10p &&
-         format != F::ci8 && format != F::cu16le && format != F::ci16be && format != F::ci16le_iiqq;
+  return format == F::u8 || format == F::u16le || format == F::u16be || format == F::i16le ||
+         format == F::i16be || format == F::f32le || format == F::mono12p ||
+         format == F::mono12packed || format == F::cu8 || format == F::ci16le ||
+         format == F::cf32le;
 }
 
 /// Each with_..._format() calls `action` with the format as a compile-time constant, so that its

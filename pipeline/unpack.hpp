@@ -43,6 +43,7 @@ struct Unpacking {
       : line_header(frame.line_header),
         format(frame.format),
         shift(frame.shift),
+        code_bits(frame.code_bits()),
         values(frame.kept_values()),
         is_iq(components_of(frame.format) == 2),
         swaps_iq(frame.swap_iq),
@@ -60,12 +61,29 @@ struct Unpacking {
   int line_header;
   SampleFormat format;
   int shift;
+  int code_bits;
   int values;
   bool is_iq;
   bool swaps_iq;
   int start;
   int step;
 };
+
+/// Where a line has the value that I Q I Q order has at `index`, if `group` I come before their Q.
+/// `group` is a power of two.
+constexpr int grouped_index(int index, int group) {
+  const int within = index & (2 * group - 1);
+  return index - within + (within & 1) * group + (within >> 1);
+}
+
+/// The unsigned `word` with its bytes in the other order.
+template <class Bits>
+Bits byte_swapped(Bits word) {
+  if constexpr (sizeof word == 8) return __builtin_bswap64(word);
+  if constexpr (sizeof word == 4) return __builtin_bswap32(word);
+  if constexpr (sizeof word == 2) return __builtin_bswap16(word);
+  return word;
+}
 
 /// The format of what unpacking gives.
 constexpr SampleFormat unpacked_format(SampleFormat format) {

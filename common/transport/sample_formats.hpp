@@ -20,7 +20,8 @@ struct FormatTraits {
   int bits;  ///< Of one value. An I/Q sample is two values.
   Number number;
   int components = 1;
-  int group = 1;  ///< So many samples are stored together, and cannot be told apart by bytes.
+  /// So many samples are stored together: packed into whole bytes, or all their I before their Q.
+  int group = 1;
   bool big_endian = false;
 };
 
@@ -54,6 +55,20 @@ SPECTRAD_HOST_DEVICE constexpr FormatRow format_row(SampleFormat format) {
     case F::ci16be: return {"ci16be", "ci16_be", {16, T::kSigned, 2, 1, true}};
     case F::cf32le: return {"cf32le", "cf32_le", {32, T::kFloat, 2}};
     case F::ci16le_iiqq: return {"ci16le_iiqq", nullptr, {16, T::kSigned, 2, 2}};
+    case F::ci16le_iiiiqqqq: return {"ci16le_iiiiqqqq", nullptr, {16, T::kSigned, 2, 4}};
+    case F::u32be: return {"u32be", "ru32_be", {32, T::kUnsigned, 1, 1, true}};
+    case F::i32be: return {"i32be", "ri32_be", {32, T::kSigned, 1, 1, true}};
+    case F::f32be: return {"f32be", "rf32_be", {32, T::kFloat, 1, 1, true}};
+    case F::f64le: return {"f64le", "rf64_le", {64, T::kFloat}};
+    case F::f64be: return {"f64be", "rf64_be", {64, T::kFloat, 1, 1, true}};
+    case F::cu16be: return {"cu16be", "cu16_be", {16, T::kCentred, 2, 1, true}};
+    case F::cu32le: return {"cu32le", "cu32_le", {32, T::kCentred, 2}};
+    case F::cu32be: return {"cu32be", "cu32_be", {32, T::kCentred, 2, 1, true}};
+    case F::ci32le: return {"ci32le", "ci32_le", {32, T::kSigned, 2}};
+    case F::ci32be: return {"ci32be", "ci32_be", {32, T::kSigned, 2, 1, true}};
+    case F::cf32be: return {"cf32be", "cf32_be", {32, T::kFloat, 2, 1, true}};
+    case F::cf64le: return {"cf64le", "cf64_le", {64, T::kFloat, 2}};
+    case F::cf64be: return {"cf64be", "cf64_be", {64, T::kFloat, 2, 1, true}};
     default: return {nullptr, nullptr, {8, T::kUnsigned}};
   }
 }

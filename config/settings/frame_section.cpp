@@ -22,6 +22,15 @@ void read_decoding(const Setting& section, FrameShape& frame) {
   if (traits.number == FormatTraits::kFloat && frame.shift != 0) {
     section["shift"].expected(fmt::format("0, since frame.format {} cannot be shifted", name));
   }
+  if (const Setting bits = section["bits"]; !bits.word()) {
+    if (traits.number == FormatTraits::kFloat) {
+      bits.expected(fmt::format("all, since frame.format {} has no integers", name));
+    }
+    const int most = frame.code_bits();
+    const std::string accepted =
+        fmt::format("all, or 1 to the {} that frame.format {} has after frame.shift", most, name);
+    if (const auto count = bits.integer(1, most, accepted); count < most) frame.bits = count;
+  }
   if (frame.swap_iq && traits.components != 2) {
     section["swap_iq"].refuse(fmt::format("this needs I/Q samples, but frame.format is {}", name));
   }
@@ -82,6 +91,12 @@ std::vector<Key> frame_keys() {
        "0",
        {},
        "Integer samples are shifted right by so many bits, which must be fewer than they have."},
+      {"bits",
+       the_word("all") | a_whole_number(1, 32),
+       "all",
+       {},
+       "So many low bits of an integer count, after `shift`. The highest is a signed format's "
+       "sign."},
       {"swap_iq", a_flag(), "false", &FrameShape::swap_iq, "An I/Q sample has its Q first."},
       {"header", bytes, "0", &FrameShape::header, "Bytes before a frame's lines."},
       {"footer", bytes, "0", &FrameShape::footer, "Bytes after a frame's lines."},

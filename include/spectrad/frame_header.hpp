@@ -31,7 +31,21 @@ enum class SampleFormat : std::uint8_t {
   ci16le = 16,
   ci16be = 17,
   cf32le = 18,
-  ci16le_iiqq = 19
+  ci16le_iiqq = 19,
+  ci16le_iiiiqqqq = 20,
+  u32be = 21,
+  i32be = 22,
+  f32be = 23,
+  f64le = 24,
+  f64be = 25,
+  cu16be = 26,
+  cu32le = 27,
+  cu32be = 28,
+  ci32le = 29,
+  ci32be = 30,
+  cf32be = 31,
+  cf64le = 32,
+  cf64be = 33
 };
 
 /// What a result says of each bin, as an output's `value` names it. Angles are in radians.

@@ -176,8 +176,7 @@ std::optional<Clipping> find_clipping(const FrameShape& shape, const std::byte* 
   }
   const float peak = *std::max_element(peaks.begin(), peaks.end());
   const FormatTraits traits = traits_of(shape.format);
-  const int word_bits =
-      traits.bits - shape.shift - (traits.number == FormatTraits::kUnsigned ? 0 : 1);
+  const int word_bits = shape.code_bits() - (traits.number == FormatTraits::kUnsigned ? 0 : 1);
   const std::int64_t highest = (std::int64_t{1} << word_bits) - 1;
   // A float rounds the highest code of 32 bits up.
   const std::int64_t limit = std::min(static_cast<std::int64_t>(peak), highest);

@@ -11,44 +11,65 @@ namespace {
 
 constexpr std::size_t kNoiseStarts = 1 << 16;
 
-template <SampleFormat kFormat>
-void encode(const std::vector<std::int16_t>& codes, int shift, std::byte* line) {
-  constexpr FormatTraits kTraits = traits_of(kFormat);
-  auto* const words = reinterpret_cast<Unaligned<Word<kFormat>>*>(line);
-  // A format with under 12 bits left after its shift keeps the code's top bits.
-  constexpr int kBits = kTraits.bits - (kTraits.number == FormatTraits::kSigned ? 1 : 0);
-  const int lost = std::max(0, 12 + shift - kBits);
-  const std::int16_t* const values = codes.data();
-  const int zero = kTraits.number == FormatTraits::kCentred ? 1 << (kBits - shift - 1) : 0;
-  const auto word = [=](std::size_t i) {
-    return static_cast<int>(static_cast<unsigned>((values[i] >> lost) + zero) << shift);
-  };
-  [[maybe_unused]] const auto put = [=](std::size_t i, int value) {
-    words[i].value = static_cast<Word<kFormat>>(value);
-  };
-  const std::size_t count = codes.size();
+/// Stores `word(i)` for each of a line's `count` values, in the format's order of bytes and of I/Q.
+template <class Bits, class WordOf>
+void put_words(FormatTraits traits, int count, WordOf word, std::byte* line) {
+  auto* const words = reinterpret_cast<Unaligned<Bits>*>(line);
+  if (traits.group == 1 && !traits.big_endian) {  // This loop vectorises.
+    for (int i = 0; i < count; ++i) words[i].value = static_cast<Bits>(word(i));
+    return;
+  }
+  for (int i = 0; i < count; ++i) {
+    const auto bits = static_cast<Bits>(word(i));
+    words[grouped_index(i, traits.group)].value = traits.big_endian ? byte_swapped(bits) : bits;
+  }
+}
 
-  if constexpr (kFormat == SampleFormat::mono10p) {
-    for (std::size_t four = 0; four < count / 4; ++four) {
-      std::uint64_t bits = 0;
-      for (std::size_t i = 0; i < 4; ++i) bits |= std::uint64_t{1} * word(4 * four + i) << 10 * i;
-      std::memcpy(line + 5 * four, &bits, 5);
+template <class Real, class Bits>
+void put_floats(FormatTraits traits, int count, const std::int16_t* values, std::byte* line) {
+  const auto word = [=](int i) {
+    const Real value = values[i];
+    Bits bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits;
+  };
+  put_words<Bits>(traits, count, word, line);
+}
+
+void encode(const std::vector<std::int16_t>& codes, const FrameShape& frame, std::byte* line) {
+  const FormatTraits traits = traits_of(frame.format);
+  const std::int16_t* const values = codes.data();
+  const int count = static_cast<int>(codes.size());
+  if (traits.number == FormatTraits::kFloat) {
+    if (traits.bits == 32) return put_floats<float, std::uint32_t>(traits, count, values, line);
+    return put_floats<double, std::uint64_t>(traits, count, values, line);
+  }
+
+  // A format whose codes have under 12 bits keeps the top ones.
+  const int bits = frame.code_bits() - (traits.number == FormatTraits::kSigned ? 1 : 0);
+  const int lost = std::max(0, 12 - bits);
+  const unsigned zero = traits.number == FormatTraits::kCentred ? 1U << (bits - 1) : 0;
+  const auto word = [=, shift = frame.shift](int i) {
+    return (static_cast<unsigned>(values[i] >> lost) + zero) << shift;
+  };
+  if (traits.bits == 8) return put_words<std::uint8_t>(traits, count, word, line);
+  if (traits.bits == 16) return put_words<std::uint16_t>(traits, count, word, line);
+  if (traits.bits == 32) return put_words<std::uint32_t>(traits, count, word, line);
+  if (frame.format == SampleFormat::mono10p) {
+    for (int first = 0; first < count; first += 4, line += 5) {
+      std::uint64_t four = 0;
+      for (int i = 0; i < 4; ++i) four |= std::uint64_t{word(first + i)} << 10 * i;
+      std::memcpy(line, &four, 5);
     }
-  } else if constexpr (kTraits.bits == 12) {
-    constexpr bool kLowFirst = kFormat == SampleFormat::mono12p;
-    for (std::size_t pair = 0; pair < count / 2; ++pair) {
-      const int first = word(2 * pair);
-      const int second = word(2 * pair + 1);
-      put(3 * pair, kLowFirst ? first & 255 : first >> 4);
-      put(3 * pair + 1, (second & 15) << 4 | (kLowFirst ? first >> 8 : first & 15));
-      put(3 * pair + 2, second >> 4);
-    }
-  } else if constexpr (kFormat == SampleFormat::ci16le_iiqq) {
-    for (std::size_t i = 0; i < count; ++i) put(iiqq_index(static_cast<int>(i)), word(i));
-  } else if constexpr (kTraits.big_endian) {
-    for (std::size_t i = 0; i < count; ++i) put(i, __builtin_bswap16(word(i)));
-  } else {
-    for (std::size_t i = 0; i < count; ++i) put(i, word(i));
+    return;
+  }
+  const bool low_first = frame.format == SampleFormat::mono12p;
+  for (int i = 0; i < count; i += 2, line += 3) {
+    const unsigned first = word(i);
+    const unsigned second = word(i + 1);
+    line[0] = static_cast<std::byte>(low_first ? first : first >> 4);
+    line[1] = static_cast<std::byte>((second & 15) << 4 | (low_first ? first >> 8 : first & 15));
+    line[2] = static_cast<std::byte>(second >> 4);
   }
 }
 
@@ -94,9 +115,7 @@ std::optional<FrameHeader> Simulator::read(std::byte* payload, const Wakeup& /*s
   for (int line = 0; line < frame_.kept_lines(); ++line) {
     const std::int16_t* const clean = scene_->line(line);
     for (int channel = 0; channel < frame_.channels; ++channel) expose(clean, channel);
-    with_any_format(frame_.format, [&](auto format) {
-      encode<decltype(format)::value>(line_, frame_.shift, lines.row(line));
-    });
+    encode(line_, frame_, lines.row(line));
   }
   FrameHeader header;
   header.sequence = frames_made_++;

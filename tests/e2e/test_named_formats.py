@@ -22,8 +22,8 @@ def named(frame, code):
 
 
 def test_the_daemon_and_python_use_the_manuals_codes(finish, folder):
-    assert sorted(CODES.values()) == list(range(1, 20))
-    (folder / "in.raw").write_bytes(bytes(2048))
+    assert sorted(CODES.values()) == list(range(1, 34))
+    (folder / "in.raw").write_bytes(bytes(4096))
     for name, code in CODES.items():
         publish = [{"url": "file:out", "data": "spectra", "overwrite": True}]
         finish(source={"url": "file:in.raw", "frames": 1}, frame={"format": name}, publish=publish)

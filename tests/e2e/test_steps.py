@@ -91,7 +91,9 @@ def test_each_format(offline, folder, engine, name, shift, data, values):
     assert_close(result[0, 0], np.abs(np.fft.fft(values, 512)))
 
 
-@pytest.mark.parametrize("name", ["u8", "u16be", "i16le", "f32le", "mono12p", "mono12packed"])
+@pytest.mark.parametrize(
+    "name", ["u8", "u16be", "i16le", "i32be", "f32le", "f64be", "mono12p", "mono12packed"]
+)
 def test_the_simulator_speaks_each_format(start, name):
     def first_frame(**frame):
         sim = {"url": "sim:", "rate": 1e-3}

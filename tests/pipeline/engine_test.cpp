@@ -165,8 +165,10 @@ TEST_P(EveryEngine, MatchesEachFormatInAnyLayout) {
     Layout layout =
         plain_layout(2 + draw.below(emulated() ? 2 : 8), size - 4 * draw.below(2), size);
     layout.frame.format = kSampleFormats[seed % formats].value;
-    if (traits_of(layout.frame.format).number != FormatTraits::kFloat)
+    if (traits_of(layout.frame.format).number != FormatTraits::kFloat) {
       layout.frame.shift = draw.below(3);
+      if (draw.below(3) == 0) layout.frame.bits = layout.frame.code_bits() - 1 - draw.below(3);
+    }
     draw.embed(layout);
     Tuning tuning = draw.tuning(layout);
     const Spectra spectra = random_spectra(layout.frame, draw.random());

@@ -53,22 +53,28 @@ struct Coding {
 
 /// Appends one line's codes, which come as I Q I Q.
 void pack(std::vector<std::int64_t> codes, const Coding& coding, std::vector<std::uint8_t>& bytes) {
-  if (coding.name == "ci16le_iiqq") {
-    for (std::size_t i = 0; i < codes.size(); i += 4) std::swap(codes[i + 1], codes[i + 2]);
+  if (const std::size_t order = coding.name.find("_ii"); order != std::string::npos) {
+    const std::size_t run =
+        coding.name.size() - order - 1;  // The name has a letter for each value.
+    const std::vector<std::int64_t> pairs = codes;
+    for (std::size_t i = 0; i < codes.size(); ++i) {
+      codes[i] = pairs[i / run * run + i % (run / 2) * 2 + i % run / (run / 2)];
+    }
   }
   std::uint64_t stream = 0;  // The bits that are not yet written, the earliest lowest.
   int held = 0;
   for (std::size_t i = 0; i < codes.size(); ++i) {
-    std::uint64_t code = static_cast<std::uint64_t>(codes[i]) & ((1ULL << coding.bits) - 1);
-    if (coding.is_big_endian) code = code / 256 + code % 256 * 256;
+    std::uint64_t code = static_cast<std::uint64_t>(codes[i]) & (~0ULL >> (64 - coding.bits));
     // The high bytes lie outside, and the low nibbles between them.
     if (coding.name == "mono12packed" && i % 2 == 0) code = code / 16 + code % 16 * 256;
     if (coding.kind == 'f') {
-      const float value = static_cast<float>(codes[i]) / 8;
-      std::memcpy(&code, &value, sizeof value);
+      const double value = static_cast<double>(codes[i]) / 8;
+      const auto single = static_cast<float>(value);
+      coding.bits == 64 ? std::memcpy(&code, &value, 8) : std::memcpy(&code, &single, 4);
     }
     stream |= code << held;
     for (held += coding.bits; held >= 8; held -= 8, stream >>= 8) bytes.push_back(stream & 255);
+    if (coding.is_big_endian) std::reverse(bytes.end() - coding.bits / 8, bytes.end());
   }
 }
 
@@ -125,7 +131,8 @@ Line dft(const Line& line) {
 
 Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
   const Coding coding(frame.format);
-  const double span = std::ldexp(1, coding.kind == 'f' ? 16 : coding.bits);
+  const int used_bits = frame.bits ? *frame.bits + frame.shift : coding.bits;
+  const double span = std::ldexp(1, coding.kind == 'f' ? 16 : used_bits);
   const double divisor = coding.kind == 'f' ? 8 : 1 << frame.shift;
   const int parts = coding.is_iq ? 2 : 1;
   const double zero = coding.is_iq && coding.kind == 'u' ? std::floor((span - 1) / divisor) / 2 : 0;
@@ -158,6 +165,10 @@ Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
       }
       if (number < lines.first || number >= lines.end) continue;
       channels[channel].emplace_back(line.begin() + samples.first, line.begin() + samples.end);
+    }
+    if (frame.bits) {  // The bits above those that count hold junk.
+      for (std::int64_t& code : codes)
+        code ^= static_cast<std::int64_t>(random() % 256) << used_bits;
     }
     add_junk(frame.line_header);
     pack(std::move(codes), coding, spectra.bytes);

@@ -39,8 +39,23 @@ FORMATS = {
     "ci16be": Format(">i2", 32, has_pairs=True),
     "cf32le": Format("<c8", 64),
     "ci16le_iiqq": Format("<i2", 32),
+    "ci16le_iiiiqqqq": Format("<i2", 32),
+    "u32be": Format(">u4", 32),
+    "i32be": Format(">i4", 32),
+    "f32be": Format(">f4", 32),
+    "f64le": Format("<f8", 64),
+    "f64be": Format(">f8", 64),
+    "cu16be": Format(">u2", 32, has_pairs=True),
+    "cu32le": Format("<u4", 64, has_pairs=True),
+    "cu32be": Format(">u4", 64, has_pairs=True),
+    "ci32le": Format("<i4", 64, has_pairs=True),
+    "ci32be": Format(">i4", 64, has_pairs=True),
+    "cf32be": Format(">c8", 64),
+    "cf64le": Format("<c16", 128),
+    "cf64be": Format(">c16", 128),
 }
-DTYPES = {format.dtype for format in FORMATS.values()}
+# Doubles are NumPy's default, so they are seldom meant as a format unless the caller names it.
+DTYPES = {format.dtype for name, format in FORMATS.items() if "f64" not in name}
 _NAMES = dict(enumerate(FORMATS, 1))
 _CODES = {name: code for code, name in _NAMES.items()}
 _OF_ARRAYS = {
@@ -48,7 +63,9 @@ _OF_ARRAYS = {
     for name, format in FORMATS.items()
     if format.has_pairs or format.is_item
 }
-_OF_ARRAYS["<f4", (2,)] = "cf32le"
+_OF_ARRAYS.update(
+    {(format.dtype, (2,)): f"c{name}" for name, format in FORMATS.items() if name[0] == "f"}
+)
 
 
 def name_of_code(code: int) -> str | None:
