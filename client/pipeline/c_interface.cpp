@@ -9,6 +9,8 @@
 #include "client/pipeline/embedded_pipeline.hpp"
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
+#include "config/settings/draft.hpp"
+#include "config/settings/sections.hpp"
 #include "offline/files/npy_frames.hpp"
 
 namespace spectrad {
@@ -36,6 +38,7 @@ std::string describe_pipeline(const EmbeddedPipeline& pipeline) {
     outputs.push_back(
         describe_array(result_array(layout.result_extents(i), layout.outputs[i].type)));
     outputs.back()["name"] = layout.outputs[i].name;
+    outputs.back()["spans_frames"] = layout.spans_frames(i);
   }
   return nlohmann::json{
       {"engine", pipeline.engine().description()},
@@ -64,6 +67,48 @@ struct Failure {
       return new Failure{exit_code(error), error.what()};
     }
   }
+};
+
+/// A caller's settings.
+struct SettingsText {
+  const char* yaml;
+  std::size_t bytes;
+  const char* folder;  ///< Relative paths start here.
+  const char* frame;   ///< A YAML map, which supplies the keys that the section `frame` leaves out.
+
+  config::Draft draft() const {
+    if (bytes > config::kMaxSettingsBytes) {
+      throw bad_settings("the settings have {} bytes; the limit is {}", bytes,
+                         config::kMaxSettingsBytes);
+    }
+    return config::Draft{config::parse_document({yaml, bytes}, "settings"), folder}.with({});
+  }
+
+  Settings read() const {
+    config::Draft filled = draft();
+    const config::Node section = filled.document["frame"];
+    if (section.kind == config::Node::Kind::map || section.kind == config::Node::Kind::empty) {
+      for (const config::Node& key : config::parse_value("frame", frame).children) {
+        if (section[key.name].kind != config::Node::Kind::empty) continue;
+        config::apply_override(filled.document, fmt::format("frame.{}={}", key.name, key.text));
+        filled.document.find("frame")->find(key.name)->origin = "the first array";
+      }
+    }
+    return filled.read(config::KnownCurves());
+  }
+};
+
+/// What the section `frame` says, with the defaults for what it leaves out.
+struct FrameSection {
+  bool has_lines;
+  bool has_samples;
+  bool has_format;
+  const char* format;
+  int lines;
+  int samples;
+  int channels;
+  std::size_t line_padding;   ///< The bytes of a line's header and footer.
+  std::size_t frame_padding;  ///< Those of a frame's.
 };
 
 /// One frame's arguments. They lie in one block, which ctypes passes far faster than several.
@@ -113,9 +158,36 @@ void spectrad_failure_free(Failure* failure) {
   delete failure;
 }
 
-Failure* spectrad_pipeline_create(const char* yaml, std::size_t bytes, PipelineHandle** pipeline) {
+/// Whether a key, such as pipeline.window.file, can name a file that a step reads.
+bool spectrad_pipeline_takes_file(const char* key) {
+  const auto rows = config::rows_along(key);
+  return rows.size() == config::split_key(key).size() &&
+         config::form_of(*rows.back().second, config::KeyForm::Kind::file) != nullptr;
+}
+
+/// Checks no rule between keys, so it succeeds where the defaults would not suit the other keys.
+Failure* spectrad_pipeline_read_frame(const SettingsText* text, FrameSection* found) {
   return Failure::of([&] {
-    Settings settings = parse_settings({yaml, bytes});
+    config::Draft draft = text->draft();
+    config::SettingContext context{config::settings_table()};
+    const config::Setting section = config::Setting(draft.document, context)["frame"];
+    found->has_lines = section["lines"].given();
+    found->has_samples = section["samples"].given();
+    found->has_format = section["format"].given();
+    FrameShape frame;
+    section.fill(frame);
+    found->format = name_of(kSampleFormats, frame.format);
+    found->lines = frame.lines;
+    found->samples = frame.samples;
+    found->channels = frame.channels;
+    found->line_padding = frame.line_bytes() - frame.sample_bytes();
+    found->frame_padding = frame.bytes() - frame.line_bytes() * frame.lines;
+  });
+}
+
+Failure* spectrad_pipeline_create(const SettingsText* text, PipelineHandle** pipeline) {
+  return Failure::of([&] {
+    Settings settings = text->read();
     keeping_current_gpu(settings.engine.backend != Backend::cpu,
                         [&] { *pipeline = new PipelineHandle(std::move(settings)); });
   });
@@ -163,8 +235,8 @@ void spectrad_pipeline_set_frame_number(PipelineHandle* pipeline, std::uint64_t 
   pipeline->set_frame_number(number);
 }
 
-Failure* spectrad_pipeline_retune(PipelineHandle* pipeline, const char* yaml, std::size_t bytes) {
-  return Failure::of([&] { pipeline->retune(parse_settings({yaml, bytes})); });
+Failure* spectrad_pipeline_retune(PipelineHandle* pipeline, const SettingsText* text) {
+  return Failure::of([&] { pipeline->retune(text->read()); });
 }
 
 /// Returns a line for each warning about the settings. The text is valid until the next call.

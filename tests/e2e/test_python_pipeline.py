@@ -95,7 +95,7 @@ def test_retune_changes_what_a_reload_may():
 )
 def test_a_wrong_array_is_named(arguments, error, words):
     with pytest.raises(error, match=words):
-        spectrad.Pipeline(settings())(*arguments)
+        spectrad.Pipeline(settings(format="u16le"))(*arguments)
 
 
 def test_failures_say_what_to_change(monkeypatch):
@@ -252,7 +252,7 @@ def package(request, gpu):
 
 @pytest.fixture(params=["fused", "cufft"])
 def on_gpu(request, gpu):
-    return spectrad.Pipeline(settings({"backend": "cuda", "engine": request.param}))
+    return spectrad.Pipeline(settings({"backend": "cuda", "engine": request.param}, format="u16le"))
 
 
 def test_a_gpu_array_stays_on_the_gpu(package, on_gpu):

@@ -17,10 +17,11 @@ from ._errors import (
     Refused,
     Timeout,
 )
+from ._forms import ArraySpec
 from ._frame import Frame, Latency
 from ._header import Header, Value
 from ._messages import pack, unpack
-from ._pipeline import ArraySpec, Pipeline
+from ._pipeline import Pipeline
 from ._receiver import Receiver, connect
 from ._recording import Axis, Recording
 from ._recording import open as open  # Not in __all__, where `import *` would hide the built-in.

@@ -19,10 +19,19 @@ class Package(Protocol):
     def dtype(self, dtype: np.dtype[Any]) -> Any:
         """The package's own type for NumPy's, or None if it has none."""
 
+    def numpy_dtype(self, dtype: Any) -> np.dtype[Any]:
+        """NumPy's type for the package's own."""
+
     def locate(self, array: Any) -> tuple[int | None, int, int | None]:
         """Returns its GPU, address and pitch. A pitch is 0 if packed, and None if unusable."""
 
     def packed(self, array: Any) -> Any: ...
+
+    def converted(self, array: Any, dtype: Any) -> Any: ...
+
+    def stacked(self, arrays: Sequence[Any]) -> Any: ...
+
+    def host_copy(self, array: Any) -> np.ndarray[Any, Any]: ...
 
     def empty(self, shape: tuple[int, ...], dtype: Any, like: Any) -> Any: ...
 
@@ -47,6 +56,9 @@ class NumPy:
     def dtype(self, dtype: np.dtype[Any]) -> Any:
         return dtype
 
+    def numpy_dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        return dtype
+
     def locate(self, array: Any) -> tuple[int | None, int, int | None]:
         pitch = (
             0 if array.flags.c_contiguous else _pitch(array.shape, array.strides, array.itemsize)
@@ -55,6 +67,15 @@ class NumPy:
 
     def packed(self, array: Any) -> Any:
         return np.ascontiguousarray(array)
+
+    def converted(self, array: Any, dtype: Any) -> Any:
+        return array.astype(dtype, order="C")
+
+    def stacked(self, arrays: Sequence[Any]) -> Any:
+        return np.stack(arrays)
+
+    def host_copy(self, array: Any) -> np.ndarray[Any, Any]:
+        return np.array(array)
 
     def empty(self, shape: tuple[int, ...], dtype: Any, like: Any) -> Any:
         return np.empty(shape, dtype)
@@ -73,6 +94,9 @@ class CuPy:
     def dtype(self, dtype: np.dtype[Any]) -> Any:
         return dtype if dtype.isnative else None
 
+    def numpy_dtype(self, dtype: np.dtype[Any]) -> np.dtype[Any]:
+        return dtype
+
     def locate(self, array: Any) -> tuple[int | None, int, int | None]:
         pitch = (
             0 if array.flags.c_contiguous else _pitch(array.shape, array.strides, array.itemsize)
@@ -83,6 +107,17 @@ class CuPy:
     def packed(self, array: Any) -> Any:
         with array.device:
             return self._cupy.ascontiguousarray(array)
+
+    def converted(self, array: Any, dtype: Any) -> Any:
+        with array.device:
+            return array.astype(dtype, order="C")
+
+    def stacked(self, arrays: Sequence[Any]) -> Any:
+        with arrays[0].device:
+            return self._cupy.stack(arrays)
+
+    def host_copy(self, array: Any) -> np.ndarray[Any, Any]:
+        return np.asarray(array.get())
 
     def empty(self, shape: tuple[int, ...], dtype: Any, like: Any) -> Any:
         if like.data.device_id == self._current_device():
@@ -106,6 +141,9 @@ class Torch:
     def dtype(self, dtype: np.dtype[Any]) -> Any:
         return getattr(self._torch, str(dtype), None)
 
+    def numpy_dtype(self, dtype: Any) -> np.dtype[Any]:
+        return np.dtype(str(dtype).replace("torch.", ""))
+
     def locate(self, array: Any) -> tuple[int | None, int, int | None]:
         if not array.is_cuda:
             raise ValueError(f"a tensor is on {array.device}: pass its .cuda() or its .numpy()")
@@ -121,6 +159,15 @@ class Torch:
     def packed(self, array: Any) -> Any:
         return array.resolve_conj().resolve_neg().contiguous()
 
+    def converted(self, array: Any, dtype: Any) -> Any:
+        return array.to(dtype)
+
+    def stacked(self, arrays: Sequence[Any]) -> Any:
+        return self._torch.stack(arrays)
+
+    def host_copy(self, array: Any) -> np.ndarray[Any, Any]:
+        return np.array(self.packed(array.detach()).cpu().numpy())
+
     def empty(self, shape: tuple[int, ...], dtype: Any, like: Any) -> Any:
         return like.new_empty(shape, dtype=dtype)
 
@@ -130,7 +177,7 @@ class Torch:
         return stream
 
 
-def package_of(array: object) -> Package:
+def find_package(array: object) -> Package | None:
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
     if isinstance(array, np.ndarray):
         return NumPy()
@@ -138,4 +185,11 @@ def package_of(array: object) -> Package:
         return CuPy(cupy)
     if torch and isinstance(array, torch.Tensor):
         return Torch(torch)
-    raise TypeError(f"spectra must be a NumPy, CuPy or PyTorch array, not {type(array)}")
+    return None
+
+
+def package_of(spectra: object) -> Package:
+    package = find_package(spectra)
+    if package is None:
+        raise TypeError(f"spectra must be a NumPy, CuPy or PyTorch array, not {type(spectra)}")
+    return package
