@@ -8,6 +8,7 @@ option(SPECTRAD_FFTW "Build the CPU engine. Binaries linked with FFTW fall under
 set(SPECTRAD_ZMQ AUTO CACHE STRING "Speak ZeroMQ: ON, OFF, or AUTO for wherever libzmq is")
 string(COMPARE EQUAL ${PROJECT_SOURCE_DIR} ${CMAKE_SOURCE_DIR} top_level)
 option(SPECTRAD_TESTS "Build the tests" ${top_level})
+option(SPECTRAD_WHEEL "Build only the pipeline library, for the Python package. pip sets it" OFF)
 option(SPECTRAD_WERROR "Treat warnings as errors" OFF)
 option(SPECTRAD_UNITY "Compile each layer in a few large pieces: quicker from scratch" ON)
 option(SPECTRAD_FUZZ "Build the libFuzzer targets instead of the tests. It needs Clang" OFF)
@@ -33,9 +34,19 @@ include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
-foreach(folder common pipeline offline config daemon client tools)
+foreach(folder common pipeline offline config client)
   add_subdirectory(${folder})
 endforeach()
+
+if(SPECTRAD_WHEEL)
+  # A wheel holds no links, so the file itself has the name that the package loads.
+  set_target_properties(spectrad_shared_pipeline PROPERTIES VERSION 0)
+  install(TARGETS spectrad_shared_pipeline LIBRARY DESTINATION spectrad NAMELINK_SKIP)
+  return()
+endif()
+
+add_subdirectory(daemon)
+add_subdirectory(tools)
 
 if(SPECTRAD_CUDA_EMULATED) # It is for tests alone, so there is nothing to install.
   add_subdirectory(tests/emulator)
