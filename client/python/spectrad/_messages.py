@@ -26,12 +26,12 @@ class Layout(NamedTuple):
 
 def header_for(array: NDArray[Any], layout: Layout) -> Header:
     """What a sender's header says of spectra of this shape and type."""
-    if array.dtype.str not in DTYPES:
-        raise TypeError(
-            "spectra are 8, 16 or 32-bit integers, float32 or complex64, and only 16-bit ones may "
-            f"be big-endian, so not {array.dtype}"
-        )
     format = format_of_array(array)
+    if array.dtype.str not in DTYPES and (format is None or format != layout.format):
+        raise TypeError(
+            "spectra are 8, 16 or 32-bit integers, float32 or complex64, or doubles whose format= "
+            f"is given, so not {array.dtype}"
+        )
     has_only_bytes = array.ndim == 1 and array.dtype == np.uint8 and layout[:2] == (None, None)
     is_flat = has_only_bytes or (array.ndim == 1 and layout.lines and layout.samples)
     if format is None and not is_flat:
