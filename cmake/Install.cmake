@@ -32,7 +32,7 @@ if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   install(FILES ${schema} DESTINATION share/spectrad)
 endif()
 
-install(DIRECTORY config/ DESTINATION share/spectrad/examples FILES_MATCHING PATTERN *.yaml
+install(DIRECTORY config/ DESTINATION share/spectrad/examples FILES_MATCHING PATTERN *.yaml PATTERN *.cuh
   PATTERN curves EXCLUDE PATTERN settings EXCLUDE)
 install(FILES client/examples/instrument.cpp DESTINATION share/spectrad/examples)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/spectrad)
