@@ -51,10 +51,17 @@ if(SPECTRAD_QUICK_BUILD AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13
 endif()
 message(STATUS "CUDA ${CMAKE_CUDA_COMPILER_VERSION} for ${SPECTRAD_BUILT_FOR}")
 
+# NVRTC is loaded at run time, so the build needs only its header.
+find_path(nvrtc_HEADERS nvrtc.h HINTS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+if(NOT nvrtc_HEADERS)
+  message(FATAL_ERROR "This CUDA toolkit has no nvrtc.h; install its package cuda-nvrtc-dev")
+endif()
+
 add_library(cuda_libraries INTERFACE)
 foreach(library cufft cudart_static)
   find_library(${library}_LIBRARY ${library} HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES})
   target_link_libraries(cuda_libraries INTERFACE ${${library}_LIBRARY})
 endforeach()
 target_link_libraries(cuda_libraries INTERFACE ${CMAKE_DL_LIBS} rt)
-target_include_directories(cuda_libraries SYSTEM INTERFACE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+target_include_directories(cuda_libraries SYSTEM INTERFACE
+  ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} ${nvrtc_HEADERS})

@@ -3,6 +3,7 @@ set(SPECTRAD_HAS_CUDA ON)
 set(SPECTRAD_CUDA_EMULATED ON)
 set(SPECTRAD_BUILT_FOR "the emulator")
 add_library(cuda_libraries INTERFACE)
+target_link_libraries(cuda_libraries INTERFACE ${CMAKE_DL_LIBS})
 
 # Makes C++ of every .cu file in or below the current folder, for that folder's targets.
 function(spectrad_compile_kernels_for_host)

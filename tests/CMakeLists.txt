@@ -5,7 +5,8 @@ target_link_libraries(test_main PUBLIC GTest::GTest)
 file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   client/*.cpp common/*.cpp config/*.cpp daemon/*.cpp offline/*.cpp pipeline/*.cpp tools/*.cpp)
 if(NOT SPECTRAD_HAS_CUDA)
-  list(REMOVE_ITEM unit_sources client/enqueue_test.cpp pipeline/device_test.cpp)
+  list(REMOVE_ITEM unit_sources client/enqueue_test.cpp pipeline/compile_test.cpp
+    pipeline/device_test.cpp)
 endif()
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE

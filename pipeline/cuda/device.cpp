@@ -2,6 +2,7 @@
 
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
+#include "pipeline/cuda/compile/nvrtc.hpp"
 #include "pipeline/cuda/fused/kernel.hpp"
 #include "pipeline/cuda/kernels.hpp"
 #include "pipeline/cuda/runtime.hpp"
@@ -23,6 +24,19 @@ int driver_number() {
 std::optional<int> current_device() {
   int index = 0;
   return cudaGetDevice(&index) == cudaSuccess ? std::optional(index) : std::nullopt;
+}
+
+std::optional<Obstacle> compiler_obstacle(const Device& device) {
+  try {
+    const Nvrtc nvrtc;
+    if (nvrtc.compiles_for(device.architecture)) return std::nullopt;
+    return Obstacle{fmt::format("NVRTC {} cannot compile for {}, which is sm_{}", nvrtc.version(),
+                                device.name, device.architecture),
+                    "export SPECTRAD_NVRTC=FILE  # the libnvrtc.so of a CUDA that knows this GPU"};
+  } catch (const Error& error) {
+    return Obstacle{error.what(), fmt::format("sudo apt install cuda-nvrtc-{}-{}",
+                                              CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10)};
+  }
 }
 
 }  // namespace
@@ -128,8 +142,8 @@ std::optional<Obstacle> obstacle(int index) {
 
   const cudaError_t chosen = cudaSetDevice(index);
   const cudaError_t loaded = chosen == cudaSuccess ? probe_kernels() : chosen;
-  if (loaded == cudaSuccess) return std::nullopt;
   const Device device = query_device(index);
+  if (loaded == cudaSuccess) return compiler_obstacle(device);
   if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction ||
       loaded == cudaErrorUnsupportedPtxVersion) {
     const std::string flag = fmt::format("-DSPECTRAD_CUDA_ARCHITECTURES={}", device.architecture);

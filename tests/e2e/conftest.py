@@ -7,11 +7,13 @@ import tempfile
 import numpy as np
 import pytest
 
-from programs import BIN, PYTHON_CLIENT, Daemon, run, write_settings
+from programs import BIN, PYTHON_CLIENT, ROOT, Daemon, run, write_settings
 from protocol import TIMEOUT
 
 # The source folder comes last, so that an installed package is what gets tested.
 sys.path.append(str(PYTHON_CLIENT))
+# Compiled kernels are kept in the build folder, and not in the user's own cache.
+os.environ["CACHE_DIRECTORY"] = str(ROOT / "build/cache")
 
 
 @pytest.fixture

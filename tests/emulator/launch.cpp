@@ -24,7 +24,7 @@ std::vector<std::byte> dynamic_shared;
 /// What a kernel may ask for on the current device. The caller holds the GPU's lock.
 std::size_t& allowed_shared_bytes(const void* kernel) {
   static std::map<std::pair<int, const void*>, std::size_t> allowed;
-  return allowed.try_emplace({current_device(), kernel}, 48 * 1024).first->second;
+  return allowed.try_emplace({current_device(), kernel}, kUsualSharedBytes).first->second;
 }
 
 void run_grid(const Launch& shape, const std::function<void()>& thread) {
@@ -65,6 +65,11 @@ void check_alignment(const char* access, const void* address, std::size_t bytes)
 
 void* dynamic_shared_memory() {
   return dynamic_shared.data();
+}
+
+int shared_bytes_allowed(const void* kernel) {
+  const auto lock = lock_gpu();
+  return allowed_shared_bytes(kernel);
 }
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {

@@ -11,6 +11,12 @@ namespace emulator {
 /// What a block may have on a Xavier, if it opts in.
 constexpr int kMostSharedBytes = 96 * 1024;
 
+/// What a block may have without opting in.
+constexpr int kUsualSharedBytes = 48 * 1024;
+
+/// The dynamic shared memory that a kernel may ask for on the current device.
+int shared_bytes_allowed(const void* kernel);
+
 /// One lock guards all of the emulator's state, and is held while work runs.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock_gpu();
 

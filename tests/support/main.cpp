@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 namespace {
@@ -37,6 +38,9 @@ class SkipChecker final : public testing::EmptyTestEventListener {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // Compiled kernels are kept in the build folder, and not in the user's own cache.
+  const auto build = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  ::setenv("CACHE_DIRECTORY", (build / "cache").c_str(), 1);
   testing::InitGoogleTest(&argc, argv);
   testing::UnitTest::GetInstance()->listeners().Append(new SkipChecker);  // The list owns it.
   return RUN_ALL_TESTS();

@@ -67,6 +67,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaDeviceSynchronize();
 
+constexpr unsigned long long cudaEnableDefault = 0;
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** address, unsigned long long flags);
+
 // Streams and events
 
 using cudaStream_t = struct CUstream_st*;
