@@ -250,3 +250,10 @@ def test_gpu_arrays_are_first_frames_volumes_and_curves_too(package):  # noqa: F
         scan = spectrad.Pipeline({**SCAN, "pipeline": cuda})
         results = scan.outputs(package.to_gpu(np.stack(SCAN_FRAMES)))
         check_scan({name: package.to_host(result) for name, result in results.items()})
+
+
+def test_a_sender_takes_doubles_only_under_their_own_format():
+    assert bytes(spectrad.pack(FRAME / 2, 0, format="f64le")[1]) == (FRAME / 2).tobytes()
+    for format in (None, "f32le"):
+        with pytest.raises(TypeError, match="float64"):
+            spectrad.pack(FRAME / 2, 0, format=format)
