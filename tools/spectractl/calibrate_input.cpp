@@ -1,5 +1,7 @@
 #include "tools/spectractl/calibrate_input.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <charconv>
 #include <filesystem>
 #include <iostream>
@@ -62,7 +64,9 @@ DepthRange parse_depths(std::string_view text, const Layout& layout) {
 
 void CalibrationFlags::add_flags(CommandLine& line) {
   line.operands(recording, 1)
-      .option("background,b", "FILE", background, "where the curve goes (background.txt)")
+      .option("output,o", "FILE", output, "write the given settings, with the changes made, here")
+      .option("background,b", "FILE", background,
+              "where the curve goes: background.txt, or NAME.background.txt for --output NAME.yaml")
       .flag("overwrite", overwrite.allowed, "replace files that exist")
       .option("depth", "FIRST:END", depth, "the bins to judge, instead of those it finds")
       .option("frames,n", "N", frames, "read only so many, as before a trailer")
@@ -73,6 +77,12 @@ void CalibrationFlags::add_flags(CommandLine& line) {
 
 CalibrationInput::CalibrationInput(CalibrationFlags given)
     : flags(std::move(given)), options(flags.file.options()) {
+  if (flags.background.empty()) {
+    flags.background =
+        flags.output.empty()
+            ? "background.txt"
+            : std::filesystem::path(flags.output).replace_extension("background.txt").native();
+  }
   require_in_range("--frames", static_cast<double>(flags.frames));
   options.frames = static_cast<std::uint64_t>(flags.frames);
   const Arguments& recording = flags.recording;
@@ -96,6 +106,7 @@ CalibrationInput::CalibrationInput(CalibrationFlags given)
     if (options.offset == 0) options.offset = source.offset;
     if (options.framing == Framing::raw) options.framing = source.framing;
   }
+  if (!flags.output.empty()) check_can_write("--output", flags.output);
 }
 
 void CalibrationInput::check_can_write(const char* flag, const std::string& file) const {
@@ -104,17 +115,27 @@ void CalibrationInput::check_can_write(const char* flag, const std::string& file
   files.add_recordings(path, "the recording itself");
   if (!flags.origin.file.empty()) files.add(flags.origin.file, "the settings file");
   add_files_of_daemon(files, settings);
+  if (std::string_view(flag) == "--output") {
+    files.add_inputs_of(settings);
+  } else if (!flags.output.empty()) {
+    files.add(flags.output, "the file of --output");
+  }
   if (const auto use = files.use_of(file)) throw bad_call("{} is {}", flag, *use);
   check_can_create(file, flags.overwrite);
+}
+
+std::unique_ptr<FileFeed> CalibrationInput::open() const {
+  auto feed = std::make_unique<FileFeed>(path, settings.layout.frame, options);
+  if (feed->warning()) spdlog::warn("{}", *feed->warning());
+  return feed;
 }
 
 LineSet CalibrationInput::read_lines() const {
   constexpr std::uint64_t kMaxValues = 1 << 23;
   const FrameShape& shape = settings.layout.frame;
-  FileFeed feed(path, shape, options);
-  if (feed.warning()) std::cerr << "warning: " << *feed.warning() << '\n';
+  const auto feed = open();
   const std::uint64_t most = kMaxValues / shape.kept_samples();
-  const std::uint64_t total = feed.total_frames().value_or(0) * shape.kept_lines();
+  const std::uint64_t total = feed->total_frames().value_or(0) * shape.kept_lines();
   const double share = total > most ? 1.0 * most / total : 1;
 
   const Wakeup never;
@@ -122,13 +143,14 @@ LineSet CalibrationInput::read_lines() const {
   const Buffer frame = allocate_host(shape.bytes());
   LineSet lines(shape.kept_samples());
   for (std::uint64_t seen = 0;
-       static_cast<std::uint64_t>(lines.size()) < most && feed.read(frame.get(), never);) {
+       static_cast<std::uint64_t>(lines.size()) < most && feed->read(frame.get(), never);) {
     for (int line = 0; line < shape.kept_lines(); ++line) {
       if (lines.size() < share * ++seen) lines.add_line(shape, frame.get(), line);
     }
-    progress.show(seen / shape.kept_lines(), feed.total_frames());
+    progress.show(seen / shape.kept_lines(), feed->total_frames());
   }
   if (lines.size() == 0) throw bad_settings("{} holds no whole frame", path);
+  warn_of_leftover(*feed);
   return lines;
 }
 
@@ -142,8 +164,10 @@ LineSet CalibrationInput::read_usable_lines() const {
 }
 
 Curve CalibrationInput::read_mean() const {
-  FileFeed feed(path, settings.layout.frame, options);
-  return config::mean_line(feed, settings.layout.frame, path);
+  const auto feed = open();
+  Curve mean = config::mean_line(*feed, settings.layout.frame, path);
+  warn_of_leftover(*feed);
+  return mean;
 }
 
 std::string CalibrationInput::format_depths(const DepthRange& range) const {

@@ -1,6 +1,7 @@
 // What every kind of calibration starts from: its flags, the settings and a recording's lines.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -15,7 +16,8 @@ struct CalibrationFlags {
   void add_flags(CommandLine& line);
 
   Arguments recording;
-  std::string background = "background.txt";
+  std::string output;  ///< Where the settings go, if not to standard output.
+  std::string background;
   Overwrite overwrite{false, "add --overwrite"};
   std::string depth;
   std::int64_t frames = 0;
@@ -29,7 +31,7 @@ struct CalibrationInput {
   explicit CalibrationInput(CalibrationFlags given);
 
   /// Throws if `file`, which `flag` names, is the recording, the settings file or one of the
-  /// daemon's own files, or may not be written.
+  /// daemon's own files, is named by another flag too, or may not be written.
   void check_can_write(const char* flag, const std::string& file) const;
 
   /// Reads lines spread over the whole recording, in order. From a pipe it reads the first ones.
@@ -49,6 +51,9 @@ struct CalibrationInput {
   std::string path;  ///< The recording, or a pattern of files.
   FileFeed::Options options;
   std::optional<DepthRange> depths;  ///< From --depth.
+
+ private:
+  std::unique_ptr<FileFeed> open() const;
 };
 
 }  // namespace spectrad::ctl

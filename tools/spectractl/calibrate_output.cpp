@@ -1,12 +1,13 @@
 #include "tools/spectractl/calibrate_output.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <filesystem>
 #include <iostream>
 
 #include "common/base/errors.hpp"
-#include "offline/files/file_pattern.hpp"
+#include "config/settings/draft.hpp"
 #include "offline/files/npy.hpp"
 #include "pipeline/tables.hpp"
 
@@ -46,24 +47,54 @@ std::optional<SectionChange> change_of_levels(const Levels& levels, const Settin
   return std::nullopt;
 }
 
-void print_changes(const std::vector<SectionChange>& changes) {
+std::string changes_to_yaml(const std::vector<SectionChange>& changes) {
+  std::string text;
   for (const auto& [path, values] : changes) {
     if (values.empty()) continue;
     std::string indent;
     for (const std::string& name : path) {
-      std::cout << indent << name << ":\n";
+      text += fmt::format("{}{}:\n", indent, name);
       indent += "  ";
     }
-    for (const auto& [key, value] : values) std::cout << indent << key << ": " << value << '\n';
+    for (const auto& [key, value] : values) text += fmt::format("{}{}: {}\n", indent, key, value);
   }
+  return text;
 }
 
-void print_changed_settings(const std::vector<SectionChange>& changes, config::Node document) {
+std::string changed_settings_to_yaml(const std::vector<SectionChange>& changes,
+                                     config::Node document) {
   for (const auto& [path, values] : changes) {
     for (const auto& [key, value] : values)
       config::apply_override(document, fmt::format("{}.{}={}", fmt::join(path, "."), key, value));
   }
-  std::cout << config::to_yaml(document);
+  return config::to_yaml(document);
+}
+
+/// Returns the keys that are `written`, with their values `in_effect`, whose paths are absolute.
+config::Node only_written(const config::Node& in_effect, const config::Node& written) {
+  using Kind = config::Node::Kind;
+  if (in_effect.kind != Kind::map || (written.kind != Kind::map && written.kind != Kind::empty))
+    return in_effect;
+  config::Node kept{Kind::map, in_effect.name, in_effect.origin, "", {}};
+  for (const config::Node& child : in_effect.children) {
+    const config::Node& given = written[child.name];
+    if (given.kind != Kind::empty) kept.children.push_back(only_written(child, given));
+  }
+  return kept;
+}
+
+/// Neither defaults nor what the recording filled in are among these, so they suit other files too.
+config::Node given_settings(const CalibrationInput& input) {
+  SettingsOrigin origin = input.flags.origin;
+  if (origin.spectra) {
+    // What --set says of the source is then meant for this recording alone.
+    const auto is_of_source = [](const std::string& assignment) {
+      return config::parse_assignment(assignment).parts.front() == "source";
+    };
+    Arguments& set = origin.overrides;
+    set.erase(std::remove_if(set.begin(), set.end(), is_of_source), set.end());
+  }
+  return only_written(input.settings.document, config::Draft::of(origin).document);
 }
 
 }  // namespace
@@ -84,19 +115,24 @@ void propose(const Proposal& proposal, const CalibrationInput& input) {
   if (!proposal.dispersion.empty()) steps.values.emplace_back("dispersion", proposal.dispersion);
 
   std::vector<SectionChange> changes{steps};
+  std::string yaml;
   if (const auto& levels = proposal.levels) {
     if (const auto change = change_of_levels(*levels, input.settings)) {
       changes.push_back(*change);
     } else {
-      std::cout << fmt::format(
-          "# An output of magnitudes would take scale: db and range: [{:g}, {:g}].\n", (*levels)[0],
-          (*levels)[1]);
+      yaml =
+          fmt::format("# An output of magnitudes would take scale: db and range: [{:g}, {:g}].\n",
+                      (*levels)[0], (*levels)[1]);
     }
   }
-  if (input.flags.print_config) {
-    print_changed_settings(changes, input.settings.document);
+  const CalibrationFlags& flags = input.flags;
+  yaml += flags.print_config     ? changed_settings_to_yaml(changes, input.settings.document)
+          : flags.output.empty() ? changes_to_yaml(changes)
+                                 : changed_settings_to_yaml(changes, given_settings(input));
+  if (flags.output.empty()) {
+    std::cout << yaml;
   } else {
-    print_changes(changes);
+    write_file(flags.output, flags.overwrite, yaml);
   }
 }
 

@@ -1,4 +1,4 @@
-// What every kind of calibration ends with: a background file, and YAML on standard output.
+// What every kind of calibration ends with: a background file, and YAML.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,8 @@ struct Proposal {
 };
 
 /// Writes the background, if there is one, to the file that --background names. Then prints the
-/// changes as YAML, or with --print-config the whole settings.
+/// changes as YAML, or with --print-config the whole settings. The file of --output gets the given
+/// settings with the changes instead.
 void propose(const Proposal& proposal, const CalibrationInput& input);
 
 /// Returns a file's absolute path, quoted for YAML.

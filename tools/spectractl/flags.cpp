@@ -1,5 +1,7 @@
 #include "tools/spectractl/flags.hpp"
 
+#include <spdlog/spdlog.h>
+
 #include <set>
 
 #include "common/base/errors.hpp"
@@ -97,6 +99,11 @@ void check_is_not_in_use(const std::string& path, const Settings& settings, File
   files.add_inputs_of(settings);
   add_files_of_daemon(files, settings);
   files.check_can_record(path);
+}
+
+void warn_of_leftover(const FileFeed& feed) {
+  if (feed.warning() || feed.leftover_bytes() == 0) return;
+  spdlog::warn("{} bytes are left over after the last whole frame", feed.leftover_bytes());
 }
 
 void FileFlags::add_flags(CommandLine& line) {

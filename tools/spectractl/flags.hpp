@@ -54,6 +54,9 @@ struct PublisherChoice {
   std::string output;
 };
 
+/// Warns of the bytes after a feed's last frame, unless it could say so at its start.
+void warn_of_leftover(const FileFeed& feed);
+
 /// The flags that say how to read a file of spectra.
 struct FileFlags {
   /// Adds --file-framing and --offset.
