@@ -24,7 +24,7 @@ endif()
 spectrad_layer(doctor FOLDER doctor USES base transport pipeline config)
 spectrad_layer(commands FOLDER spectractl WITHOUT /main.cpp
   USES base transport pipeline files recording simulator pictures calibration config client
-    pipeline_library bench doctor)
+    bench doctor)
 
 add_executable(spectractl spectractl/main.cpp)
 target_link_libraries(spectractl PRIVATE spectrad_commands)

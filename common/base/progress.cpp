@@ -3,6 +3,7 @@
 #include <spdlog/fmt/fmt.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 
 #include "common/base/log.hpp"
@@ -27,8 +28,13 @@ void ProgressLine::show(std::uint64_t done, std::optional<std::uint64_t> total) 
   const std::string count = total && *total > 0 ? fmt::format("{} of {} {} ({}%)", done, *total,
                                                               unit_, 100 * done / *total)
                                                 : fmt::format("{} {}", done, unit_);
+  std::string left;
+  if (total && done > 0 && done <= *total) {
+    const std::int64_t seconds = std::llround(std::ceil(static_cast<double>(*total - done) / rate));
+    left = fmt::format(", {}:{:02} left", seconds / 60, seconds % 60);
+  }
   // The cursor returns to the margin, so that a log line overwrites this one.
-  std::cerr << fmt::format("{}{}, {:.0f} a second\r", kEraseLine, count, rate);
+  std::cerr << fmt::format("{}{}, {:.0f} a second{}\r", kEraseLine, count, rate, left);
 }
 
 }  // namespace spectrad

@@ -86,6 +86,8 @@ void sync_file(int fd, const std::string& path, const std::function<void()>& on_
   // One fsync() of gigabytes would show no progress. Linux reports a failed write only once, so
   // each piece's result counts.
   for (off_t at = 0; at + kPieceBytes < status.st_size; at += kPieceBytes) {
+    // The next piece is begun first, so that the disk is never idle.
+    check_synced(::sync_file_range(fd, at, 2 * kPieceBytes, SYNC_FILE_RANGE_WRITE), path);
     check_synced(::sync_file_range(fd, at, kPieceBytes, kWriteAndWait), path);
     on_progress();
   }

@@ -58,6 +58,7 @@ Report run(const Plan& plan) {
   if (wants(Part::udp)) time_udp(plan, report);
   if (wants(Part::view)) time_view(plan, report);
   if (wants(Part::reconfigure)) time_reconfigure(plan, report);
+  if (wants(Part::process)) time_process(plan, report);
   return report;
 }
 

@@ -8,16 +8,17 @@
 
 namespace spectrad::bench {
 
-enum class Part { kernels, sizes, cpu, shm, tcp, udp, view, reconfigure };
+enum class Part { kernels, sizes, cpu, shm, tcp, udp, view, reconfigure, process };
 
-inline constexpr Names<Part, 8> kParts{{{"kernels", Part::kernels},
+inline constexpr Names<Part, 9> kParts{{{"kernels", Part::kernels},
                                         {"sizes", Part::sizes},
                                         {"cpu", Part::cpu},
                                         {"shm", Part::shm},
                                         {"tcp", Part::tcp},
                                         {"udp", Part::udp},
                                         {"view", Part::view},
-                                        {"reconfigure", Part::reconfigure}}};
+                                        {"reconfigure", Part::reconfigure},
+                                        {"process", Part::process}}};
 
 struct Plan {
   FrameShape frame;
@@ -57,6 +58,9 @@ void time_tcp(const Plan& plan, Report& report);
 void time_udp(const Plan& plan, Report& report);
 void time_view(const Plan& plan, Report& report);
 void time_reconfigure(const Plan& plan, Report& report);
+
+/// Times `spectractl process` on a long file, beside reading and writing the same bytes.
+void time_process(const Plan& plan, Report& report);
 
 /// Times the CPU engine beside three whole-frame passes.
 void time_cpu(const FrameShape& frame, const Frames& frames, Report& report);

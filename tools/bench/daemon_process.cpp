@@ -40,12 +40,17 @@ bool Child::ended() {
   return ended_;
 }
 
+bool Child::wait() {
+  ended_ = ended_ || ::waitpid(id_, &status_, 0) == id_;
+  return ended_ && status_ == 0;
+}
+
 namespace {
 
 namespace fs = std::filesystem;
 
-void exec_daemon(const fs::path& folder, const FrameShape& frame, const Overrides& overrides) {
-  Overrides arguments{fs::read_symlink("/proc/self/exe").replace_filename("spectrad")};
+void exec_daemon(const WorkFolder& folder, const FrameShape& frame, const Overrides& overrides) {
+  std::vector<std::string> arguments;
   for (const std::string& setting :
        Overrides{fmt::format("frame={{lines: {}, samples: {}}}", frame.lines, frame.samples),
                  "http=none", "summary_interval=0", "source={url: 'shm:in', framing: native}",
@@ -53,32 +58,38 @@ void exec_daemon(const fs::path& folder, const FrameShape& frame, const Override
            overrides) {
     arguments.push_back("--set=" + setting);
   }
-  std::vector<char*> argv(arguments.size() + 1);
-  for (std::size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
-
-  fs::current_path(folder);
-  ::dup2(::open("log", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
-  ::execv(argv[0], argv.data());
-  throw unavailable("cannot run {}: {}", arguments[0], errno_text());
+  exec_program("spectrad", arguments, folder);
 }
 
 }  // namespace
 
-DaemonProcess::Folder::Folder() {
+void exec_program(const char* name, const std::vector<std::string>& arguments,
+                  const WorkFolder& folder) {
+  auto words = Overrides{fs::read_symlink("/proc/self/exe").replace_filename(name)} + arguments;
+  std::vector<char*> argv(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
+
+  fs::current_path(folder.path);
+  ::dup2(::open("log", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  ::execv(argv[0], argv.data());
+  throw unavailable("cannot run {}: {}", words[0], errno_text());
+}
+
+WorkFolder::WorkFolder() {
   std::string pattern = fs::temp_directory_path() / "spectrad-bench-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr)
     throw unavailable("cannot make {}: {}", pattern, errno_text());
-  path = pattern;
+  path = fs::absolute(pattern);
   std::ofstream(path / "log").flush();
 }
 
-DaemonProcess::Folder::~Folder() {
+WorkFolder::~WorkFolder() {
   std::error_code ignored;
   fs::remove_all(path, ignored);
 }
 
 DaemonProcess::DaemonProcess(const FrameShape& frame, const Overrides& overrides)
-    : child_([&] { exec_daemon(folder_.path, frame, overrides); }) {
+    : child_([&] { exec_daemon(folder_, frame, overrides); }) {
   wait_for_log("info: ready");
 }
 

@@ -24,6 +24,8 @@ class Child {
 
   pid_t id() const { return id_; }
   bool ended();
+  /// Waits for its end, and returns whether it succeeded.
+  bool wait();
   /// True once it has ended by an exception or a signal.
   bool failed() { return ended() && status_ != 0; }
 
@@ -39,6 +41,21 @@ inline Overrides operator+(Overrides some, const Overrides& more) {
   some.insert(some.end(), more.begin(), more.end());
   return some;
 }
+
+/// A temporary folder with an empty file named `log`.
+struct WorkFolder {
+  WorkFolder();
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+  ~WorkFolder();
+
+  std::filesystem::path path;
+};
+
+/// Turns a Child into the program of this name that lies beside this one. It runs in the folder,
+/// and writes its log there.
+void exec_program(const char* name, const std::vector<std::string>& arguments,
+                  const WorkFolder& folder);
 
 /// Runs the spectrad that lies beside this program, with one blocking publisher. Its sockets are in
 /// a temporary folder.
@@ -57,16 +74,10 @@ class DaemonProcess {
   Seconds cpu_time() const;
 
  private:
-  struct Folder {
-    Folder();
-    ~Folder();
-    std::filesystem::path path;
-  };
-
   /// Waits until `text` is in the log, and returns the word that follows it.
   std::string wait_for_log(const std::string& text);
 
-  Folder folder_;
+  WorkFolder folder_;
   Child child_;
 };
 

@@ -4,6 +4,7 @@
 
 namespace spectrad::ctl {
 
+void process(const Arguments& arguments);
 void send(const Arguments& arguments);
 void watch(const Arguments& arguments);
 void record(const Arguments& arguments);

@@ -17,6 +17,7 @@ struct Command {
 void help(const Arguments& arguments);
 
 constexpr std::array kCommands{
+    Command{"process", process, "turn a file of spectra into a file of results, with no daemon"},
     Command{"send", send, "feed a daemon from a file or the simulator"},
     Command{"watch", watch, "show a publisher's rate, losses and latency by stage"},
     Command{"record", record, "save frames from a publisher"},

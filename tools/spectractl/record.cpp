@@ -48,7 +48,7 @@ class Recorder {
       : options_(std::move(options)), settings_(settings), output_(std::move(output)) {}
 
   void add(FrameHeader header, const std::byte* payload) {
-    check_can_hold(options_.format, header.type);
+    check_can_hold(options_, header.type);
     header.header_bytes = sizeof header;  // Any extra header bytes were skipped on the way in.
     if (!recording_) {
       recording_.emplace(options_, received_layout(header, settings_, options_.format, output_));

@@ -11,8 +11,12 @@ namespace spectrad::ctl {
 
 void RecordingFlags::add_flags(CommandLine& line) {
   line.option("output,o", "FILE", output,
-              "a .npy array or a .tif stack if the name ends so; it may hold {time}")
-      .option("framing", "WORD", framing,
+              "a .npy array or a .tif stack if the name ends so; it may hold {time}");
+  add_format_flags(line);
+}
+
+void RecordingFlags::add_format_flags(CommandLine& line) {
+  line.option("framing", "WORD", framing,
               "raw (the default), native to keep the headers, or octproz")
       .flag("overwrite", overwrite, "replace the file if it exists")
       .flag("no-side-files", no_side_files, "write no FILE.json and FILE.csv");
@@ -21,8 +25,7 @@ void RecordingFlags::add_flags(CommandLine& line) {
 Recording::Options RecordingFlags::options() const {
   if (output.empty()) throw bad_call("--output FILE is needed");
   const std::string path = expand_time(output);
-  Recording::Options wanted{path,
-                            {overwrite, "add --overwrite"},
+  Recording::Options wanted{path, overwriting(),
                             framing.empty()
                                 ? format_by_name(path, Framing::raw, "--framing")
                                 : format_with_framing(path, parse_framing("--framing", framing)),
@@ -33,12 +36,13 @@ Recording::Options RecordingFlags::options() const {
   return wanted;
 }
 
-void check_can_hold(const RecordingFormat& format, ValueType type) {
+void check_can_hold(const Recording::Options& recording, ValueType type) {
+  const RecordingFormat& format = recording.format;
   if (type == ValueType::c64 && is_octproz(format.framing)) {
     throw bad_call("--framing: octproz has no complex values, and these results are complex");
   }
   if (const auto obstacle = tiff_obstacle(type); obstacle && format.container == Container::tiff) {
-    throw bad_call("--output: {}", *obstacle);
+    throw bad_call("{}: {}", recording.path, *obstacle);
   }
 }
 

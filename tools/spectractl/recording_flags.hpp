@@ -35,8 +35,12 @@ inline NpyArray received_array(const FrameHeader& header, const FrameShape& conf
 
 /// The flags that say where and how a command saves frames.
 struct RecordingFlags {
-  /// Adds --output, --framing, --overwrite and --no-side-files.
+  /// Adds --output, and the flags below.
   void add_flags(CommandLine& line);
+  /// Adds --framing, --overwrite and --no-side-files.
+  void add_format_flags(CommandLine& line);
+
+  Overwrite overwriting() const { return {overwrite, "add --overwrite"}; }
 
   /// Throws an Error if no such recording can be made.
   Recording::Options options() const;
@@ -47,7 +51,7 @@ struct RecordingFlags {
   bool no_side_files = false;
 };
 
-/// Throws an Error if the format cannot hold values of this type.
-void check_can_hold(const RecordingFormat& format, ValueType type);
+/// Throws an Error if the recording cannot hold values of this type.
+void check_can_hold(const Recording::Options& recording, ValueType type);
 
 }  // namespace spectrad::ctl

@@ -1,16 +1,11 @@
-#include <spdlog/spdlog.h>
-
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <optional>
 #include <string>
 
-#include "client/pipeline/embedded_pipeline.hpp"
 #include "common/base/errors.hpp"
-#include "common/base/progress.hpp"
 #include "common/base/small_file.hpp"
-#include "common/base/text.hpp"
 #include "common/transport/sequence.hpp"
 #include "config/settings/changes.hpp"
 #include "config/settings/command_line.hpp"
@@ -21,10 +16,10 @@
 #include "offline/files/recording/side_reader.hpp"
 #include "offline/files/recording_format.hpp"
 #include "offline/files/spectra_file.hpp"
+#include "tools/spectractl/batch.hpp"
 #include "tools/spectractl/commands.hpp"
 #include "tools/spectractl/flags.hpp"
 #include "tools/spectractl/recording_flags.hpp"
-#include "tools/spectractl/tally.hpp"
 
 namespace spectrad::ctl {
 namespace {
@@ -59,33 +54,28 @@ SideJson read_replayable(const std::string& path) {
 }
 
 /// A daemon's recording of spectra, with the row and the settings of each frame.
-class RecordedSpectra {
+class RecordedSpectra final : public BatchInput {
  public:
   /// The overrides apply to every generation. Throws an Error unless all of them can be replayed.
   RecordedSpectra(std::string path, Arguments overrides);
 
-  /// The settings of the frame that was read last. Before any is read, they are the first frame's.
-  const Settings& settings() const { return settings_; }
-
-  std::uint64_t total_frames() const { return file_.whole_frames(); }
-
-  /// Returns nothing at the end.
-  std::optional<SideTable::Row> read(std::byte* payload);
+  const Settings& settings() const override { return *settings_; }
+  std::optional<std::uint64_t> total_frames() const override { return file_.whole_frames(); }
+  std::optional<Frame> read(std::byte* payload, const Wakeup& stop) override;
 
  private:
-  Settings settings_of(std::uint32_t generation) const;
+  std::shared_ptr<const Settings> settings_of(std::uint32_t generation) const;
 
   std::string path_;
   Arguments overrides_;
   SideJson side_;
   std::uint32_t generation_;
-  Settings settings_;
+  std::shared_ptr<const Settings> settings_;
   SpectraFile file_;
   std::ifstream csv_;
   SideTable table_;
   std::uint64_t stream_id_ = 0;
   SequenceUnwrapper counter_;
-  Wakeup never_;
 };
 
 RecordedSpectra::RecordedSpectra(std::string path, Arguments overrides)
@@ -94,33 +84,34 @@ RecordedSpectra::RecordedSpectra(std::string path, Arguments overrides)
       side_(read_replayable(path_)),
       generation_(side_.settings.begin()->first),
       settings_(settings_of(generation_)),
-      file_(path_, settings_.layout.frame, side_.framing, 0),
+      file_(path_, settings_->layout.frame, side_.framing, 0),
       csv_(side_csv_of(path_)),
       table_(naming_file(side_csv_of(path_), [&] { return SideTable(csv_); })) {
-  if (total_frames() == 0) throw bad_settings("{}", file_.explain_size("", true));
+  if (file_.whole_frames() == 0) throw bad_settings("{}", file_.explain_size("", true));
   for (const auto& entry : side_.settings) {
-    const Settings other = settings_of(entry.first);
-    naming_file(side_json_of(path_), [&] { config::check_live_change(settings_, other); });
+    const auto other = settings_of(entry.first);
+    naming_file(side_json_of(path_), [&] { config::check_live_change(*settings_, *other); });
   }
 }
 
-Settings RecordedSpectra::settings_of(std::uint32_t generation) const {
+std::shared_ptr<const Settings> RecordedSpectra::settings_of(std::uint32_t generation) const {
   const auto found = side_.settings.find(generation);
   if (found == side_.settings.end()) {
     throw bad_settings("{} lacks the settings of generation {}", side_json_of(path_), generation);
   }
-  return config::from_recorded(found->second.json(),
-                               fmt::format("{}, generation {}", side_json_of(path_), generation),
-                               overrides_);
+  return std::make_shared<const Settings>(config::from_recorded(
+      found->second.json(), fmt::format("{}, generation {}", side_json_of(path_), generation),
+      overrides_));
 }
 
-std::optional<SideTable::Row> RecordedSpectra::read(std::byte* payload) {
-  const std::optional<FrameHeader> header = file_.read(payload, never_);
+std::optional<BatchInput::Frame> RecordedSpectra::read(std::byte* payload, const Wakeup& stop) {
+  const std::optional<FrameHeader> header = file_.read(payload, stop);
   if (!header) return std::nullopt;
   const std::string csv = side_csv_of(path_);
   const std::uint64_t index = file_.frames_read() - 1;
-  auto row = naming_file(csv, [&] { return table_.next(); });
-  if (!row) throw bad_settings("{} has rows for only {} of {} frames", csv, index, total_frames());
+  const auto row = naming_file(csv, [&] { return table_.next(); });
+  if (!row)
+    throw bad_settings("{} has rows for only {} of {} frames", csv, index, file_.whole_frames());
   if (file_.is_native() &&
       (header->sequence != row->header.sequence || header->wall_ns != row->header.wall_ns)) {
     throw bad_settings("{} is not of this recording: its row for frame {} differs", csv, index);
@@ -131,71 +122,7 @@ std::optional<SideTable::Row> RecordedSpectra::read(std::byte* payload) {
   }
   // The table may hold the sender's own numbers, which wrap. Other numbers pass unchanged.
   if (std::exchange(stream_id_, row->header.stream_id) != row->header.stream_id) counter_ = {};
-  row->number = counter_.unwrap(row->number);
-  return row;
-}
-
-/// Marks the other outputs as unused, so that they get no memory.
-Settings using_only(Settings settings, OutputSet outputs) {
-  Layout& layout = settings.layout;
-  for (int i = 0; i < layout.output_count(); ++i) layout.outputs[i].used = outputs[i];
-  return settings;
-}
-
-/// Takes recorded frames through the pipeline as the daemon did, and saves one output's results.
-/// The daemon's other outputs are computed too, because they decide how the last bit is rounded.
-class Replayer {
- public:
-  Replayer(RecordedSpectra& input, int output, const Recording::Options& options)
-      : input_(input),
-        output_(output),
-        computed_(always_computed(input.settings()).set(output)),
-        pipeline_(using_only(input.settings(), computed_)),
-        recording_(options, layout_of_results(pipeline_.layout(), output, input.settings().axis)) {}
-
-  void run() {
-    std::optional<FrameHeader> last;
-    for (ProgressLine progress("frames"); const auto row = input_.read(pipeline_.spectra());) {
-      if (!last || row->header.generation != last->generation) pipeline_.retune(input_.settings());
-      last = row->header;
-      frames.add(row->header);
-      pipeline_.process_recorded(computed_, row->header, row->number);
-      save_result();
-      progress.show(frames.frames, input_.total_frames());
-    }
-    if (last && pipeline_.layout().scan.groups_frames()) {
-      pipeline_.flush_pictures(*last);
-      save_result();
-    }
-    recording_.finish();
-  }
-
-  std::string engine() const { return pipeline_.engine().description(); }
-
-  Tally frames;
-  std::uint64_t results = 0;
-
- private:
-  void save_result() {
-    const std::optional<FrameHeader>& header = pipeline_.header(output_);
-    if (!header) return;
-    recording_.write(*header, pipeline_.results(output_), {},
-                     {0, [this] { return config::to_recorded(input_.settings()); }});
-    ++results;
-  }
-
-  RecordedSpectra& input_;
-  const int output_;
-  const OutputSet computed_;
-  EmbeddedPipeline pipeline_;
-  Recording recording_;
-};
-
-int find_replayed_output(const Layout& layout, const std::string& name) {
-  if (const auto index = layout.find_output(name)) return *index;
-  std::string names;
-  for (const OutputShape& shape : layout.outputs) names += (names.empty() ? "" : ", ") + shape.name;
-  throw bad_call("--from: there is no output {}; the recording has {}", in_quotes(name), names);
+  return Frame{row->header, counter_.unwrap(row->number), settings_};
 }
 
 void check_is_apart(const std::string& output, const std::string& input, const Settings& settings) {
@@ -228,17 +155,13 @@ void replay(const Arguments& arguments) {
   RecordedSpectra input(names.front(), overrides);
   log_warnings(input.settings());
   check_is_apart(options.path, names.front(), input.settings());
-  const int output = find_replayed_output(input.settings().layout, from);
-  check_can_hold(options.format, input.settings().layout.outputs[output].type);
-  Replayer replayer(input, output, options);
-  replayer.run();
-
-  if (const std::uint64_t missing = replayer.frames.missing()) {
-    spdlog::warn("the recording lacks {} frames, so results that need them are missing", missing);
-  }
-  std::cerr << fmt::format("replayed {} frames to {} results in {}; engine: {}\n",
-                           replayer.frames.frames, replayer.results, options.path,
-                           replayer.engine());
+  const int output = find_output(input.settings().layout, from);
+  check_can_hold(options, input.settings().layout.outputs[output].type);
+  // The daemon's other outputs are computed too, because they decide how the last bit is rounded.
+  Batch batch(input, output, always_computed(input.settings()));
+  batch.record(options);
+  std::cerr << fmt::format("replayed {} frames to {} results in {}; engine: {}\n", batch.frames(),
+                           batch.results(), options.path, batch.engine());
 }
 
 }  // namespace spectrad::ctl
