@@ -16,6 +16,12 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-standalone-sysusers")
+if(SPECTRAD_HAS_NVCC) # NVRTC is not linked. Its package has NVIDIA's name, or else Debian's.
+  string(REGEX REPLACE "^([0-9]+)\\.([0-9]+).*" "cuda-nvrtc-\\1-\\2 | libnvrtc\\1" nvrtc
+    ${CMAKE_CUDA_COMPILER_VERSION})
+  string(REPLACE libnvrtc11 libnvrtc11.2 nvrtc "${nvrtc}")
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${nvrtc}")
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.8), python3-numpy")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(file conffiles postinst prerm postrm triggers)

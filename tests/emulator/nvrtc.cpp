@@ -8,7 +8,6 @@
 
 struct EmulatedProgram {
   emulator::ScratchFolder folder;
-  std::string name;
   std::string log;
   std::string library;
 };
@@ -58,10 +57,10 @@ nvrtcResult nvrtcGetSupportedArchs(int* architectures) {
   return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* name,
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/,
                                int headers, const char* const* texts, const char* const* names) {
-  *program = new EmulatedProgram{{}, name, {}, {}};
-  (*program)->folder.write(name, source + std::string(kCaller));
+  *program = new EmulatedProgram;
+  (*program)->folder.write("job.cu", source + std::string(kCaller));
   for (int i = 0; i < headers; ++i) {
     // A header in no folder stands in for a standard one, and the host has the real one.
     if (std::strchr(names[i], '/') != nullptr) (*program)->folder.write(names[i], texts[i]);
@@ -79,7 +78,8 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
   const std::string architecture = "-arch=sm_" + std::to_string(known_architecture());
   if (std::count(options, options + count, architecture) == 0) return NVRTC_ERROR_INVALID_OPTION;
   const std::string command = "cd '" + program->folder.path() +
-                              "' && " EMULATOR_COMPILER " -I. -xc++ " + program->name +
+                              "' && " EMULATOR_COMPILER
+                              " -I. -xc++ job.cu"
                               " -lcuda_emulator -o library >log 2>&1";
   const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
   program->log = program->folder.read("log");

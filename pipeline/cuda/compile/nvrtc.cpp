@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
@@ -14,6 +15,18 @@
 
 namespace spectrad::cuda {
 namespace {
+
+/// NVRTC looks for an #include beside the source too, and the cache would know nothing of such a
+/// file. No file can lie beside this one. NVRTC 11 lacks the option that says the same.
+constexpr const char* kSourcePath = "/dev/null/job.cu";
+
+std::string tidy_log(std::string log) {
+  log.erase(log.find_last_not_of(std::string_view("\n\0", 2)) + 1);
+  for (std::size_t at = 0; (at = log.find(kSourcePath, at)) != std::string::npos;) {
+    log.replace(at, std::strlen(kSourcePath), "job.cu");
+  }
+  return log;
+}
 
 std::string nvrtc_file() {
   if (const char* const named = ::secure_getenv("SPECTRAD_NVRTC"); named && *named) return named;
@@ -100,8 +113,6 @@ std::string Nvrtc::compile(const std::string& source, int architecture,
 std::vector<std::string> Nvrtc::options_for(int architecture) const {
   std::vector<std::string> options{"-std=c++17", "-default-device", "-lineinfo",
                                    fmt::format("-arch=sm_{}", architecture)};
-  // An #include must not find a file of the current folder, which the cache knows nothing of.
-  if (std::pair(major_, minor_) >= std::pair(12, 1)) options.emplace_back("-no-source-include");
   // NVRTC's own cache would start the driver, and keep a second copy of each cubin.
   if (major_ >= 13) options.emplace_back("-no-cache");
   return options;
@@ -135,13 +146,11 @@ std::string Nvrtc::run(const std::string& source, const std::vector<std::string>
     return bytes;
   };
 
-  require(SPECTRAD_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "job.cu", names.size(),
+  require(SPECTRAD_NVRTC(nvrtcCreateProgram)(&program, source.c_str(), kSourcePath, names.size(),
                                              texts.data(), names.data()));
   const auto status = SPECTRAD_NVRTC(nvrtcCompileProgram)(program, words.size(), words.data());
-  std::string log =
-      fetch(SPECTRAD_NVRTC(nvrtcGetProgramLogSize), SPECTRAD_NVRTC(nvrtcGetProgramLog));
-  log.erase(log.find_last_not_of(std::string_view("\n\0", 2)) + 1);
-  require(status, log);
+  require(status, tidy_log(fetch(SPECTRAD_NVRTC(nvrtcGetProgramLogSize),
+                                 SPECTRAD_NVRTC(nvrtcGetProgramLog))));
   return fetch(SPECTRAD_NVRTC(nvrtcGetCUBINSize), SPECTRAD_NVRTC(nvrtcGetCUBIN));
 }
 
