@@ -4,23 +4,22 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 
 #include "common/base/errors.hpp"
 #include "common/base/names.hpp"
 #include "common/base/small_file.hpp"
 #include "common/base/text.hpp"
 #include "config/curves/curve_text.hpp"
-#include "offline/files/npy.hpp"
+#include "offline/files/arrays/array_file.hpp"
+#include "offline/files/file_checks.hpp"
+#include "offline/files/input_file.hpp"
 
 namespace spectrad::config {
 namespace {
 
 template <class Value>
 Curve convert(std::string_view data, std::uint64_t count, bool big_endian) {
-  if (data.size() / sizeof(Value) < count) {
-    throw bad_settings("it is cut short: {} of its {} values are there",
-                       data.size() / sizeof(Value), count);
-  }
   Curve curve(count);
   for (std::size_t i = 0; i < count; ++i) {
     std::string bytes(data.substr(i * sizeof(Value), sizeof(Value)));
@@ -45,22 +44,40 @@ constexpr Names<Curve (*)(std::string_view, std::uint64_t, bool), 10> kTypes{{
     {"u8", convert<std::uint64_t>},
 }};
 
-Curve parse_curve_npy(std::string_view bytes) {
-  const std::size_t start = std::min(npy_header_bytes(bytes), bytes.size());
-  const NpyArray array = parse_npy_header(bytes.substr(0, start));
-  const auto& shape = array.shape;
-  if (shape.empty() || std::count(shape.begin(), shape.end(), 0) > 0 ||
-      std::count_if(shape.begin(), shape.end(), [](std::uint64_t size) { return size > 1; }) > 1) {
+/// Returns null for any other file. A .npy is known by its start, and MATLAB saves text as .mat
+/// too.
+std::unique_ptr<ArrayFile> open_if_array(const ArrayAddress& address) {
+  const std::string& path = address.path;
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) return nullptr;
+  const std::string start = InputFile(path).peek(0, kSignatureBytes);
+  if (starts_as_npy(start) && address.dataset.empty()) return open_npy(address);
+  const bool may_be_text = has_npy_suffix(path) || boost::iends_with(path, ".mat");
+  if (!has_array_suffix(path) || (may_be_text && !container_of(start))) return nullptr;
+  return open_array(address);
+}
+
+Curve read_vector(ArrayFile& array, const CurveRequest& request) {
+  if (request.column || request.type) {
+    throw bad_settings("it is an array, which takes no {}", request.type ? "type" : "column");
+  }
+  const Shape& shape = array.info().shape;
+  if (shape.empty() || array.items() == 0 ||
+      array.items() != *std::max_element(shape.begin(), shape.end())) {
     throw bad_settings("its shape is {}, not a vector's", format_shape(shape));
   }
-  const auto converter =
-      array.dtype.size() == 3 ? value_named(kTypes, array.dtype.substr(1)) : std::nullopt;
-  if (!converter || array.dtype[1] == 'U') {
+  const NpyType& type = array.info().type;
+  const auto converter = value_named(kTypes, type.dtype().substr(1));
+  if (!converter) {
     throw bad_settings("its type is {}; expected float32, float64 or integers",
-                       in_quotes(array.dtype));
+                       in_quotes(type.dtype()));
   }
-  return (*converter)(bytes.substr(start), *std::max_element(shape.begin(), shape.end()),
-                      array.dtype[0] == '>');
+  if (!request.length.accepts(array.items())) {
+    throw bad_settings("it has {} values, but {}", array.items(), request.length.reason);
+  }
+  array.check_is_whole();
+  std::string bytes(array.items() * type.bytes, '\0');
+  array.read(0, array.items(), reinterpret_cast<std::byte*>(bytes.data()));
+  return (*converter)(bytes, array.items(), type.big_endian);
 }
 
 Curve parse_curve_binary(std::string_view bytes, BinaryType type, const CurveLength& length) {
@@ -88,13 +105,8 @@ bool looks_binary(std::string_view bytes) {
 }
 
 Curve parse_curve(std::string_view bytes, const CurveRequest& request) {
-  if (starts_as_npy(bytes)) {
-    if (request.column || request.type) {
-      throw bad_settings("it is a .npy, which takes no {}", request.type ? "type" : "column");
-    }
-    Curve curve = parse_curve_npy(bytes);
-    if (request.length.accepts(curve.size())) return curve;
-    throw bad_settings("it has {} values, but {}", curve.size(), request.length.reason);
+  if (!request.dataset.empty()) {
+    throw bad_settings("it is no .mat or .h5, so it takes no {}dataset", request.key_prefix);
   }
   if (request.type) return parse_curve_binary(bytes, *request.type, request.length);
   try {
@@ -106,26 +118,33 @@ Curve parse_curve(std::string_view bytes, const CurveRequest& request) {
   }
 }
 
-void check_values(const Curve& curve) {
+Curve checked(Curve curve) {
   for (std::size_t m = 0; m < curve.size(); ++m) {
     if (std::isnan(curve[m])) throw bad_settings("the value for sample {} is NaN", m);
     if (std::abs(curve[m]) > kHuge) {
       throw bad_settings("the value for sample {} is {:g}; the limit is {:g}", m, curve[m], kHuge);
     }
   }
+  return curve;
 }
 
 }  // namespace
 
 Curve read_curve_file(const std::string& path, const CurveRequest& request) {
-  const std::string bytes = read_small_file(path, kMaxCurveBytes);
-  try {
-    Curve curve = parse_curve(bytes, request);
-    check_values(curve);
-    return curve;
-  } catch (const Error& error) {
-    throw bad_settings("{}: {}", path, error.what());
+  const auto naming_file = [&](auto read) {
+    try {
+      return read();
+    } catch (const Error& error) {
+      throw bad_settings("{}: {}", path, error.what());
+    }
+  };
+  if (const auto array = naming_file([&] {
+        return open_if_array({path, request.dataset, request.key_prefix});
+      })) {
+    return naming_file([&] { return checked(read_vector(*array, request)); });
   }
+  const std::string bytes = read_small_file(path, kMaxCurveBytes);
+  return naming_file([&] { return checked(parse_curve(bytes, request)); });
 }
 
 }  // namespace spectrad::config

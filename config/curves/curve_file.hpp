@@ -12,7 +12,7 @@ inline constexpr std::size_t kMaxCurveBytes = 16 << 20;
 /// The largest value allowed in a curve or a setting, so that sums of them still fit a float.
 inline constexpr double kHuge = 1e30;
 
-/// Reads finite values, as many as are asked for, from a .npy vector, text or bare floats. Throws
+/// Reads finite values, as many as are asked for, from an array file, text or bare floats. Throws
 /// an Error that names the file and the cause.
 Curve read_curve_file(const std::string& path, const CurveRequest& request);
 

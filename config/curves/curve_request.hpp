@@ -34,6 +34,8 @@ struct CurveRequest {
   std::optional<std::string> column{};  ///< A table's heading, or a number from 0.
   std::optional<BinaryType> type{};     ///< Set if the file has bare binary values.
   std::optional<CountRange> counts{};   ///< Set for the background of integer samples.
+  std::string dataset{};                ///< Empty for a file's only array.
+  std::string key_prefix{};             ///< What the user types before `dataset`.
 };
 
 }  // namespace spectrad::config

@@ -5,6 +5,7 @@
 
 #include "common/base/errors.hpp"
 #include "common/base/text.hpp"
+#include "config/settings/file_defaults.hpp"
 #include "config/settings/path_keys.hpp"
 #include "offline/files/file_pattern.hpp"
 #include "offline/files/input_file.hpp"
@@ -46,10 +47,11 @@ namespace {
 constexpr std::uint64_t kMaxRecordingBytes = std::uint64_t{4} << 30;
 
 /// A background is read again at each reload, which a pipe could not serve.
-Framing framing_of_recording(const std::string& path, std::uint64_t offset) {
+std::optional<Framing> framing_of_recording(const std::string& path, std::uint64_t offset) {
   const InputFile first(matching_files(path).front());
   if (!first.size()) throw bad_settings("{} is a pipe or a device, not a recording", path);
-  return starts_as_native(first.peek(offset, sizeof(FrameHeader))) ? Framing::native : Framing::raw;
+  if (starts_as_native(first.peek(offset, sizeof(FrameHeader)))) return Framing::native;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -66,7 +68,9 @@ Curve read_mean_of_recording(const Setting& setting, const FrameShape& frame) {
   const std::string key_prefix = setting.key() + ".";
   FileFeed::Options options;
   options.key_prefix = key_prefix.c_str();
+  options.array.key_prefix = key_prefix;
   if (setting.is_map()) {
+    options.array = read_array_choice(setting);
     read_into(setting["offset"], options.offset);
     read_into(setting["frames"], options.frames);
   }

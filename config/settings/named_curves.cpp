@@ -11,7 +11,8 @@ namespace spectrad::config {
 namespace {
 
 /// Fills in how a file that is given as a map is to be read.
-void read_column_or_type(const Setting& setting, CurveRequest& request) {
+void read_file_keys(const Setting& setting, CurveRequest& request) {
+  if (setting["dataset"].given()) request.dataset = setting["dataset"].text();
   const Setting column = setting["column"];
   const Setting type = setting["type"];
   if (column.given() && type.given()) {
@@ -29,7 +30,8 @@ void read_column_or_type(const Setting& setting, CurveRequest& request) {
 }
 
 NamedCurve read_named_curve(const Setting& setting, CurveRequest request) {
-  if (setting.is_map()) read_column_or_type(setting, request);
+  request.key_prefix = setting.key() + ".";
+  if (setting.is_map()) read_file_keys(setting, request);
   const std::string path = read_path(setting);
   return {setting.refuse_on_error([&] { return read_curve_file(path, request); }), setting, path};
 }

@@ -77,6 +77,7 @@ void FilesInUse::add(const std::string& path, const std::string& use) {
 void FilesInUse::add_recordings(const std::string& pattern, const std::string& use) {
   for (const std::string& path : matching_files(pattern)) {
     add(path, use);
+    for (const std::string& companion : companions_of(path)) add(companion, "a part of " + use);
     for (const std::string& side_file : {side_json_of(path), side_csv_of(path)}) {
       if (is_side_file(side_file)) add(side_file, "a side file of " + use);
     }
@@ -117,10 +118,22 @@ void FilesInUse::check_file(const char* role, const std::string& path) const {
   }
 }
 
+FileFeed::Options file_options_of(const Settings& settings, const SpectraPath& spectra) {
+  FileFeed::Options options{spectra.framing, spectra.offset};
+  options.scan = settings.layout.scan;
+  options.lines_given = settings.lines_given;
+  options.array = settings.source.array;
+  options.joined = settings.source.joined;
+  return options;
+}
+
 FileFeed::Options file_options_of(const Settings& settings) {
   const SourceSettings& source = settings.source;
-  return {source.framing,       source.offset, source.loop,
-          settings.layout.scan, source.frames, settings.lines_given};
+  FileFeed::Options options =
+      file_options_of(settings, {source.url.path, source.offset, source.framing});
+  options.loop = source.loop;
+  options.frames = source.frames;
+  return options;
 }
 
 std::unique_ptr<FileFeed> open_source_file_quietly(const Settings& settings) try {

@@ -18,7 +18,7 @@ class FilesInUse {
  public:
   /// `use` completes the words "PATH is ...".
   void add(const std::string& path, const std::string& use);
-  /// Adds the files that a pattern matches, and their side files.
+  /// Adds the files that a pattern matches, and the files that are read along with them.
   void add_recordings(const std::string& pattern, const std::string& use);
   /// Adds the settings file, the curves and the backgrounds.
   void add_inputs_of(const Settings& settings);
@@ -40,6 +40,9 @@ class FilesInUse {
 
 /// How the source's file is to be read.
 FileFeed::Options file_options_of(const Settings& settings);
+
+/// How a command's own file is to be read.
+FileFeed::Options file_options_of(const Settings& settings, const SpectraPath& spectra);
 
 /// Returns null unless the source is a file.
 std::unique_ptr<FileFeed> open_source_file_quietly(const Settings& settings);

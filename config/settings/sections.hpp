@@ -2,7 +2,7 @@
 // the rules between its keys.
 #pragma once
 
-#include "config/settings/npy_defaults.hpp"
+#include "config/settings/file_defaults.hpp"
 #include "config/settings/settings.hpp"
 #include "pipeline/keys/key.hpp"
 #include "pipeline/steps/step.hpp"
@@ -20,7 +20,8 @@ std::vector<std::pair<std::string, const Key*>> rows_along(const std::string& ke
 
 /// The rows of `frame`, `pipeline`, `scan`, `output`, `outputs` and `axis`.
 std::vector<Key> pipeline_sections();
-/// A .npy `file` of spectra gives what `frame` leaves out. With no `curves` the tuning is not read.
+/// An array `file` of spectra gives what `frame` leaves out. With no `curves` the tuning is not
+/// read.
 void read_pipeline_sections(const Setting& root, const std::optional<NamedArray>& file,
                             const std::optional<KnownCurves>& curves, PipelineSettings& settings);
 

@@ -16,7 +16,14 @@ using config::Setting;
 Settings read_settings(const Setting& root, const std::optional<SpectraPath>& spectra,
                        const std::optional<config::KnownCurves>& curves) {
   Settings settings;
-  config::read_pipeline_sections(root, config::find_spectra_array(root, spectra), curves, settings);
+  const auto file = config::FirstFile::inspect(root, spectra);
+  try {
+    config::read_pipeline_sections(root, file.array, curves, settings);
+  } catch (const Error& error) {
+    // A key may be wrong only for the default frame, so the file's own fault comes first.
+    if (!file.problem || !curves) throw;
+    throw bad_settings("{}. Without its frame, {}", *file.problem, error.what());
+  }
   settings.source = config::read_source(root["source"], settings.layout.frame);
   settings.publishers = config::read_publishers(root["publish"], settings);
   config::read_daemon_keys(root, settings);

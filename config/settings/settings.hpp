@@ -11,6 +11,7 @@
 #include "common/transport/network.hpp"
 #include "common/transport/url.hpp"
 #include "config/settings/document.hpp"
+#include "offline/files/arrays/array_axes.hpp"
 #include "offline/files/recording_format.hpp"
 #include "offline/simulator/scene.hpp"
 #include "pipeline/engine.hpp"
@@ -33,6 +34,8 @@ struct SourceSettings {
   std::string greeting;
   std::string interface;                 ///< Empty lets Linux's routes choose.
   std::optional<StreamFormat> datagram;  ///< Empty for spectrad's own datagrams.
+  ArrayChoice array;
+  bool joined = false;
   std::uint64_t offset = 0;
   std::uint64_t frames = 0;  ///< 0 is all.
   bool loop = false;
@@ -125,13 +128,14 @@ struct Settings : PipelineSettings {
 struct SpectraPath {
   std::string pattern;
   std::uint64_t offset = 0;
+  std::optional<Framing> framing{};  ///< Empty is that of the side files, or else raw.
 };
 
 /// Where settings come from.
 struct SettingsOrigin {
   std::string file;  ///< Empty for none.
   std::vector<std::string> overrides;
-  /// What a command reads in place of the source. A .npy file gives what `frame` leaves out.
+  /// What a command reads in place of the source. The file gives what `frame` leaves out.
   std::optional<SpectraPath> spectra{};
   /// Where relative paths in the overrides start. Empty is the settings file's folder.
   std::string folder{};

@@ -155,7 +155,7 @@ std::vector<Key> source_keys() {
        "raw",
        {},
        "`raw` is bare payloads, `native` has a header before each, and `octproz` has OCTproZ's. "
-       "UDP and `shm:` always have their own."},
+       "UDP and `shm:` always have their own, and a recording's side files give theirs."},
       {"timestamp", a_flag(), "false", {}, "`octproz`: its header has the time stamp."},
       {"socket",
        one_of(kSourceSockets),
@@ -184,8 +184,21 @@ std::vector<Key> source_keys() {
        "none",
        {},
        "UDP: `none` is spectrad's own datagrams, and a map describes another maker's."},
+      {"dataset",
+       a_text("an array's name"),
+       "",
+       {},
+       "Files: which array of a `.mat` or `.h5`. It may be empty if there is only one."},
+      {"axes",
+       the_word("auto") | a_list("a list such as [samples, lines, frames]", one_of(kAxisRoles)),
+       "auto",
+       {},
+       "Files: what each axis of an array is, in the file's own order: `frames` (any number of "
+       "them), `lines`, `channels`, `samples` or `iq`."},
+      {"joined", a_flag(), "false", &SourceSettings::joined,
+       "Files: a pattern's files are one run of bytes, so a frame may span them."},
       {"offset", a_whole_number(0), "0", &SourceSettings::offset,
-       "Files: bytes to skip at the start of each."},
+       "Files: bytes to skip at the start of each, or once if they are `joined`."},
       {"frames", a_whole_number(0), "0", &SourceSettings::frames,
        "Files only: stop after so many frames in all, even with `loop`. 0 is no limit."},
       {"loop", a_flag(), "false", &SourceSettings::loop,
@@ -202,6 +215,9 @@ SourceSettings read_source(const Setting& section, const FrameShape& frame) {
   SourceSettings source;
   section.fill(source);
   source.url = read_url(section["url"]);
+  section["dataset"].text();  // The settings in effect show both defaults.
+  section["axes"].word();
+  source.array = read_array_choice(section);
   source.framing = read_framing(section, source.url, frame.extents());
   if (is_octproz(source.framing) && source.url.scheme.can(Scheme::kConnections) &&
       traits_of(frame.format).number == FormatTraits::kFloat) {

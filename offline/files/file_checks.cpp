@@ -5,50 +5,52 @@
 #include <boost/algorithm/string/join.hpp>
 #include <cstdlib>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "common/base/errors.hpp"
-#include "common/base/text.hpp"
-#include "offline/files/input_file.hpp"
-#include "offline/files/npy.hpp"
-#include "offline/files/npy_frames.hpp"
-#include "offline/files/recording_format.hpp"
 
 namespace spectrad {
 
-std::optional<std::string_view> container_of(std::string_view start) {
+std::optional<FileKind> container_of(std::string_view start) {
   struct Signature {
     std::string_view bytes;
-    std::string_view kind;
+    FileKind kind;
     std::size_t at = 0;
   };
   // Each has four bytes or more, so that samples hardly ever match one by chance.
-  constexpr std::array<Signature, 19> kSignatures{{
-      {"PK\3\4", "a ZIP, .npz or .oct"},
-      {{"II*\0", 4}, "a TIFF"},
-      {{"MM\0*", 4}, "a TIFF"},
-      {{"II+\0\x08\0", 6}, "a TIFF"},
-      {{"MM\0+\0\x08", 6}, "a TIFF"},
-      {"\x89PNG", "a PNG"},
-      {"\x89HDF", "an HDF5"},
-      {"MATLAB", "a MATLAB"},
-      {"RIFF", "a WAV or AVI"},
-      {"RF64", "a WAV"},
-      {"TDSm", "a TDMS"},
-      {"\xd4\xc3\xb2\xa1", "a pcap"},
-      {"\xa1\xb2\xc3\xd4", "a pcap"},
-      {"\x4d\x3c\xb2\xa1", "a pcap"},
-      {"\n\r\r\n", "a pcapng"},
-      {"ustar", "a tar", 257},
-      {{"\x1f\x8b\x08\0", 4}, "a gzip"},
-      {"\x1f\x8b\x08\x08", "a gzip"},
-      {"\x11\xde\x78\x4a", "an octproz-framed"},
+  constexpr std::array<Signature, 21> kSignatures{{
+      {"PK\3\4", {"a ZIP, .npz or .oct"}},
+      {{"II*\0", 4}, {"a TIFF", ".tif"}},
+      {{"MM\0*", 4}, {"a TIFF", ".tif"}},
+      {{"II+\0\x08\0", 6}, {"a TIFF", ".tif"}},
+      {{"MM\0+\0\x08", 6}, {"a TIFF", ".tif"}},
+      {"\x89PNG", {"a PNG"}},
+      {"\x89HDF", {"an HDF5", ".h5"}},
+      {"MATLAB", {"a MATLAB", ".mat"}},
+      {"WAVEfmt ", {"a WAV", ".wav"}, 8},
+      {"AVI LIST", {"an AVI"}, 8},
+      {"RIFF", {"a WAV or AVI"}},
+      {"RF64", {"a WAV", ".wav"}},
+      {"TDSm", {"a TDMS"}},
+      {"\xd4\xc3\xb2\xa1", {"a pcap"}},
+      {"\xa1\xb2\xc3\xd4", {"a pcap"}},
+      {"\x4d\x3c\xb2\xa1", {"a pcap"}},
+      {"\n\r\r\n", {"a pcapng"}},
+      {"ustar", {"a tar"}, 257},
+      {{"\x1f\x8b\x08\0", 4}, {"a gzip"}},
+      {"\x1f\x8b\x08\x08", {"a gzip"}},
+      {"\x11\xde\x78\x4a", {"an octproz-framed"}},
   }};
   for (const auto& [bytes, kind, at] : kSignatures) {
     if (at < start.size() && start.substr(at, bytes.size()) == bytes) return kind;
   }
   return std::nullopt;
+}
+
+bool has_text_suffix(const std::string& path) {
+  constexpr std::array kSuffixes{".csv", ".json", ".tsv", ".txt", ".xml"};
+  const std::string suffix = lower_case(std::filesystem::path(path).extension().string());
+  return std::find(kSuffixes.begin(), kSuffixes.end(), suffix) != kSuffixes.end();
 }
 
 namespace {
@@ -88,9 +90,15 @@ std::string fitting_values(std::uint64_t bytes, FrameShape frame, const Searched
   return values.empty() ? "" : fmt::format("{}: {}", key.name, boost::join(values, " or "));
 }
 
-/// Padding is taken to be much smaller than the samples that it goes with.
-int most_padding(std::size_t sample_bytes) {
-  return static_cast<int>(sample_bytes / 8);
+/// Padding is taken to be small, and much smaller than the samples that it goes with.
+int most_padding(std::size_t sample_bytes, std::size_t most) {
+  return static_cast<int>(std::min(sample_bytes / 8, most));
+}
+
+std::string fitting_sample_counts(std::uint64_t bytes, const FrameShape& frame) {
+  return fitting_values(
+      bytes, frame,
+      {"frame.samples", &FrameShape::samples, 2, std::min(4 * frame.samples, 1 << 16), true});
 }
 
 }  // namespace
@@ -101,8 +109,8 @@ std::string fitting_line_counts(std::uint64_t bytes, const FrameShape& frame) {
 }
 
 std::string fitting_layouts(std::uint64_t bytes, const FrameShape& frame) {
-  const int line_padding = most_padding(frame.sample_bytes());
-  const int frame_padding = most_padding(frame.sample_bytes() * frame.lines);
+  const int line_padding = most_padding(frame.sample_bytes(), 128);
+  const int frame_padding = most_padding(frame.sample_bytes() * frame.lines, 1024);
   // A header and a footer take the same room, so the one that is in use, if any, is searched.
   const SearchedKey of_frame =
       frame.footer != 0 ? SearchedKey{"frame.footer", &FrameShape::footer, 0, frame_padding, false}
@@ -113,58 +121,16 @@ std::string fitting_layouts(std::uint64_t bytes, const FrameShape& frame) {
           ? SearchedKey{"frame.line_header", &FrameShape::line_header, 0, line_padding, false}
           : SearchedKey{"frame.line_footer (or frame.line_header)", &FrameShape::line_footer, 0,
                         line_padding, false};
-  const SearchedKey samples{"frame.samples", &FrameShape::samples, 2,
-                            std::min(4 * frame.samples, 1 << 16), true};
   return boost::join_if(
-      std::vector{fitting_line_counts(bytes, frame), fitting_values(bytes, frame, samples),
+      std::vector{fitting_line_counts(bytes, frame), fitting_sample_counts(bytes, frame),
                   fitting_values(bytes, frame, of_frame), fitting_values(bytes, frame, of_line)},
       "; ", [](const std::string& values) { return !values.empty(); });
 }
 
-std::optional<RecordedLayout> RecordedLayout::of(const std::string& recording,
-                                                 BusyTimer* progress) try {
-  constexpr std::size_t kStartBytes = 4096;
-  const std::string path = side_json_of(recording);
-  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing))
-    return std::nullopt;
-  const std::string start = InputFile(path, progress).peek(0, kStartBytes);
-  // The layout comes before the generations, and holds no other object.
-  const std::size_t first = start.find('{', start.find("\"layout\""));
-  const std::size_t last = start.find('}', first);
-  if (start.find(kSideJsonStart.substr(1)) == std::string::npos || last == std::string::npos) {
-    return std::nullopt;
-  }
-  const auto json = nlohmann::json::parse(start.substr(first, last + 1 - first));
-  const auto dtype = json.at("dtype").get<std::string>();
-  const std::optional<NpyType> type = parse_npy_type(dtype);
-  if (!type) return std::nullopt;
-  std::uint64_t bytes = type->bytes;
-  for (const auto& length : json.at("shape")) bytes *= length.get<std::uint64_t>();
-  return RecordedLayout{
-      json.at("container").get<std::string>(),
-      {json.at("rows").get<std::uint32_t>(), json.at("columns").get<std::uint32_t>(), bytes},
-      json.value("format", ""),
-      json.at("data") == "spectra" ? "" : dtype};
-} catch (const nlohmann::json::exception&) {
-  return std::nullopt;
-}
-
-std::optional<std::string> RecordedLayout::contradicts(const FrameShape& frame) const {
-  const char* const wanted_format = name_of(kSampleFormats, frame.format);
-  if (!format.empty() && format != wanted_format) {
-    return fmt::format("its samples are {}, but frame.format is {}", in_quotes(format),
-                       wanted_format);
-  }
-  if (!result_dtype.empty() && result_dtype != spectra_array(frame).dtype) {
-    return fmt::format("it holds results of {}, but frame.format is {}", in_quotes(result_dtype),
-                       wanted_format);
-  }
-  const Extents wanted = frame.extents();
-  if (extents == wanted) return std::nullopt;
-  return fmt::format(
-      "its frames are {} x {} in {} bytes, but frame.lines, frame.samples and the other keys of "
-      "frame give {} x {} in {}",
-      extents.rows, extents.columns, extents.bytes, wanted.rows, wanted.columns, wanted.bytes);
+bool is_likely_header(std::uint64_t bytes, const FrameShape& frame) {
+  constexpr std::uint64_t kMostHeaderBytes = 16 << 10;
+  return bytes % frame.bytes() <= kMostHeaderBytes && fitting_line_counts(bytes, frame).empty() &&
+         fitting_sample_counts(bytes, frame).empty();
 }
 
 }  // namespace spectrad

@@ -7,7 +7,6 @@
 #include <string>
 #include <string_view>
 
-#include "common/base/busy_timer.hpp"
 #include "pipeline/frame_shape.hpp"
 
 namespace spectrad {
@@ -15,8 +14,20 @@ namespace spectrad {
 /// Every signature lies within this many bytes of a file's start.
 inline constexpr std::size_t kSignatureBytes = 512;
 
-/// Names the well-known kind of file that begins with these bytes, such as "a TIFF".
-std::optional<std::string_view> container_of(std::string_view start);
+/// A well-known kind of file.
+struct FileKind {
+  std::string_view name;      ///< Such as "a TIFF".
+  std::string_view suffix{};  ///< The ending under which it is read, if it can be.
+};
+
+/// Returns the kind of file that begins with these bytes.
+std::optional<FileKind> container_of(std::string_view start);
+
+/// Whether the name's ending promises text.
+bool has_text_suffix(const std::string& path);
+
+/// Whether what `bytes` leave over after whole frames is likely to be a file's header.
+bool is_likely_header(std::uint64_t bytes, const FrameShape& frame);
 
 /// Lists the likely changes of one key each that would make `bytes` a whole number of frames, such
 /// as "frame.lines: 500 or 250; frame.samples: 1024". The values nearest to the present ones come
@@ -25,20 +36,5 @@ std::string fitting_layouts(std::uint64_t bytes, const FrameShape& frame);
 
 /// Like fitting_layouts(), for `frame.lines` alone, where the size of a line is certain.
 std::string fitting_line_counts(std::uint64_t bytes, const FrameShape& frame);
-
-/// What a recording's NAME.json says of its bytes.
-struct RecordedLayout {
-  /// Reads only the start of the side file. Returns nothing if there is none, or if that is damaged
-  /// or somebody else's. See InputFile for `progress`.
-  static std::optional<RecordedLayout> of(const std::string& recording, BusyTimer* progress);
-
-  /// Says how such frames differ from the recorded ones, if they do.
-  std::optional<std::string> contradicts(const FrameShape& frame) const;
-
-  std::string container;  ///< As RecordingFormat::name() gives it.
-  Extents extents;
-  std::string format;        ///< Empty for results, and if the recorder did not know.
-  std::string result_dtype;  ///< Empty for spectra.
-};
 
 }  // namespace spectrad

@@ -12,6 +12,7 @@ namespace spectrad {
 FileFeed::FileFeed(const std::string& pattern, const FrameShape& frame, const Options& options)
     : paths_(matching_files(pattern)), frame_(frame), options_(options) {
   open(0);
+  describes_frames_ = file_->form().is_array || file_->form().recorded;
   if (file_->is_pipe()) {
     pipe_ = &file_->input();
   } else {
@@ -21,15 +22,15 @@ FileFeed::FileFeed(const std::string& pattern, const FrameShape& frame, const Op
 
 void FileFeed::open(std::size_t index) {
   index_ = index;
-  has_side_file_ = false;
   const std::string& path = paths_[index];
-  file_.emplace(path, frame_, options_.framing, options_.offset, &progress_);
+  file_.emplace(options_.joined ? paths_ : std::vector{path}, frame_, options_.framing,
+                options_.offset, options_.array, &progress_);
   if (file_->is_pipe() && (options_.loop || paths_.size() > 1)) {
     throw bad_settings("{} is a pipe or a device, so it cannot loop or be one of several files",
                        path);
   }
   try {
-    if (!file_->is_pipe() && !file_->is_array()) check_layout();
+    if (!file_->is_pipe() && !file_->form().is_array) check_layout();
   } catch (const Error& error) {
     throw bad_settings("{}: {}", path, error.what());
   }
@@ -39,10 +40,8 @@ void FileFeed::open(std::size_t index) {
 void FileFeed::check_layout() {
   if (file_->is_native()) return check_format(file_->named_format());
   const std::string& path = paths_[index_];
-  const auto recorded = RecordedLayout::of(path, &progress_);
-  has_side_file_ = recorded && recorded->container ==
-                                   RecordingFormat{Container::stream, options_.framing}.name();
-  if (!has_side_file_) return check_is_no_container(file_->peek_start(kSignatureBytes));
+  const std::optional<RecordedLayout>& recorded = file_->form().recorded;
+  if (!recorded) return check_is_no_container(file_->peek_start(kSignatureBytes));
   if (const auto contradiction = recorded->contradicts(frame_)) {
     throw bad_settings("{} says that {}. If that side file is wrong, move it away",
                        side_json_of(path), *contradiction);
@@ -50,12 +49,21 @@ void FileFeed::check_layout() {
 }
 
 void FileFeed::check_is_no_container(std::string_view start) const {
-  if (options_.framing != Framing::raw || options_.offset != 0 || frame_.header != 0) return;
+  if (!file_->is_bare() || options_.offset != 0 || frame_.header != 0) return;
   if (const auto kind = container_of(start)) {
     throw bad_settings(
-        "it starts as {} file does, and its header would be read as samples. Save the samples as "
-        ".npy, or if they lie in one piece, set {}offset to where they begin",
-        *kind, options_.key_prefix);
+        "it starts as {} file does, and its header would be read as samples. {}, or if the samples "
+        "lie in one piece, set {}offset to where they begin",
+        kind->name,
+        kind->suffix.empty()
+            ? std::string("Save its array as .npy, .mat or .h5")
+            : fmt::format("Read it from a file whose name ends in {}", kind->suffix),
+        options_.key_prefix);
+  }
+  if (has_text_suffix(paths_[index_])) {
+    throw bad_settings(
+        "it is named as text, and its letters would be read as samples. Save the numbers as .npy, "
+        ".mat or .h5, or if they are binary, end the name in .raw");
   }
 }
 
@@ -71,18 +79,18 @@ void FileFeed::inspect_files() {
   std::uint64_t frames = 0;
   std::size_t uneven_files = 0;
   // Whoever gives an offset knows the file's layout, and a file with a header often has a trailer.
-  bool is_shape_sure = options_.offset != 0;
+  bool is_shape_sure = options_.offset != 0 || options_.joined;
   bool loses_lines = false;
   const auto is_past_limit = [&] { return options_.frames != 0 && frames >= options_.frames; };
-  for (std::size_t index = 0; index < paths_.size() && !is_past_limit(); ++index) {
+  for (std::size_t index = 0; index < file_count() && !is_past_limit(); ++index) {
     if (index > 0) open(index);
     frames += frames_at_start_.emplace_back(file_->whole_frames());
     const bool has_remainder = file_->remainder_bytes() > 0;
     const bool is_even = file_->whole_frames() > 0 && !has_remainder;
-    is_shape_sure = is_shape_sure || is_even || !file_->is_bare() || has_side_file_;
+    is_shape_sure = is_shape_sure || is_even || !file_->is_bare();
     loses_lines = loses_lines || (has_remainder && file_->has_lines() && !options_.lines_given);
     if (!is_even && !is_past_limit() && uneven_files++ == 0) {
-      warning_ = file_->explain_size(options_.key_prefix, has_side_file_);
+      warning_ = file_->explain_size(options_.key_prefix, file_->form().recorded.has_value());
     }
   }
   if (uneven_files > 1) {
@@ -125,13 +133,13 @@ bool FileFeed::go_to_next_file() {
   if (!options_.loop) leftover_ += file_->leftover_bytes();
   // A file with no whole frame stands for a lost one, so that later frames keep their places.
   if (file_->frames_read() == 0 && !file_->is_native()) numbering_.next(std::nullopt);
-  if (index_ + 1 < paths_.size()) {
+  if (index_ + 1 < file_count()) {
     reopen(index_ + 1);
     return true;
   }
   if (!options_.loop || frames_read_ == 0) return false;
   numbering_.start_over();
-  if (paths_.size() == 1) {
+  if (file_count() == 1) {
     file_->rewind();
   } else {
     reopen(0);

@@ -69,13 +69,13 @@ class PassNumbering {
   bool has_own_ = false;
 };
 
-/// Reads spectra from a file in any framing or .npy, from the files that a pattern matches, or from
-/// a pipe. No frame spans two files.
+/// Reads spectra from an array or a file in any framing, from the files that a pattern matches, or
+/// from a pipe. No frame spans two files, unless they are joined.
 class FileFeed final : public FrameFeed {
  public:
   struct Options {
-    Framing framing = Framing::raw;  ///< Ignored for a name that ends in .npy.
-    std::uint64_t offset = 0;        ///< The bytes to skip in each file.
+    std::optional<Framing> framing{};  ///< Empty is that of the side files, or else raw.
+    std::uint64_t offset = 0;          ///< The bytes to skip in each file.
     bool loop = false;
     ScanShape scan{};          ///< Lets each pass of a loop begin at a new place.
     std::uint64_t frames = 0;  ///< The most frames to give, or 0 for no limit.
@@ -83,6 +83,8 @@ class FileFeed final : public FrameFeed {
     bool lines_given = true;
     /// What the user types before `offset` and `frames`, for the advice in messages.
     const char* key_prefix = "source.";
+    ArrayChoice array{};
+    bool joined = false;  ///< Whether the files are one run of bytes.
   };
 
   /// Throws an Error if a file cannot be read, plainly does not hold such frames, or has a size
@@ -99,7 +101,12 @@ class FileFeed final : public FrameFeed {
   /// Says if a file that will be read to its end has bytes after its last whole frame.
   const std::optional<std::string>& warning() const { return warning_; }
 
+  /// Whether the first file, or its side file, says what a frame is like.
+  bool describes_frames() const { return describes_frames_; }
+
  private:
+  /// Joined files count as one.
+  std::size_t file_count() const { return options_.joined ? 1 : paths_.size(); }
   void open(std::size_t index);
   void check_layout();
   void check_is_no_container(std::string_view start) const;
@@ -116,7 +123,7 @@ class FileFeed final : public FrameFeed {
   std::size_t index_ = 0;
   BusyTimer progress_;
   std::optional<SpectraFile> file_;  // Only one file is open at a time.
-  bool has_side_file_ = false;       // A side file confirms the open file's layout.
+  bool describes_frames_ = false;
   std::vector<std::uint64_t>
       frames_at_start_;                       // Each file's count of frames when it was inspected.
   const InputFile* pipe_ = nullptr;           // A pipe is the only file, so it stays open.

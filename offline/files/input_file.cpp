@@ -45,6 +45,14 @@ void InputFile::read_all(std::uint64_t position, std::byte* data, std::size_t by
   }
 }
 
+void InputFile::check_has_not_shrunk() const {
+  struct stat status {};
+  if (::fstat(fd(), &status) != 0) throw fault("cannot read it: {}", errno_text());
+  if (static_cast<std::uint64_t>(status.st_size) < size_) {
+    throw fault("it has become shorter since it was opened");
+  }
+}
+
 std::string InputFile::peek(std::uint64_t position, std::size_t bytes) const {
   std::string text(bytes, '\0');
   text.resize(read_some(position, text.data(), bytes));

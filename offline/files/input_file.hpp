@@ -36,6 +36,9 @@ class InputFile {
   /// Throws an Error if the file ends first.
   void read_all(std::uint64_t position, std::byte* data, std::size_t bytes) const;
 
+  /// Throws an Error if a regular file is now shorter than size().
+  void check_has_not_shrunk() const;
+
   /// Returns `bytes` of a regular file, or as many as there are.
   std::string peek(std::uint64_t position, std::size_t bytes) const;
 

@@ -18,9 +18,18 @@ struct NpyType {
 
   bool is_complex() const { return kind == 'c'; }
 
+  /// The type of a complex number's real part, or else the type itself.
+  NpyType part() const { return is_complex() ? NpyType{'f', bytes / 2, big_endian} : *this; }
+
+  bool operator==(const NpyType& other) const {
+    return kind == other.kind && bytes == other.bytes && big_endian == other.big_endian;
+  }
+
   /// The spelling that numpy.save writes, such as "<f4".
   std::string dtype() const;
 };
+
+inline constexpr NpyType kByteType;
 
 /// Reads any spelling that numpy.dtype takes on 64-bit Linux, such as ">u2", "d" or "uint16".
 /// Returns nothing for other types, such as booleans, text or dates.

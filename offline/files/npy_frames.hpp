@@ -1,6 +1,5 @@
+// The NumPy type and shape of one frame, as a recording has it.
 #pragma once
-
-#include <string>
 
 #include "offline/files/npy.hpp"
 #include "pipeline/frame_shape.hpp"
@@ -8,43 +7,25 @@
 
 namespace spectrad {
 
-// How frames of spectra lie in a NumPy array.
+/// Packed samples are bytes, and I/Q floats are complex numbers.
+NpyType type_of_values(SampleFormat format);
 
-/// The type and shape of one frame: lines x samples of all channels, and for integer I/Q a last
-/// axis of two. A line's header and footer lengthen its row, and a frame's make it a single row.
-/// Packed samples are bytes, and so is a frame whose headers or footers are not whole values.
+/// Whether every header and footer is a whole number of such items.
+bool pads_with_whole_items(const FrameShape& frame, const NpyType& type);
+
+/// A frame's header or footer makes it a single row.
+inline bool is_one_row(const FrameShape& frame) {
+  return frame.header != 0 || frame.footer != 0;
+}
+
+/// Whether such items have a last axis of I and Q.
+bool has_axis_of_pairs(const FrameShape& frame, const NpyType& type);
+
+/// Lines x samples of all channels, and perhaps pairs. A line's header and footer lengthen its row.
+std::vector<std::uint64_t> axes_of_frame(const FrameShape& frame, const NpyType& type);
+
+/// A frame whose headers or footers are not whole values is bytes.
 NpyArray spectra_array(const FrameShape& frame);
-
-/// Returns a type of numbers itself if it is a sample format, and otherwise "<f4" or "<c8".
-std::string dtype_as_read(const std::string& dtype);
-
-/// Whether an array of numbers has a row for each line, unlike a stream of samples.
-bool has_axis_of_lines(const NpyArray& array, const FrameShape& frame);
-
-/// Throws an Error, which names the key that it contradicts, unless an array of numbers holds such
-/// frames.
-void check_holds_frames(const NpyArray& array, const FrameShape& frame);
-
-/// Which keys of `frame` the settings leave out.
-struct LeftOut {
-  bool lines;
-  bool samples;
-  bool format;
-};
-
-/// A frame's size as an array gives it, which may be past the limits of a FrameShape.
-struct ArrayFrame {
-  std::uint64_t lines;
-  std::uint64_t samples;
-  SampleFormat format;
-};
-
-/// Takes what is left out from an array of numbers, as far as it can. The rest is as in `frame`,
-/// and so are the lines where two axes would make a frame of over 64 MiB or `most_lines`.
-ArrayFrame frame_of_array(const NpyArray& array, FrameShape frame, const LeftOut& left_out,
-                          std::uint64_t most_lines);
-
-// The NumPy type and shape of one frame. Those of spectra come from npy_frames.hpp.
 
 inline NpyArray result_array(const Extents& extents, ValueType type) {
   constexpr Names<ValueType, 4> kDtypes{{{"|u1", ValueType::u8},

@@ -2,34 +2,42 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/wait.hpp"
 #include "common/transport/frame_parser.hpp"
-#include "offline/files/npy_frames.hpp"
-#include "offline/files/npy_reader.hpp"
+#include "offline/files/file_form.hpp"
+#include "offline/files/spectra_bytes.hpp"
 #include "pipeline/frame_shape.hpp"
 
 namespace spectrad {
 
-/// Reads the frames of one file, in any framing or .npy, or of a pipe.
+/// Reads the frames of an array, of a file in any framing, of a pipe, or of files that are joined
+/// into one run of bytes.
 class SpectraFile {
  public:
-  /// A name that ends in .npy overrides `framing`. Throws an Error if the file cannot be read, or
-  /// plainly holds something else. It may be too short for a frame. See InputFile for `progress`.
-  SpectraFile(std::string path, const FrameShape& frame, Framing framing, std::uint64_t offset,
-              BusyTimer* progress = nullptr);
+  /// See FileForm for how the first file is read, and InputFile for `progress`. Throws an Error if
+  /// a file cannot be read, or plainly holds something else. They may be too short for a frame.
+  SpectraFile(std::vector<std::string> paths, const FrameShape& frame,
+              std::optional<Framing> framing, std::uint64_t offset, ArrayChoice choice,
+              BusyTimer* progress);
+  SpectraFile(const std::string& path, const FrameShape& frame, Framing framing,
+              std::uint64_t offset)
+      : SpectraFile({path}, frame, framing, offset, {}, nullptr) {}
   SpectraFile(const SpectraFile&) = delete;
   SpectraFile& operator=(const SpectraFile&) = delete;
 
-  const InputFile& input() const { return file_; }
-  bool is_pipe() const { return !file_.size(); }
-  bool is_array() const { return npy_.has_value(); }
+  const FileForm& form() const { return form_; }
+  const InputFile& input() const { return part_->input(); }
+  bool is_pipe() const { return !input().size(); }
   /// Whether the file is an array with an axis of lines.
-  bool has_lines() const { return npy_ && has_axis_of_lines(npy_->array(), frame_); }
-  /// Whether nothing in the file says how large a line or a frame is.
-  bool is_bare() const { return framing_ == Framing::raw && !npy_; }
+  bool has_lines() const { return part_->has_lines(); }
+  /// Whether nothing in or beside the file says how large a line or a frame is.
+  bool is_bare() const {
+    return form_.framing == Framing::raw && !form_.is_array && !form_.recorded;
+  }
   /// Whether the file's frames carry their own sequence numbers.
-  bool is_native() const { return framing_ == Framing::native; }
+  bool is_native() const { return form_.framing == Framing::native; }
   /// The format that the first frame's native header names, if any.
   SampleFormat named_format() const { return named_format_; }
 
@@ -42,7 +50,7 @@ class SpectraFile {
   std::string explain_size(const char* key_prefix, bool is_shape_sure) const;
 
   /// Returns the first bytes of a regular file, whatever the offset.
-  std::string peek_start(std::size_t bytes) const { return file_.peek(0, bytes); }
+  std::string peek_start(std::size_t bytes) const { return input().peek(0, bytes); }
 
   /// Returns nothing at the end, or once `stop` is raised. Throws an Error if a regular file ends
   /// sooner than it did when it was opened.
@@ -57,16 +65,21 @@ class SpectraFile {
   std::uint64_t leftover_bytes() const { return parser_.partial_bytes(); }
 
  private:
+  void open_part(std::size_t index);
   void inspect_first_header();
   std::uint64_t held_bytes() const;
   std::size_t read_some(FrameParser::Space space);
 
-  std::string path_;
+  std::vector<std::string> paths_;
   FrameShape frame_;
-  Framing framing_;
+  FileForm form_;
   std::uint64_t offset_;
-  InputFile file_;
-  std::optional<NpyReader> npy_;
+  ArrayChoice choice_;
+  BusyTimer* progress_;
+  std::uint64_t start_;                   // Where the first frame is in the run of bytes.
+  std::vector<std::uint64_t> bounds_{0};  // Where each file begins in the run, and the last ends.
+  std::unique_ptr<SpectraBytes> part_;    // Only one file is open at a time.
+  std::size_t index_ = 0;
   FrameParser parser_;
   SampleFormat named_format_ = SampleFormat::unknown;
   std::uint64_t header_bytes_ = 0;

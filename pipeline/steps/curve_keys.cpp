@@ -12,7 +12,12 @@ KeyType a_curve_file() {
                   a_file("a file's path"),
                   kNoDefault,
                   {},
-                  "The curve's file. Every key that takes a curve has these three."},
+                  "The curve's file. Every key that takes a curve has these four."},
+                 {"dataset",
+                  a_text("an array's name"),
+                  kNoDefault,
+                  {},
+                  "The vector, in a `.mat` or `.h5` that has several arrays."},
                  {"column",
                   a_text("a heading") | a_whole_number(0),
                   kNoDefault,
@@ -24,7 +29,7 @@ KeyType a_curve_file() {
                   {},
                   "Says that the file has bare binary values."},
              },
-             "{path: P, column: C} or {path: P, type: T}");
+             "{path: P, dataset: NAME}, {path: P, column: C} or {path: P, type: T}");
 }
 
 KeyType a_recording() {
@@ -38,6 +43,12 @@ KeyType a_recording() {
                   "A file, or a pattern of files."},
                  {"offset", a_whole_number(0), "0", {}, "Bytes to skip at the start of each file."},
                  {"frames", a_whole_number(0), "0", {}, "Frames to take. 0 is all."},
+                 {"dataset", a_text("an array's name"), kNoDefault, {}, "As `source.dataset`."},
+                 {"axes",
+                  a_list("a list such as [samples, lines]", a_text("an axis's word")),
+                  kNoDefault,
+                  {},
+                  "As `source.axes`."},
              },
              "{path: P, offset: B, frames: N}");
 }

@@ -360,7 +360,7 @@ def test_native_headers_of_another_format_are_refused(finish, folder):
     FRAMES.tofile(folder / "in.raw")
     publish = [{"url": "file:signed", "data": "spectra"}]
     finish(source={"url": "file:in.raw"}, frame={"format": "i16le"}, publish=publish)
-    result = finish(source={"url": "file:signed", "framing": "native"})
+    result = finish(source={"url": "file:signed", "framing": "native"}, frame={"format": "u16le"})
     assert result.returncode == 78 and "i16le" in result.stderr and "frame.format" in result.stderr
     assert piped(finish, folder / "signed", framing="native").returncode == 70
 

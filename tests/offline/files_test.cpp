@@ -1,52 +1,62 @@
 #include <numeric>
 #include <random>
 
+#include "offline/files/arrays/readers.hpp"
+#include "offline/files/arrays/reordered_array.hpp"
 #include "offline/files/file_feed.hpp"
-#include "offline/files/npy_reader.hpp"
 #include "tests/support/support.hpp"
 
 namespace spectrad {
 namespace {
 
-/// The bytes of an array in Fortran order, in which each item is its own index in C order.
-std::string numbered_fortran_array(const std::vector<std::uint64_t>& shape, std::size_t count) {
-  std::vector<std::uint32_t> stored(count);
-  for (std::size_t position = 0; position < count; ++position) {
-    std::size_t rest = position;
-    for (const std::uint64_t length : shape) {
-      stored[position] = stored[position] * length + rest % length;
-      rest /= length;
+/// The bytes of an array, in which each item is its own index once the axes are in this order.
+std::string numbered_array(const ArrayInfo& info, const std::vector<std::size_t>& order) {
+  const Shape& shape = info.shape;
+  std::vector<std::uint32_t> stored(count_items(shape));
+  for (std::size_t position = 0; position < stored.size(); ++position) {
+    Shape indices(shape.size());
+    for (std::size_t i = 0, rest = position; i < shape.size(); ++i) {
+      const std::size_t axis = info.fortran_order ? i : shape.size() - 1 - i;
+      indices[axis] = rest % shape[axis];
+      rest /= shape[axis];
     }
+    for (const std::size_t axis : order)
+      stored[position] = stored[position] * shape[axis] + indices[axis];
   }
-  return {reinterpret_cast<const char*>(stored.data()), count * sizeof stored[0]};
+  return {reinterpret_cast<const char*>(stored.data()), stored.size() * sizeof stored[0]};
 }
 
-void expect_c_order(const std::vector<std::uint64_t>& shape, std::size_t block_bytes,
-                    std::mt19937& random) {
+void expect_order(const Shape& shape, bool fortran_order, const std::vector<std::size_t>& order,
+                  std::size_t block_bytes, std::mt19937& random) {
   SCOPED_TRACE(format_shape(shape) + " in blocks of " + std::to_string(block_bytes));
-  const std::size_t count =
-      std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies<>());
+  const ArrayInfo info{{'u', 4}, shape, fortran_order};
+  const std::size_t count = count_items(shape);
   const test::Folder folder;
-  const InputFile file(folder.write("array", "odd" + numbered_fortran_array(shape, count)));
-  FortranReader reader(file, 3, shape, sizeof(std::uint32_t), block_bytes);
+  InputFile file(folder.write("array", "odd" + numbered_array(info, order)));
+  const auto array =
+      reorder(std::make_unique<BareArray>(std::move(file), 3, info), order, block_bytes);
   for (const std::size_t first : {std::size_t{0}, std::size_t{random() % count}}) {
     std::vector<std::uint32_t> expected(count - first);
     std::iota(expected.begin(), expected.end(), first);
     std::vector<std::uint32_t> items(expected.size());
-    reader.read(first, items.size(), reinterpret_cast<std::byte*>(items.data()));
+    array->read(first, items.size(), reinterpret_cast<std::byte*>(items.data()));
     ASSERT_EQ(items, expected);
   }
 }
 
-TEST(FortranReader, GivesCOrderWhateverPartOfTheArrayFitsInMemory) {
+TEST(ReorderedArray, GivesAnyOrderWhateverPartOfTheArrayFitsInMemory) {
   std::mt19937 random(1);
-  for (int trial = 0; trial < 100; ++trial) {
-    std::vector<std::uint64_t> shape(1 + random() % 4);
+  for (int trial = 0; trial < 300; ++trial) {
+    Shape shape(1 + random() % 4);
     for (std::uint64_t& length : shape) length = 1 + random() % 6;
-    expect_c_order(shape, 1 + random() % 400, random);
+    std::vector<std::size_t> order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), random);
+    expect_order(shape, trial % 2 == 0, order, 1 + random() % 400, random);
   }
-  expect_c_order({3000, 5}, 1000, random);        // It skips the gaps between runs.
-  expect_c_order({20, 70, 60}, 100'000, random);  // It needs several windows.
+  expect_order({3000, 5}, true, {0, 1}, 1000, random);           // It skips the gaps between runs.
+  expect_order({5, 3000}, false, {1, 0}, 20, random);            // Each run is a single item.
+  expect_order({20, 70, 60}, true, {0, 1, 2}, 100'000, random);  // It needs several windows.
 }
 
 TEST(Npy, ReadsAHeaderHoweverPythonMightSpellIt) {
