@@ -61,5 +61,6 @@ def test_bytes_left_over_are_refused_or_reported(calibrate, folder):
     arguments = ["in.raw", "-s", "frame={lines: 4, samples: 64}"]
     refused = calibrate(*arguments)
     assert refused.returncode == 78 and "11 bytes are left over" in refused.stderr
-    warned = calibrate(*arguments, "--offset", 4)
-    assert warned.returncode == 0 and "7 bytes are left over" in warned.stderr
+    for offset in (["--offset", 4], ["--set", "source.offset=4"]):
+        warned = calibrate(*arguments, *offset, "--overwrite")
+        assert warned.returncode == 0 and "7 bytes are left over" in warned.stderr

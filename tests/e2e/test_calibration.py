@@ -3,13 +3,13 @@
 import os
 import pty
 import re
-import shutil
 import subprocess
 
 import numpy as np
 import pytest
 
 from arithmetic import sharpness
+from array_files import save_mat, save_tiff
 from instrument_family import Instrument
 from manual import blocks_under
 from programs import BIN, run, values_by_key, write_settings
@@ -144,11 +144,12 @@ def test_progress_goes_to_a_terminal_and_yaml_does_not(folder):
     assert re.search(rb"\d+ of \d+ steps", shown) and printed.startswith(b"pipeline:\n")
 
 
-def run_three_commands(folder, lines, samples):
+def run_three_commands(folder, mirrors, volume):
     """Follows the manual, and returns the pages of the stack."""
+    save_mat(folder / "mirrors.mat", mirrors)
+    save_tiff(folder / "sample.tif", volume)
     [commands] = blocks_under("oct.md", "In three commands", "sh")
     assert len(re.findall(r"^spectra", commands, re.M)) == 3
-    commands = commands.replace("lines: 1000, samples: 2048", f"lines: {lines}, samples: {samples}")
     environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
     subprocess.run(["sh", "-c", commands], cwd=folder, env=environment, check=True)
     return pages(folder / "volume.tif")
@@ -160,21 +161,20 @@ def sharpness_of_pages(stack):
 
 @pytest.mark.slow
 def test_three_commands_make_the_measured_scan_sharp(folder, measured):
-    shutil.copy(measured / "oct/mirrors.npy", folder)
+    mirrors = np.load(measured / "oct/mirrors.npy")
     scan = np.fromfile(measured / "oct/LP01_shift.raw", "<u2", 1024 * 1024, offset=51752)
-    scan.tofile(folder / "volume.raw")
-    assert sharpness_of_pages(run_three_commands(folder, 1024, 1024)) > 0.13
+    assert sharpness_of_pages(run_three_commands(folder, mirrors, scan.reshape(1024, -1))) > 0.13
 
 
 def test_three_commands_make_a_sharp_volume(offline, folder):
     instrument = Instrument(2, lines=48)
     fringes = 0.2 * np.cos(instrument.phase(np.array([45.0, 90, 140, 190])))
     noise = instrument.random.normal(0, 3, fringes.shape)
-    np.save(folder / "mirrors.npy", instrument.light * (1 + fringes) + 200 + noise)
+    mirrors = instrument.light * (1 + fringes) + 200 + noise
     volume = instrument.record().reshape(3, 16, 512)
     volume.tofile(folder / "volume.raw")
 
-    stack = run_three_commands(folder, 16, 512)
+    stack = run_three_commands(folder, mirrors, volume)
     assert stack.shape == (3, 256, 16)
 
     def sharpness_with(**steps):

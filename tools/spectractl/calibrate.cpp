@@ -75,7 +75,7 @@ void calibrate(const Arguments& arguments) {
   MirrorFlags mirror;
   CommandLine line(
       "spectractl calibrate [RECORDING] --config FILE [options]\n\nFinds background, dispersion "
-      "and levels from a raw or .npy recording of spectra, by default the\nsettings' own source, "
+      "and levels from a file of spectra, by default the\nsettings' own source, "
       "and prints YAML for those settings. It uses their frame, resample and window.");
   line.flag("background-only", background_only, "write the plain mean, and search nothing");
   mirror.add_flags(line);

@@ -75,8 +75,7 @@ void CalibrationFlags::add_flags(CommandLine& line) {
   line.settings(origin);
 }
 
-CalibrationInput::CalibrationInput(CalibrationFlags given)
-    : flags(std::move(given)), options(flags.file.options()) {
+CalibrationInput::CalibrationInput(CalibrationFlags given) : flags(std::move(given)) {
   if (flags.background.empty()) {
     flags.background =
         flags.output.empty()
@@ -84,28 +83,32 @@ CalibrationInput::CalibrationInput(CalibrationFlags given)
             : std::filesystem::path(flags.output).replace_extension("background.txt").native();
   }
   require_in_range("--frames", static_cast<double>(flags.frames));
-  options.frames = static_cast<std::uint64_t>(flags.frames);
-  const Arguments& recording = flags.recording;
-  if (!recording.empty()) flags.origin.spectra = SpectraPath{recording.front(), options.offset};
+  const bool has_recording = !flags.recording.empty();
+  SpectraPath spectra = flags.file.applied_to(has_recording ? flags.recording.front() : "");
+  if (has_recording) flags.origin.spectra = spectra;
   settings = load_settings(flags.origin);
   log_warnings(settings);
   check_can_calibrate(settings.layout);
   if (!flags.depth.empty()) depths = parse_depths(flags.depth, settings.layout);
 
   const SourceSettings& source = settings.source;
-  if (!recording.empty()) options.key_prefix = "--";
-  if (recording.empty() && !source.url.is_file())
-    throw bad_call("a recording is needed (see --help)");
-  path = recording.empty() ? source.url.path : recording.front();
-
-  options.lines_given = settings.lines_given;
-  // If the recording is the settings' source, it is read with the source's framing and offset.
-  std::error_code missing;
-  if (recording.empty() || std::filesystem::equivalent(path, source.url.path, missing)) {
-    if (options.frames == 0) options.frames = source.frames;
-    if (options.offset == 0) options.offset = source.offset;
-    if (options.framing == Framing::raw) options.framing = source.framing;
+  if (!has_recording) {
+    if (!source.url.is_file()) throw bad_call("a recording is needed (see --help)");
+    spectra.pattern = source.url.path;
   }
+  path = spectra.pattern;
+  // The settings' own source is read as the daemon would. Where that is no file, an offset can only
+  // be meant for the recording.
+  std::error_code missing;
+  const bool is_source =
+      !has_recording || std::filesystem::equivalent(path, source.url.path, missing);
+  if (spectra.offset == 0 && (is_source || !source.url.is_file())) spectra.offset = source.offset;
+  if (!spectra.framing && is_source && (!has_recording || source.framing != Framing::raw))
+    spectra.framing = source.framing;
+  options = file_options_of(settings, spectra);
+  options.frames =
+      flags.frames == 0 && is_source ? source.frames : static_cast<std::uint64_t>(flags.frames);
+  if (has_recording) options.key_prefix = "--";
   if (!flags.output.empty()) check_can_write("--output", flags.output);
 }
 

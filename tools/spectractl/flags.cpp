@@ -108,13 +108,15 @@ void warn_of_leftover(const FileFeed& feed) {
 
 void FileFlags::add_flags(CommandLine& line) {
   line.option("file-framing", "WORD", framing,
-              "raw (the default), native or octproz, unless it is .npy")
+              "raw, native or octproz, if neither its name nor side files say")
       .option("offset", "BYTES", offset, "skip the start of the file");
 }
 
-FileFeed::Options FileFlags::options() const {
+SpectraPath FileFlags::applied_to(std::string pattern) const {
   if (offset < 0) throw bad_call("--offset: expected 0 or more, got {}", offset);
-  return {parse_framing("--file-framing", framing), static_cast<std::uint64_t>(offset)};
+  SpectraPath spectra{std::move(pattern), static_cast<std::uint64_t>(offset)};
+  if (!framing.empty()) spectra.framing = parse_framing("--file-framing", framing);
+  return spectra;
 }
 
 void PublisherChoice::add_flags(CommandLine& line) {

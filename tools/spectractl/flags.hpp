@@ -62,9 +62,9 @@ struct FileFlags {
   /// Adds --file-framing and --offset.
   void add_flags(CommandLine& line);
 
-  FileFeed::Options options() const;
+  SpectraPath applied_to(std::string pattern) const;
 
-  std::string framing = "raw";
+  std::string framing;
   std::int64_t offset = 0;
 };
 

@@ -87,6 +87,15 @@ Framing framing_for(const std::string& flag, const SourceSettings& source) {
   return source.framing == Framing::raw ? Framing::native : source.framing;
 }
 
+std::string describe_frame(const FrameShape& frame) {
+  const std::string channels =
+      frame.channels == 1 ? ""
+                          : fmt::format("frame.channels: {}, frame.interleave: {}, ",
+                                        frame.channels, name_of(kInterleaves, frame.interleave));
+  return fmt::format("{}frame.lines: {}, frame.samples: {} and frame.format: {}", channels,
+                     frame.lines, frame.samples, name_of(kSampleFormats, frame.format));
+}
+
 }  // namespace
 
 void send(const Arguments& arguments) {
@@ -104,7 +113,7 @@ void send(const Arguments& arguments) {
       "shape and format, and the default URL.");
   line.operands(url, 1)
       .option("file,f", "FILE", file,
-              "raw or .npy spectra, or a pattern; without it, the simulator")
+              "any file of spectra, or a pattern; without it, the simulator")
       .option("framing", "WORD", framing, "raw sends no headers, so the daemon can check nothing")
       .flag("loop", loop, "start the file again at its end")
       .option("rate,r", "N", rate, "frames a second; by default, as fast as they are taken")
@@ -116,15 +125,10 @@ void send(const Arguments& arguments) {
   if (!line.parse(arguments)) return;
   require_in_range("--rate", rate);
   require_in_range("--frames", static_cast<double>(frames));
-  FileFeed::Options file_options = file_flags.options();
-  file_options.loop = loop;
-  file_options.frames = static_cast<std::uint64_t>(frames);
-  file_options.key_prefix = "--";
+  const SpectraPath spectra = file_flags.applied_to(file);
 
   // A settings file is the daemon's own, so what it leaves out is at its default there too.
-  if (!file.empty() && target.origin.file.empty()) {
-    target.origin.spectra = SpectraPath{file, file_options.offset};
-  }
+  if (!file.empty() && target.origin.file.empty()) target.origin.spectra = spectra;
   const Settings settings = target.settings_in_effect();
   const FrameShape& shape = settings.layout.frame;
   const std::string address = url.empty() ? address_of(settings.source.url) : url.front();
@@ -133,26 +137,25 @@ void send(const Arguments& arguments) {
       shape.extents().rows, shape.extents().columns, bits, framing_for(framing, settings.source),
       target.wait(),        datagram_bytes};
   Sender::Contents contents{shape.format, shape.bytes() - shape.sample_bytes() * shape.lines};
-  const bool has_only_bytes = target.origin.spectra && target.origin.overrides.empty() &&
-                              !has_npy_suffix(file) && file_options.framing == Framing::raw;
-  if (has_only_bytes && options.framing == Framing::native) {
-    options.lines = options.samples = 0;
-    contents = {SampleFormat::unknown, shape.bytes()};
-  }
   std::unique_ptr<FrameFeed> feed;
   if (file.empty()) {
     feed = std::make_unique<Simulator>(shape, settings.layout.scan, settings.source.optics);
   } else {
-    file_options.scan = settings.layout.scan;
-    file_options.lines_given = settings.lines_given;
+    FileFeed::Options file_options = file_options_of(settings, spectra);
+    file_options.loop = loop;
+    file_options.frames = static_cast<std::uint64_t>(frames);
+    file_options.key_prefix = "--";
     auto files = std::make_unique<FileFeed>(file, shape, file_options);
     if (files->warning()) std::cerr << "warning: " << *files->warning() << '\n';
-    feed = std::move(files);
-    if (target.origin.spectra && has_npy_suffix(file)) {
-      std::cerr << fmt::format(
-          "the daemon must have frame.lines: {}, frame.samples: {} and frame.format: {}\n",
-          shape.lines, shape.samples, name_of(kSampleFormats, shape.format));
+    const bool has_only_bytes = target.origin.spectra && target.origin.overrides.empty() &&
+                                spectra.framing.value_or(Framing::raw) == Framing::raw;
+    if (target.origin.spectra && files->describes_frames()) {
+      std::cerr << "the daemon must have " << describe_frame(shape) << '\n';
+    } else if (has_only_bytes && options.framing == Framing::native) {
+      options.lines = options.samples = 0;
+      contents = {SampleFormat::unknown, shape.bytes()};
     }
+    feed = std::move(files);
   }
   Sender sender(address, options, contents);
 
