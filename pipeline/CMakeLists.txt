@@ -14,7 +14,7 @@ if(SPECTRAD_HAS_CUDA)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cuda/kernel/*)
   list(APPEND headers
     common/base/host_device.hpp
-    include/spectrad/frame_header.hpp
+    include/spectrad/values.hpp
     pipeline/complex.hpp
     pipeline/output.hpp
     pipeline/steps/average.hpp

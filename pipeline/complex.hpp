@@ -1,6 +1,7 @@
 // Complex arithmetic that every engine shares.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 
 #include "common/base/host_device.hpp"
@@ -36,11 +37,6 @@ SPECTRAD_HOST_DEVICE float power_of(Complex z) {
   return z.re * z.re + z.im * z.im;
 }
 
-/// In radians. Zero has the angle 0, whatever the signs of its parts.
-SPECTRAD_HOST_DEVICE float angle_of(Complex z) {
-  return z.re == 0 && z.im == 0 ? 0 : atan2f(z.im, z.re);
-}
-
 SPECTRAD_HOST_DEVICE float square_root(float power) {
 #ifdef __CUDA_ARCH__
   float root;  // One instruction, within two units in the last place.
@@ -59,6 +55,33 @@ SPECTRAD_HOST_DEVICE float reciprocal(float x) {
   return inverse;
 #else
   return 1 / x;
+#endif
+}
+
+/// In radians. Zero has the angle 0, whatever the signs of its parts.
+SPECTRAD_HOST_DEVICE float angle_of(Complex z) {
+#ifdef __CUDA_ARCH__
+  // CUDA's atan2f() branches, which makes a kernel with a hundred of them slow to run and to
+  // compile. This is the minimax polynomial for the first octant, within 4e-8, and then
+  // reflections.
+  constexpr float kQuarterTurn = 1.57079633F;
+  const bool is_steep = fabsf(z.im) > fabsf(z.re);
+  const float longer = fabsf(is_steep ? z.im : z.re);
+  const float tangent =
+      fabsf(is_steep ? z.re : z.im) * reciprocal(longer < FLT_MIN ? FLT_MIN : longer);
+  const float square = tangent * tangent;
+  float series = -0.004054567F;
+  series = fmaf(series, square, 0.0218629576F);
+  series = fmaf(series, square, -0.0559123272F);
+  series = fmaf(series, square, 0.0964219745F);
+  series = fmaf(series, square, -0.139086296F);
+  series = fmaf(series, square, 0.199465657F);
+  series = fmaf(series, square, -0.333298608F);
+  series = fmaf(series, square, 0.999999336F);
+  const float acute = is_steep ? kQuarterTurn - tangent * series : tangent * series;
+  return copysignf(z.re < 0 ? 2 * kQuarterTurn - acute : acute, z.im);
+#else
+  return z.re == 0 && z.im == 0 ? 0 : atan2f(z.im, z.re);
 #endif
 }
 

@@ -72,6 +72,8 @@ struct FrameShape {
                                            : first_sample() * channels + index;
   }
   int sample_step() const { return interleave == Interleave::lines ? 1 : channels; }
+  /// How far it is from one kept channel's first sample to the next one's.
+  int channel_step() const { return kept_channels() == 1 ? 0 : start_of(1) - start_of(0); }
 
   /// Whether each channel's kept samples are a plain run of a common format, which the engines read
   /// where it lies. Any other layout is unpacked first.

@@ -9,7 +9,7 @@
 #include "common/base/names.hpp"
 #include "common/transport/header.hpp"
 #include "pipeline/frame_shape.hpp"
-#include "pipeline/output.hpp"
+#include "pipeline/per_output.hpp"
 
 namespace spectrad {
 

@@ -20,6 +20,7 @@ struct Steps {
 
   Background background;
   Interpolation interpolation;
+  bool dispersed;
   bool complex;  ///< I/Q input, dispersion or an odd size. Otherwise see split_bins().
   int fft_size;
 

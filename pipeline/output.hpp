@@ -1,43 +1,16 @@
+// An output as the engines read it, and the last steps of its values: mask, reference, scale, type.
 #pragma once
-
-#include <algorithm>
-#include <initializer_list>
 
 #include "common/base/host_device.hpp"
 #include "pipeline/complex.hpp"
 #include "pipeline/steps/levels.hpp"
 #include "pipeline/view.hpp"
-#include "spectrad/frame_header.hpp"
+#include "spectrad/values.hpp"
 
 namespace spectrad {
 
 /// The default output, and the named ones.
 inline constexpr int kMaxOutputs = 9;
-
-/// One value for each output. It needs no allocation, and can be a kernel's argument.
-template <class Value>
-class PerOutput {
- public:
-  PerOutput() = default;
-  explicit PerOutput(int size) : size_(size) {}
-  PerOutput(std::initializer_list<Value> values) {
-    for (const Value& value : values) push_back(value);
-  }
-
-  void push_back(const Value& value) { values_[size_++] = value; }
-
-  SPECTRAD_HOST_DEVICE int size() const { return size_; }
-  SPECTRAD_HOST_DEVICE const Value& operator[](int index) const { return values_[index]; }
-  SPECTRAD_HOST_DEVICE Value& operator[](int index) { return values_[index]; }
-  const Value* begin() const { return values_; }
-  const Value* end() const { return values_ + size_; }
-
- private:
-  int size_ = 0;
-  Value values_[kMaxOutputs]{};
-};
-
-// An output as the engines read it, and the last steps of its values: mask, reference, scale, type.
 
 /// What becomes of the frames that are taken at one place.
 enum class Repeats { each, mean, deviation, decorrelation };
@@ -92,13 +65,6 @@ struct Output {
     return rows_of_line == nullptr ? RowRange{line, line + 1} : rows_of_line[line];
   }
 };
-
-using Outputs = PerOutput<Output>;
-
-inline bool all_plain(const Outputs& outputs) {
-  return std::all_of(outputs.begin(), outputs.end(),
-                     [](const Output& output) { return output.is_plain(); });
-}
 
 /// Calls `action` with a pointer of a real output's own type to the start of a row.
 template <class Action>

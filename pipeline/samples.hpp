@@ -1,10 +1,9 @@
-// The decoding of samples, for the host and the GPU alike.
+// The CPU's decoding of the common formats.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include "common/base/host_device.hpp"
 #include "common/transport/sample_formats.hpp"
 
 namespace spectrad {
@@ -12,9 +11,8 @@ namespace spectrad {
 template <SampleFormat kFormat>
 using FormatConstant = std::integral_constant<SampleFormat, kFormat>;
 
-/// The engines read a common format where it lies. Each one lengthens the fused kernels and their
-/// build, so the rare ones are unpacked to floats first.
-SPECTRAD_HOST_DEVICE constexpr bool is_common(SampleFormat format) {
+/// The CPU engine reads a common format where it lies. The rare ones are unpacked to floats first.
+constexpr bool is_common(SampleFormat format) {
   using F = SampleFormat;
   return format == F::u8 || format == F::u16le || format == F::u16be || format == F::i16le ||
          format == F::i16be || format == F::f32le || format == F::mono12p ||
@@ -25,7 +23,7 @@ SPECTRAD_HOST_DEVICE constexpr bool is_common(SampleFormat format) {
 /// Each with_..._format() calls `action` with the format as a compile-time constant, so that its
 /// loop holds no switch.
 template <class Action>
-SPECTRAD_HOST_DEVICE void with_common_real_format(SampleFormat format, Action action) {
+void with_common_real_format(SampleFormat format, Action action) {
   switch (format) {
     case SampleFormat::u8: return action(FormatConstant<SampleFormat::u8>{});
     case SampleFormat::u16le: return action(FormatConstant<SampleFormat::u16le>{});
@@ -39,16 +37,9 @@ SPECTRAD_HOST_DEVICE void with_common_real_format(SampleFormat format, Action ac
   }
 }
 
-/// Where it can be, an I/Q line is read as what it is in memory: twice as many real values.
+/// An I/Q line is read as what it is in memory: twice as many real values.
 template <class Action>
-SPECTRAD_HOST_DEVICE void with_common_iq_format(SampleFormat format, Action action) {
-  if (format == SampleFormat::cu8) return action(FormatConstant<SampleFormat::cu8>{});
-  if (format == SampleFormat::cf32le) return action(FormatConstant<SampleFormat::f32le>{});
-  action(FormatConstant<SampleFormat::i16le>{});
-}
-
-template <class Action>
-SPECTRAD_HOST_DEVICE void with_common_format(SampleFormat format, Action action) {
+void with_common_format(SampleFormat format, Action action) {
   switch (format) {
     case SampleFormat::cu8: return action(FormatConstant<SampleFormat::cu8>{});
     case SampleFormat::ci16le: format = SampleFormat::i16le; break;
@@ -58,43 +49,22 @@ SPECTRAD_HOST_DEVICE void with_common_format(SampleFormat format, Action action)
   with_common_real_format(format, action);
 }
 
-template <class Action>
-SPECTRAD_HOST_DEVICE void with_any_format(SampleFormat format, Action action) {
-  using F = SampleFormat;
-  switch (format) {
-    case F::i8:
-    case F::ci8: return action(FormatConstant<F::i8>{});
-    case F::u32le: return action(FormatConstant<F::u32le>{});
-    case F::i32le: return action(FormatConstant<F::i32le>{});
-    case F::mono10p: return action(FormatConstant<F::mono10p>{});
-    case F::cu16le: return action(FormatConstant<F::cu16le>{});
-    case F::ci16le_iiqq: return action(FormatConstant<F::ci16le_iiqq>{});
-    default: return with_common_format(format == F::ci16be ? F::i16be : format, action);
-  }
-}
-
 /// The unit in which a format is read from memory.
 template <SampleFormat kFormat>
-using Word = std::conditional_t<
-    traits_of(kFormat).number == FormatTraits::kFloat, float,
-    std::conditional_t<bits_of(kFormat) == 32, std::uint32_t,
-                       std::conditional_t<bits_of(kFormat) == 16, std::uint16_t, std::uint8_t>>>;
+using Word =
+    std::conditional_t<traits_of(kFormat).number == FormatTraits::kFloat, float,
+                       std::conditional_t<bits_of(kFormat) == 16, std::uint16_t, std::uint8_t>>;
 
-/// A word that may lie at any address. A GPU has to read it byte by byte.
+/// A word that may lie at any address.
 template <class Value>
 struct __attribute__((packed)) Unaligned {
   Value value;
-  SPECTRAD_HOST_DEVICE operator Value() const { return value; }
+  operator Value() const { return value; }
 };
-
-/// Where `ci16le_iiqq` stores the value that I Q I Q order has at `index`.
-SPECTRAD_HOST_DEVICE constexpr int iiqq_index(int index) {
-  return (index & ~3) | (index & 1) << 1 | (index & 2) >> 1;
-}
 
 /// The code at `index` of a line of integers that have under 32 bits.
 template <SampleFormat kFormat, class Stored>
-SPECTRAD_HOST_DEVICE int code_at(const Stored* line, int index) {
+int code_at(const Stored* line, int index) {
   constexpr FormatTraits kTraits = traits_of(kFormat);
   if constexpr (kFormat == SampleFormat::mono10p) {
     const int bit = 10 * index;
@@ -107,7 +77,7 @@ SPECTRAD_HOST_DEVICE int code_at(const Stored* line, int index) {
     return kFormat == SampleFormat::mono12p ? (middle & 15) << 8 | outer
                                             : outer << 4 | (middle & 15);
   } else {
-    int code = line[kFormat == SampleFormat::ci16le_iiqq ? iiqq_index(index) : index];
+    int code = line[index];
     if constexpr (kTraits.big_endian) code = (code & 255) << 8 | code >> 8;
     using Signed = std::make_signed_t<Word<kFormat>>;
     return kTraits.number == FormatTraits::kSigned ? static_cast<Signed>(code) : code;
@@ -116,13 +86,10 @@ SPECTRAD_HOST_DEVICE int code_at(const Stored* line, int index) {
 
 /// The value at `index` of a line. `Stored` is the format's Word, or that Unaligned.
 template <SampleFormat kFormat, class Stored>
-SPECTRAD_HOST_DEVICE float decode(const Stored* line, int index, int shift) {
+float decode(const Stored* line, int index, int shift) {
   constexpr FormatTraits kTraits = traits_of(kFormat);
   if constexpr (kTraits.number == FormatTraits::kFloat) {
     return line[index];
-  } else if constexpr (kTraits.bits == 32) {
-    using Code = std::conditional_t<kFormat == SampleFormat::i32le, std::int32_t, std::uint32_t>;
-    return static_cast<float>(static_cast<Code>(std::uint32_t{line[index]}) >> shift);
   } else if constexpr (kTraits.number == FormatTraits::kCentred) {
     constexpr int kHighest = (1 << kTraits.bits) - 1;
     return static_cast<float>(code_at<kFormat>(line, index) >> shift) -

@@ -37,7 +37,8 @@ Steps describe(const Layout& layout, const Tuning& tuning) {
   steps.shift = frame.is_read_in_place() ? frame.shift : 0;
   steps.background = tuning.background;
   steps.interpolation = tuning.interpolation;
-  steps.complex = steps.components == 2 || !tuning.phase.empty() || layout.fft_size % 2 != 0;
+  steps.dispersed = !tuning.phase.empty();
+  steps.complex = steps.components == 2 || steps.dispersed || layout.fft_size % 2 != 0;
   steps.fft_size = layout.fft_size;
   return steps;
 }

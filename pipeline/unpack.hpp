@@ -13,7 +13,7 @@ struct SampleReader {
   InputView frame;
   int shift;
 
-  SPECTRAD_HOST_DEVICE float operator()(int line, int index) const {
+  float operator()(int line, int index) const {
     return decode<kFormat>(frame.row<const Stored>(line), index, shift);
   }
 };
@@ -21,7 +21,7 @@ struct SampleReader {
 /// Calls `action` with a SampleReader. Format and alignment are part of its type, so that a loop
 /// over it tests neither.
 template <SampleFormat kFormat, class Action>
-SPECTRAD_HOST_DEVICE void with_reader(InputView frame, int shift, Action action) {
+void with_reader(InputView frame, int shift, Action action) {
   if (frame.aligned_to(sizeof(Word<kFormat>))) {
     return action(SampleReader<kFormat, Word<kFormat>>{frame, shift});
   }
@@ -29,7 +29,7 @@ SPECTRAD_HOST_DEVICE void with_reader(InputView frame, int shift, Action action)
 }
 
 template <class Action>
-SPECTRAD_HOST_DEVICE void with_reader(const Steps& steps, InputView frame, Action action) {
+void with_reader(const Steps& steps, InputView frame, Action action) {
   with_common_format(steps.format, [&](auto format) {
     with_reader<decltype(format)::value>(frame, steps.shift, action);
   });
@@ -37,7 +37,7 @@ SPECTRAD_HOST_DEVICE void with_reader(const Steps& steps, InputView frame, Actio
 
 // Turns any layout and format into plain floats, one channel at a time.
 
-/// What a kernel needs to know to find one channel's kept values in a line.
+/// Where one channel's kept values are in a line.
 struct Unpacking {
   Unpacking(const FrameShape& frame, int kept_channel)
       : line_header(frame.line_header),
@@ -51,7 +51,7 @@ struct Unpacking {
         step(frame.sample_step()) {}
 
   /// Which of all the values in a line is this channel's value `index`.
-  SPECTRAD_HOST_DEVICE int source_of(int index) const {
+  int source_of(int index) const {
     if (!is_iq) return start + index * step;
     return 2 * (start + (index >> 1) * step) + ((index & 1) ^ static_cast<int>(swaps_iq));
   }

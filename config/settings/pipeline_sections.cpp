@@ -76,9 +76,9 @@ void read_engine(const Setting& pipeline, PipelineSettings& settings) {
   read_into(pipeline["streams"].derived(std::to_string(lanes)), settings.engine.streams);
   const int fft_size = settings.layout.fft_size;
   if (settings.engine.engine == GpuEngine::fused && !fused_engine_handles(fft_size)) {
-    pipeline["engine"].refuse(
-        fmt::format("fused takes FFT sizes {}, not {}; pad with pipeline.fft_size, or use auto",
-                    list_fused_sizes("and"), fft_size));
+    pipeline["engine"].refuse(fmt::format(
+        "fused takes an FFT size that is {}, not {}; pad with pipeline.fft_size, or use auto",
+        kFusedSizesText, fft_size));
   }
 }
 
@@ -88,7 +88,7 @@ void check_precision(const Setting& precision, const PipelineSettings& settings)
     precision.warn("half has no effect, since only the fused engine has it");
   } else if (!fused_engine_handles(settings.layout.fft_size)) {
     precision.warn("half has no effect, since this FFT size is not fused");
-  } else if (const char* why = why_not_half(settings.layout, settings.tuning.background)) {
+  } else if (const char* why = why_not_half(settings.layout, settings.tuning.code)) {
     precision.warn(fmt::format("half has no effect, since {}", why));
   } else if (settings.tuning.background == Background::none) {
     precision.warn(

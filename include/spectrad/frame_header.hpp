@@ -4,11 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace spectrad {
+#include "spectrad/values.hpp"
 
-/// What a frame's payload holds. `spectra` is whatever the daemon's `frame.format` says, and `c64`
-/// is std::complex<float>.
-enum class ValueType : std::uint8_t { spectra = 0, u8 = 1, u16 = 2, f32 = 3, c64 = 4 };
+namespace spectrad {
 
 /// How the samples of spectra are stored, as `frame.format` names it. The numbers go on the wire.
 enum class SampleFormat : std::uint8_t {
@@ -48,17 +46,12 @@ enum class SampleFormat : std::uint8_t {
   cf64be = 33
 };
 
-/// What a result says of each bin, as an output's `value` names it. Angles are in radians.
-enum class ValueKind : std::uint8_t { magnitude = 0, complex = 1, phase = 2, doppler = 3 };
-
 /// Steps that change what a result's rows and values mean. Each is a bit of one byte of the header.
 enum class ResultFlag : std::uint8_t {
   averaged = 1,      ///< A row comes from several lines.
   projected = 2,     ///< A row is a place, and a column is a row of its cross-section.
   decorrelation = 4  ///< The values are no magnitudes, but lie from 0 to 1.
 };
-
-enum class Scale : std::uint8_t { linear = 0, db = 1 };
 
 enum class EngineKind : std::uint8_t { cpu = 0, cufft = 1, fused = 2 };
 

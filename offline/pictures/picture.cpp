@@ -86,7 +86,7 @@ Levels choose_levels(std::vector<float> decibels) {
 }
 
 std::vector<std::uint8_t> to_grey(const std::vector<float>& values, const Levels& levels) {
-  const Quantiser quantiser = Quantiser::spanning(levels, 255);
+  const Quantiser quantiser = Quantiser::spanning(levels[0], levels[1], 255);
   std::vector<std::uint8_t> grey(values.size());
   std::transform(values.begin(), values.end(), grey.begin(),
                  [quantiser](float value) { return quantiser.convert<std::uint8_t>(value); });

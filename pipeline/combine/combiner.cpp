@@ -8,49 +8,84 @@
 namespace spectrad {
 namespace {
 
-/// The bins that some outputs need between them, and whether magnitudes are enough.
-struct Needs {
-  int first_bin = INT_MAX;
-  int end_bin = INT_MIN;
-  bool complex = false;
+/// What the transform stores for an output.
+enum class Way { nothing, result, partial_sums, intermediate };
 
-  void add(const OutputShape& shape, bool removes_pattern) {
-    first_bin = std::min(first_bin, shape.first_bin);
-    end_bin = std::max(end_bin, shape.first_bin + shape.bins);
-    complex = complex || removes_pattern || shape.value != ValueKind::magnitude;
+Way way_of(const Layout& layout, const Fusion& fusion, int output, bool removes_pattern) {
+  const OutputShape& shape = layout.outputs[output];
+  if (!shape.used) return Way::nothing;
+  if (removes_pattern) return Way::intermediate;
+  const bool finishes =
+      !layout.spans_frames(output) && (fusion.projects || shape.projection == Projection::none);
+  if (output == fusion.summed_output) {
+    return finishes && fusion.parts == 1 ? Way::result : Way::partial_sums;
+  }
+  const bool needs_other_lines = shape.average > 1 || shape.value == ValueKind::doppler;
+  return finishes && !needs_other_lines ? Way::result : Way::intermediate;
+}
+
+/// The bins that the intermediate's outputs need between them, and whether magnitudes are enough.
+struct Needs {
+  Needs(const Layout& layout, const Fusion& fusion, bool removes_pattern) {
+    for (int i = 0; i < layout.output_count(); ++i) {
+      if (way_of(layout, fusion, i, removes_pattern) != Way::intermediate) continue;
+      const OutputShape& shape = layout.outputs[i];
+      first_bin = std::min(first_bin, shape.first_bin);
+      end_bin = std::max(end_bin, shape.first_bin + shape.bins);
+      complex = complex || removes_pattern || shape.value != ValueKind::magnitude;
+    }
   }
 
   int bins() const { return first_bin < end_bin ? end_bin - first_bin : 0; }
   std::size_t row_bytes() const { return bins() * (complex ? sizeof(Complex) : sizeof(float)); }
+
+  int first_bin = INT_MAX;
+  int end_bin = INT_MIN;
+  bool complex = false;
 };
 
-bool goes_through_intermediate(const OutputShape& shape, bool removes_pattern) {
-  return shape.used && (shape.combines() || removes_pattern);
+std::size_t partial_row_bytes(const OutputShape& shape) {
+  return shape.bins * (shape.value == ValueKind::magnitude ? sizeof(float) : sizeof(Moments));
 }
 
 /// The most that any tuning can ask of each buffer, in bytes.
 struct Sizes {
-  explicit Sizes(const Layout& layout) {
-    Needs needs;
+  Sizes(const Layout& layout, const Fusion& fusion) {
+    const std::size_t channels = layout.frame.kept_channels();
     for (int i = 0; i < layout.output_count(); ++i) {
       const OutputShape& shape = layout.outputs[i];
-      if (!goes_through_intermediate(shape, layout.allows_fixed_pattern)) continue;
-      needs.add(shape, layout.allows_fixed_pattern);
       const std::size_t rows = layout.rows_of(i);
+      if (way_of(layout, fusion, i, false) == Way::partial_sums) {
+        partial_sums = channels * rows * fusion.parts * partial_row_bytes(shape);
+      }
+      if (way_of(layout, fusion, i, layout.allows_fixed_pattern) <= Way::result) continue;
       if (shape.average > 1) means = std::max(means, rows * shape.bins * sizeof(Moments));
       if (shape.repeats != Repeats::each) sums[i] = kSumPlanes * rows * shape.bins * sizeof(float);
       if (layout.has_picture(i)) pictures[i] = layout.scan.places * rows * sizeof(float);
     }
-    intermediate = needs.row_bytes() * layout.frame.kept_lines();
+    const Needs needs(layout, fusion, layout.allows_fixed_pattern);
+    intermediate = channels * layout.frame.kept_lines() * needs.row_bytes();
     if (layout.allows_fixed_pattern) pattern = needs.row_bytes();
   }
 
   std::size_t intermediate = 0;
+  std::size_t partial_sums = 0;
   std::size_t pattern = 0;
   std::size_t means = 0;
   std::array<std::size_t, kMaxOutputs> sums{};
   std::array<std::size_t, kMaxOutputs> pictures{};
 };
+
+/// Linear values in scratch memory that has `rows` for each channel. Null memory gives a null view.
+Store scratch_store(std::byte* memory, std::size_t row_bytes, int rows, int channel) {
+  Store store;
+  store.is_scratch = true;
+  store.channel_rows = rows;
+  store.output.type = ValueType::f32;
+  store.output.gain = 1;
+  if (memory != nullptr) store.output.view = OutputView{memory, row_bytes}.from_row(channel * rows);
+  return store;
+}
 
 Buffer allocate_any(const EngineMemory& memory, std::size_t bytes) {
   return bytes == 0 ? Buffer(nullptr, nullptr) : memory.allocate(bytes);
@@ -58,8 +93,8 @@ Buffer allocate_any(const EngineMemory& memory, std::size_t bytes) {
 
 }  // namespace
 
-Combiner::Combiner(Layout layout, EngineMemory memory)
-    : layout_(std::move(layout)), memory_(memory) {
+Combiner::Combiner(Layout layout, EngineMemory memory, Fusion fusion)
+    : layout_(std::move(layout)), memory_(memory), fusion_(fusion) {
   const auto copy_of = [&](const auto& table) {
     return memory_.copy_of(table.data(), table.size() * sizeof table.front());
   };
@@ -69,7 +104,7 @@ Combiner::Combiner(Layout layout, EngineMemory memory)
         line_of_row(layout_.frame.kept_lines(), layout_.scan.sinusoidal, reversed);
     orders_[reversed] = {copy_of(order), copy_of(rows_of_line(order))};
   }
-  const Sizes sizes(layout_);
+  const Sizes sizes(layout_, fusion_);
   states_.resize(layout_.frame.kept_channels());
   for (std::vector<State>& of_channel : states_) {
     for (int i = 0; i < layout_.output_count(); ++i) {
@@ -80,7 +115,7 @@ Combiner::Combiner(Layout layout, EngineMemory memory)
 }
 
 std::uint64_t Combiner::bytes_for(const Layout& layout) {
-  const Sizes sizes(layout);
+  const Sizes sizes(layout, {});
   std::uint64_t bytes = sizes.intermediate + sizes.pattern + sizes.means;
   for (int i = 0; i < layout.output_count(); ++i) {
     bytes += layout.frame.kept_channels() * (sizes.sums[i] + sizes.pictures[i]);
@@ -89,95 +124,139 @@ std::uint64_t Combiner::bytes_for(const Layout& layout) {
 }
 
 Combiner::Scratch Combiner::make_scratch() const {
-  const Sizes sizes(layout_);
-  return {allocate_any(memory_, sizes.intermediate), allocate_any(memory_, sizes.pattern),
-          allocate_any(memory_, sizes.means)};
+  const Sizes sizes(layout_, fusion_);
+  return {allocate_any(memory_, sizes.intermediate), allocate_any(memory_, sizes.partial_sums),
+          allocate_any(memory_, sizes.pattern), allocate_any(memory_, sizes.means)};
 }
 
 bool Combiner::is_needed(const Tables& tables) const {
-  return std::any_of(layout_.outputs.begin(), layout_.outputs.end(), [&](const OutputShape& shape) {
-    return goes_through_intermediate(shape, tables.pattern_segments() > 0);
-  });
+  for (int i = 0; i < layout_.output_count(); ++i) {
+    if (way_of(layout_, fusion_, i, tables.pattern_segments() > 0) > Way::result) return true;
+  }
+  return false;
+}
+
+PerOutput<Store> Combiner::stores(const Run& run) const {
+  PerOutput<Store> stores;
+  bool has_intermediate = false;
+  for (int i = 0; i < layout_.output_count(); ++i) {
+    const Way way = way_of(layout_, fusion_, i, run.tables.pattern_segments() > 0);
+    if (way == Way::result) stores.push_back(result(run, i));
+    if (way == Way::partial_sums) stores.push_back(partial_sums(run));
+    has_intermediate = has_intermediate || way == Way::intermediate;
+  }
+  if (has_intermediate) stores.push_back(intermediate(run));
+  return stores;
+}
+
+PerOutput<Store> Combiner::stores(const Tables& tables) const {
+  return stores({tables, {}, PerOutput<OutputView>(layout_.output_count()), {}, 0});
 }
 
 Outputs Combiner::line_outputs(const Run& run) const {
   Outputs outputs;
-  for (int i = 0; i < layout_.output_count(); ++i) {
-    if (run.results[i].data == nullptr ||
-        goes_through_intermediate(layout_.outputs[i], run.tables.pattern_segments() > 0)) {
-      continue;
-    }
-    Output output = placed(run, i);
-    output.rows_of_line = as<RowRange>(orders_[run.plan.reversed].rows_of_line);
-    outputs.push_back(output);
+  for (const Store& store : stores(run)) {
+    if (store.output.view.data != nullptr) outputs.push_back(store.output);
   }
-  if (const Output shared = intermediate(run); shared.bins > 0) outputs.push_back(shared);
   return outputs;
 }
 
-/// To the transform it is one more output: linear, with the lines in the order in which they came.
-Output Combiner::intermediate(const Run& run) const {
+Store Combiner::result(const Run& run, int output) const {
+  const OutputTuning& tuning = run.tables.tuning_of(output);
+  Store store{placed(run, output), layout_.result_rows_of_channel(output)};
+  store.output.rows_of_line = as<RowRange>(orders_[run.plan.reversed].rows_of_line);
+  store.is_sum = output == fusion_.summed_output;
+  store.has_levels = tuning.mask || tuning.reference;
+  store.reorders = layout_.scan.reorders_lines();
+  store.projection = layout_.outputs[output].projection;
+  return store;
+}
+
+Store Combiner::partial_sums(const Run& run) const {
+  const int output = fusion_.summed_output;
+  const OutputShape& shape = layout_.outputs[output];
+  Store store =
+      scratch_store(run.plan.outputs[output].takes_frame ? run.scratch.partial_sums.get() : nullptr,
+                    partial_row_bytes(shape), layout_.rows_of(output) * fusion_.parts, run.channel);
+  store.output.first_bin = shape.first_bin;
+  store.output.bins = shape.bins;
+  store.output.value = shape.value;
+  store.is_sum = true;
+  store.holds_moments = shape.value != ValueKind::magnitude;
+  return store;
+}
+
+/// To the transform it is one more output, with the lines in the order in which they came.
+Store Combiner::intermediate(const Run& run) const {
   const bool removes_pattern = run.tables.pattern_segments() > 0;
-  Needs needs;
+  bool is_wanted = false;
   for (int i = 0; i < layout_.output_count(); ++i) {
-    const OutputShape& shape = layout_.outputs[i];
-    if (run.plan.outputs[i].takes_frame && goes_through_intermediate(shape, removes_pattern)) {
-      needs.add(shape, removes_pattern);
-    }
+    is_wanted = is_wanted || (run.plan.outputs[i].takes_frame &&
+                              way_of(layout_, fusion_, i, removes_pattern) == Way::intermediate);
   }
-  Output output{};
-  output.first_bin = needs.first_bin;
-  output.bins = needs.bins();
-  output.value = needs.complex ? ValueKind::complex : ValueKind::magnitude;
-  output.type = needs.complex ? ValueType::c64 : ValueType::f32;
-  output.gain = 1;
-  output.view = {run.scratch.intermediate.get(), needs.row_bytes()};
-  return output;
+  const Needs needs(layout_, fusion_, removes_pattern);
+  Store store = scratch_store(is_wanted ? run.scratch.intermediate.get() : nullptr,
+                              needs.row_bytes(), layout_.frame.kept_lines(), run.channel);
+  store.output.first_bin = needs.first_bin;
+  store.output.bins = needs.bins();
+  store.output.value = needs.complex ? ValueKind::complex : ValueKind::magnitude;
+  store.output.type = needs.complex ? ValueType::c64 : ValueType::f32;
+  return store;
 }
 
 void Combiner::combine(const Run& run, Passes& passes) const {
-  if (!is_needed(run.tables)) return;
-  const Output shared = intermediate(run);
   const int segments = run.tables.pattern_segments();
-  if (segments > 0 && shared.bins > 0) {
-    passes.find_pattern({{shared.view.data, shared.view.pitch},
-                         shared.bins,
-                         segments,
-                         layout_.frame.kept_lines() / segments,
-                         as<Complex>(run.scratch.pattern)});
+  if (segments > 0) {
+    if (const Output shared = intermediate(run).output; shared.view.data != nullptr) {
+      passes.find_pattern({{shared.view.data, shared.view.pitch},
+                           shared.bins,
+                           segments,
+                           layout_.frame.kept_lines() / segments,
+                           as<Complex>(run.scratch.pattern)});
+    }
   }
   for (int i = 0; i < layout_.output_count(); ++i) {
-    if (!goes_through_intermediate(layout_.outputs[i], segments > 0)) continue;
+    if (way_of(layout_, fusion_, i, segments > 0) <= Way::result) continue;
     const OutputPlan& plan = run.plan.outputs[i];
     const bool has_picture = layout_.has_picture(i);
     if (has_picture && plan.flushes_picture) passes.store(picture_of(run, i), placed(run, i));
     if (has_picture && plan.starts_picture) passes.clear(picture_of(run, i));
-    if (plan.takes_frame) fold(run, i, shared, passes);
+    if (plan.takes_frame) fold(run, i, passes);
     if (has_picture && plan.ends_picture) passes.store(picture_of(run, i), placed(run, i));
   }
 }
 
-void Combiner::fold(const Run& run, int output, const Output& intermediate, Passes& passes) const {
+/// The rows that the transform has left for an output.
+MomentSource Combiner::source_of(const Run& run, int output) const {
   using Holds = MomentSource::Holds;
+  const bool removes_pattern = run.tables.pattern_segments() > 0;
+  if (way_of(layout_, fusion_, output, removes_pattern) == Way::partial_sums) {
+    const Store sums = partial_sums(run);
+    return {sums.holds_moments ? Holds::moments : Holds::magnitudes,
+            {sums.output.view.data, sums.output.view.pitch}};
+  }
+  const OutputShape& shape = layout_.outputs[output];
+  const Output shared = intermediate(run).output;
+  const int first_column = shape.first_bin - shared.first_bin;
+  return {shared.type == ValueType::c64 ? Holds::complex_bins : Holds::magnitudes,
+          {shared.view.data + first_column * value_bytes(shared.type), shared.view.pitch},
+          as<int>(orders_[run.plan.reversed].line_of_row),
+          removes_pattern ? as<Complex>(run.scratch.pattern) + first_column : nullptr,
+          shape.value == ValueKind::doppler};
+}
+
+void Combiner::fold(const Run& run, int output, Passes& passes) const {
   const OutputShape& shape = layout_.outputs[output];
   const OutputPlan& plan = run.plan.outputs[output];
   const int rows = layout_.rows_of(output);
-  const int first_column = shape.first_bin - intermediate.first_bin;
+  const bool is_summed =
+      way_of(layout_, fusion_, output, run.tables.pattern_segments() > 0) == Way::partial_sums;
 
-  MomentSource source{
-      intermediate.type == ValueType::c64 ? Holds::complex_bins : Holds::magnitudes,
-      {intermediate.view.data + first_column * value_bytes(intermediate.type),
-       intermediate.view.pitch},
-      as<int>(orders_[run.plan.reversed].line_of_row),
-      run.tables.pattern_segments() > 0 ? as<Complex>(run.scratch.pattern) + first_column : nullptr,
-      shape.value == ValueKind::doppler};
-  if (shape.average > 1) {
-    passes.average({source, rows, shape.bins, shape.average, as<Moments>(run.scratch.means)});
-    source = {Holds::moments,
-              {run.scratch.means.get(), shape.bins * sizeof(Moments)},
-              nullptr,
-              nullptr,
-              false};
+  MomentSource source = source_of(run, output);
+  if (const int count = is_summed ? fusion_.parts : shape.average; count > 1) {
+    passes.average({source, rows, shape.bins, count, as<Moments>(run.scratch.means)});
+    source = {MomentSource::Holds::moments,
+              {run.scratch.means.get(), shape.bins * sizeof(Moments)}};
   }
   float* const picture_row =
       layout_.has_picture(output)

@@ -1,64 +1,62 @@
 #pragma once
 
-#include "pipeline/combine/combiner.hpp"
+#include "pipeline/cuda/cufft_plan.hpp"
 #include "pipeline/cuda/device_tables.hpp"
-#include "pipeline/cuda/transform.hpp"
+#include "pipeline/cuda/runtime.hpp"
 
 namespace spectrad::cuda {
 
-/// The scratch memory for one run of the chain over so many lines. Runs that may overlap need one
-/// each.
+/// The scratch memory for one run of the chain over some of a frame's lines. Runs that may overlap
+/// need one each.
 struct Workspace {
+  int first_line;
   int lines;
-  std::unique_ptr<Transform> transform;
-  Buffer unpacked;  ///< Empty for a frame that is read in place.
-  Buffer frame_mean;
-  Combiner::Scratch scratch;  ///< Empty for a slice of a frame.
+  Buffer frame_means;
+  Buffer line_means;
+  std::unique_ptr<Cufft> cufft;  ///< Null for the fused engine.
+  Combiner::Scratch scratch;     ///< Empty for a slice of a frame.
 };
 
 /// All of a frame's arithmetic, on memory that the GPU can reach, and the state that outlasts a
 /// frame. Getting the frame there and the results back is the caller's job.
 class Chain {
  public:
-  /// `kind` is fused or cufft. The memory is allocated on the current GPU, of whose
-  /// `multiprocessors` the kernels may expect to have all.
-  Chain(const Layout& layout, EngineKind kind, int multiprocessors);
+  /// The memory is allocated on the current GPU, which must be the target.
+  Chain(const Layout& layout, const Target& target);
 
   const Layout& layout() const { return combiner_.layout(); }
-  EngineKind kind() const { return kind_; }
+  EngineKind kind() const { return target_.kind; }
 
-  Workspace make_workspace(int lines) const;
+  Workspace make_workspace(int first_line, int lines) const;
+
+  /// It compiles, unless tables of the same shape were asked for lately. Any thread may call it.
+  std::shared_ptr<const Program> program_for(const Tables& tables);
+
+  /// Brings `tables` into `copy`, unless it holds these very ones.
+  void load(DeviceTables& copy, const std::shared_ptr<const Tables>& tables, cudaStream_t stream);
 
   /// Whether row r of a result is more than line r's transform. If not, a frame may be run in
   /// slices.
   bool needs_whole_frame(const Tables& tables) const;
-  /// Whether an input sample is read more than once.
-  bool rereads_input(const Tables& tables) const;
   /// Whether a run writes to its workspace. If not, runs may share one and still overlap.
-  bool writes_workspace(const Tables& tables) const;
+  bool writes_workspace(const DeviceTables& tables) const;
 
   /// Launches kernels and nothing else: it never copies, allocates or waits. `lines` is as
-  /// FrameShape::kept_lines_of() gives it. A result's view is null where the plan gives none.
+  /// FrameShape::kept_lines_of() gives it, from the workspace's first line on, and has the
+  /// alignment that the program's plan asks for. A result's view is null where `plan` gives none.
   ///
   /// Where results span frames, calls must come one at a time, in the frames' order. The GPU then
   /// keeps that order for the state, whatever the streams, and overlaps the rest.
-  void enqueue(Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
+  void enqueue(const Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
                InputView lines, const PerOutput<OutputView>& results, cudaStream_t stream);
 
  private:
-  std::unique_ptr<Transform> make_transform(int lines) const;
-  /// Whether one kernel takes a line from its samples to its bins.
-  bool is_one_kernel() const;
-  bool works_across_lines(const Tables& tables) const;
+  void transform(const Workspace& workspace, const DeviceTables& tables, InputView lines,
+                 const PerOutput<Store>& stores, cudaStream_t stream) const;
 
-  InputView samples_of(Workspace& workspace, InputView lines, int channel,
-                       cudaStream_t stream) const;
-  static void transform(Workspace& workspace, DeviceSteps steps, InputView samples,
-                        const Outputs& outputs, cudaStream_t stream);
-
-  EngineKind kind_;
-  int multiprocessors_;
+  Target target_;
   Combiner combiner_;
+  Programs programs_;
   Event state_updated_ = make_ordering_event();
 };
 

@@ -1,14 +1,13 @@
 #include "pipeline/cuda/cuda_engine.hpp"
 
 #include "common/base/errors.hpp"
-#include "pipeline/cuda/fused/kernel.hpp"
 
 namespace spectrad::cuda {
 namespace {
 
 EngineKind choose_kind(const Device& device, const Layout& layout, GpuEngine wanted) {
   if (choose_engine(device, wanted, layout.fft_size) == GpuEngine::cufft) return EngineKind::cufft;
-  const int needed = fused::shared_bytes_for(layout.fft_size);
+  const int needed = shared_bytes_for(layout.fft_size);
   if (needed <= device.shared_bytes) return EngineKind::fused;
   throw unavailable(
       "pipeline.engine is fused, which needs {} bytes of shared memory for an FFT of {}, and {} "
@@ -27,7 +26,8 @@ Device select_device(int index) {
 CudaEngine::CudaEngine(const Layout& layout, const EngineOptions& options)
     : device_(select_device(options.device)),
       memory_(choose_memory(device_, layout, options)),
-      chain_(layout, choose_kind(device_, layout, options.engine), device_.multiprocessors) {
+      chain_(layout, {choose_kind(device_, layout, options.engine), device_.architecture,
+                      device_.multiprocessors}) {
   EngineOptions resolved = options;
   resolved.memory = memory_;
   lanes_.reserve(options.streams);
@@ -49,6 +49,11 @@ std::shared_ptr<void> CudaEngine::adopt(std::byte* memory, std::size_t bytes) co
   make_current(device_);
   SPECTRAD_CHECK(cudaHostRegister(memory, bytes, cudaHostRegisterMapped));
   return {memory, cudaHostUnregister};
+}
+
+void CudaEngine::prepare(const Tables& tables) {
+  const DeviceGuard guard(device_);
+  chain_.program_for(tables);
 }
 
 EngineTimes CudaEngine::process(int lane, const Job& job) {

@@ -14,6 +14,7 @@ class CudaEngine final : public Engine {
   int lanes() const override { return static_cast<int>(lanes_.size()); }
   Buffer allocate(std::size_t bytes) const override;
   std::shared_ptr<void> adopt(std::byte* memory, std::size_t bytes) const override;
+  void prepare(const Tables& tables) override;
   EngineTimes process(int lane, const Job& job) override;
 
   const Device& device() const { return device_; }

@@ -42,4 +42,19 @@ void CufftPlan::forward(float* lines, Complex* spectra, cudaStream_t stream) con
   check_cufft(cufftExecR2C(handle_.value, lines, as_cufft(spectra)), "cufftExecR2C");
 }
 
+Cufft::Cufft(const Layout& layout, int lines)
+    : real_offset_((sizeof(Complex) * (layout.fft_size / 2 + 1) * lines + 255) / 256 * 256),
+      memory_(allocate_device(real_offset_ + sizeof(float) * layout.fft_size * lines)),
+      complex_plan_(CUFFT_C2C, layout.fft_size, lines) {
+  // Dispersion can be tuned live, so real samples need both plans.
+  if (components_of(layout.frame.format) == 1 && layout.fft_size % 2 == 0) {
+    real_plan_.emplace(CUFFT_R2C, layout.fft_size, lines);
+  }
+}
+
+void Cufft::forward(bool complex, cudaStream_t stream) const {
+  if (complex) return complex_plan_.forward(spectra(), stream);
+  real_plan_.value().forward(static_cast<float*>(windowed(false)), spectra(), stream);
+}
+
 }  // namespace spectrad::cuda

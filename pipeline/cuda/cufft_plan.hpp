@@ -2,7 +2,10 @@
 
 #include <cufft.h>
 
-#include "pipeline/complex.hpp"
+#include <optional>
+
+#include "pipeline/buffer.hpp"
+#include "pipeline/layout.hpp"
 
 namespace spectrad::cuda {
 
@@ -24,6 +27,23 @@ class CufftPlan {
     ~Handle() { cufftDestroy(value); }
     cufftHandle value = 0;
   } handle_;
+};
+
+/// The cufft engine's plans and memory for so many lines. Complex lines are transformed in place.
+/// Real ones share that memory with their bins, and lie behind them.
+class Cufft {
+ public:
+  Cufft(const Layout& layout, int lines);
+
+  void* windowed(bool complex) const { return memory_.get() + (complex ? 0 : real_offset_); }
+  Complex* spectra() const { return as<Complex>(memory_); }
+  void forward(bool complex, cudaStream_t stream) const;
+
+ private:
+  std::size_t real_offset_;
+  Buffer memory_;
+  CufftPlan complex_plan_;
+  std::optional<CufftPlan> real_plan_;
 };
 
 }  // namespace spectrad::cuda

@@ -3,8 +3,8 @@
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
 #include "pipeline/cuda/compile/nvrtc.hpp"
-#include "pipeline/cuda/fused/kernel.hpp"
-#include "pipeline/cuda/kernels.hpp"
+#include "pipeline/cuda/kernel_plan.hpp"
+#include "pipeline/cuda/passes.hpp"
 #include "pipeline/cuda/runtime.hpp"
 #include "pipeline/fused_limits.hpp"
 
@@ -77,7 +77,7 @@ DeviceGuard::~DeviceGuard() {
 GpuEngine choose_engine(const Device& device, GpuEngine wanted, int fft_size) {
   if (wanted != GpuEngine::automatic) return wanted;
   const bool fits =
-      fused_engine_handles(fft_size) && fused::shared_bytes_for(fft_size) <= device.shared_bytes;
+      fused_engine_handles(fft_size) && shared_bytes_for(fft_size) <= device.shared_bytes;
   return fits ? GpuEngine::fused : GpuEngine::cufft;
 }
 

@@ -1,51 +1,28 @@
 #include "pipeline/cuda/device_tables.hpp"
 
-#include "pipeline/cuda/fused/compact_tables.hpp"
-#include "pipeline/fused_limits.hpp"
+#include "pipeline/cuda/compact_tables.hpp"
+#include "pipeline/cuda/runtime.hpp"
 
 namespace spectrad::cuda {
-namespace {
 
-/// Compact tables serve only lines that the fused kernel reads itself.
-int compact_entries(const Layout& layout) {
-  const bool fused = fused_engine_handles(layout.fft_size);
-  return fused && layout.frame.kept_samples() <= layout.fft_size ? layout.fft_size : 0;
-}
-
-template <class Entry>
-void upload(const Buffer& device, const std::vector<Entry>& table, cudaStream_t stream) {
-  SPECTRAD_CHECK(cudaMemcpyAsync(device.get(), table.data(), table.size() * sizeof(Entry),
-                                 cudaMemcpyHostToDevice, stream));
-  SPECTRAD_CHECK(cudaStreamSynchronize(stream));
-}
-
-}  // namespace
-
+// The compact tables are no larger than the host's, but for their padding and the code's curves.
 DeviceTables::DeviceTables(const Layout& layout)
-    : layout_(layout),
-      block_(allocate_device(Tables::bytes_for(layout))),
-      packed_positions_(allocate_device(sizeof(std::uint32_t) * compact_entries(layout))),
-      half_weights_(allocate_device(sizeof(std::uint32_t) * compact_entries(layout))) {}
+    : capacity_(Tables::bytes_for(layout) + (64 << 10)), block_(allocate_device(capacity_)) {}
 
-void DeviceTables::load(const std::shared_ptr<const Tables>& tables, cudaStream_t stream) {
-  if (tables == host_) return;
-  upload(block_, tables->block(), stream);
-  half_ = {};
-  const Steps steps = tables->steps();
-  const bool compact = compact_entries(layout_) > 0;
-  if (compact && layout_.half_precision && why_not_half(layout_, steps.background) == nullptr) {
-    const fused::HalfTables half = fused::half_tables(*tables, layout_.frame.kept_channels());
-    upload(packed_positions_, half.packed_positions, stream);
-    upload(half_weights_, half.weights, stream);
-    half_ = {as<unsigned>(half_weights_), half.sample_scale, half.gain};
-  } else if (compact && steps.interpolation != Interpolation::none) {
-    upload(packed_positions_, fused::packed_positions(steps), stream);
+void DeviceTables::load(std::shared_ptr<const Tables> tables,
+                        std::shared_ptr<const Program> program, cudaStream_t stream) {
+  const CompactTables compact(program->plan(), *tables);
+  const std::vector<std::byte>& block = compact.block();
+  if (block.size() > capacity_) {
+    block_ = allocate_device(block.size());
+    capacity_ = block.size();
   }
-  host_ = tables;
-}
-
-DeviceSteps DeviceTables::steps(int channel) const {
-  return {host_->steps_in(block_.get(), channel), as<std::uint32_t>(packed_positions_), half_};
+  SPECTRAD_CHECK(
+      cudaMemcpyAsync(block_.get(), block.data(), block.size(), cudaMemcpyHostToDevice, stream));
+  SPECTRAD_CHECK(cudaStreamSynchronize(stream));
+  arguments_ = compact.arguments_for(block_.get());
+  host_ = std::move(tables);
+  program_ = std::move(program);
 }
 
 }  // namespace spectrad::cuda

@@ -1,30 +1,33 @@
 #pragma once
 
-#include "pipeline/cuda/device_steps.hpp"
-#include "pipeline/cuda/runtime.hpp"
-#include "pipeline/tables.hpp"
+#include "pipeline/cuda/program.hpp"
 
 namespace spectrad::cuda {
 
-/// A copy of some Tables in the GPU's memory.
+/// A copy of some Tables in the GPU's memory, with the program that reads it. Chain::load() fills
+/// it.
 class DeviceTables {
  public:
   explicit DeviceTables(const Layout& layout);
 
-  /// Overwrites the copy, which no kernel may be reading, unless it holds these very tables. It is
-  /// whole when this returns, for any stream.
-  void load(const std::shared_ptr<const Tables>& tables, cudaStream_t stream);
+  bool holds(const std::shared_ptr<const Tables>& tables) const { return tables == host_; }
+
+  /// Overwrites the copy, which no kernel may be reading. It is whole when this returns, for any
+  /// stream.
+  void load(std::shared_ptr<const Tables> tables, std::shared_ptr<const Program> program,
+            cudaStream_t stream);
 
   const Tables& host() const { return *host_; }
-  DeviceSteps steps(int channel) const;
+  const Program& program() const { return *program_; }
+  /// Those that come from the tables.
+  const Arguments& arguments() const { return arguments_; }
 
  private:
-  Layout layout_;
+  std::size_t capacity_;
   Buffer block_;
-  Buffer packed_positions_;
-  Buffer half_weights_;
-  HalfSteps half_{};
+  Arguments arguments_{};
   std::shared_ptr<const Tables> host_;
+  std::shared_ptr<const Program> program_;
 };
 
 }  // namespace spectrad::cuda

@@ -60,7 +60,7 @@ std::vector<Lane::Slice> Lane::make_slices(int count) const {
   std::vector<Slice> slices;
   for (int i = 0; i < count; ++i) {
     const int lines = start_of(i + 1) - start_of(i);
-    if (lines > 0) slices.push_back({start_of(i), chain_.make_workspace(lines)});
+    if (lines > 0) slices.push_back({chain_.make_workspace(start_of(i), lines)});
   }
   return slices;
 }
@@ -71,7 +71,7 @@ EngineTimes Lane::process(const Job& job) {
                          !chain_.needs_whole_frame(*job.tables);
   std::vector<Slice>& slices = is_sliced ? slices_ : whole_frame_;
   // New tables overwrite the old between two of this lane's frames, so no other lane waits.
-  tables_.load(job.tables, slices.front().stream.get());
+  chain_.load(tables_, job.tables, slices.front().stream.get());
   const Route route = route_for(job);
   for (Slice& slice : slices) {
     upload(slice, job, route);
@@ -117,7 +117,7 @@ void Lane::wait_for(const Event& event, const Slice& slice, Deadline spin_end) {
 
 Lane::Route Lane::route_for(const Job& job) const {
   // The GPU does not cache mapped memory, so input that is read twice is staged after all.
-  const bool stages = memory_ == MemoryMode::mapped && chain_.rereads_input(*job.tables);
+  const bool stages = memory_ == MemoryMode::mapped && tables_.program().plan().rereads_input();
   const std::byte* const input = stages || !job.spectra ? nullptr : reachable(job.spectra);
   PerOutput<std::byte*> results;
   bool downloads = false;
@@ -150,14 +150,16 @@ std::byte* Lane::reachable(const std::byte* host) const {
 
 void Lane::upload(const Slice& slice, const Job& job, const Route& route) {
   const ProfilerRange range("upload");
-  if (route.has_upload_stage && slice.first_line == 0) record(slice.started, slice.stream);
+  if (route.has_upload_stage && slice.workspace.first_line == 0)
+    record(slice.started, slice.stream);
   if (memory_ == MemoryMode::managed) hand_over(job, Owner::gpu, slice.stream.get());
   if (route.uploads) {
-    const std::size_t start = std::size_t{route.input.pitch} * slice.first_line;
-    SPECTRAD_CHECK(cudaMemcpyAsync(staged_input_.get() + start,
-                                   frame().kept_lines_of(job.spectra).row(slice.first_line),
-                                   std::size_t{route.input.pitch} * slice.workspace.lines,
-                                   cudaMemcpyHostToDevice, slice.stream.get()));
+    const std::size_t start = std::size_t{route.input.pitch} * slice.workspace.first_line;
+    SPECTRAD_CHECK(
+        cudaMemcpyAsync(staged_input_.get() + start,
+                        frame().kept_lines_of(job.spectra).row(slice.workspace.first_line),
+                        std::size_t{route.input.pitch} * slice.workspace.lines,
+                        cudaMemcpyHostToDevice, slice.stream.get()));
   }
   record(slice.uploaded, slice.stream);
 }
@@ -166,11 +168,11 @@ void Lane::compute(Slice& slice, const Job& job, const Route& route) {
   const ProfilerRange range("compute");
   PerOutput<OutputView> results;
   for (const OutputView& view : route.results) {
-    results.push_back(view.data ? view.from_row(slice.first_line) : view);
+    results.push_back(view.data ? view.from_row(slice.workspace.first_line) : view);
   }
   if (job.turn) job.turn->wait();
-  chain_.enqueue(slice.workspace, tables_, job.plan, route.input.from_row(slice.first_line),
-                 results, slice.stream.get());
+  chain_.enqueue(slice.workspace, tables_, job.plan,
+                 route.input.from_row(slice.workspace.first_line), results, slice.stream.get());
   if (job.turn) job.turn->pass();
   record(slice.computed, slice.stream);
 }
@@ -184,7 +186,7 @@ void Lane::download(const Slice& slice, const Job& job, const Route& route) {
     const bool is_whole = slice.workspace.lines == frame().kept_lines();
     const std::size_t bytes = is_whole ? chain_.layout().result_bytes(i)
                                        : std::size_t{view.pitch} * slice.workspace.lines;
-    const std::size_t start = std::size_t{view.pitch} * slice.first_line;
+    const std::size_t start = std::size_t{view.pitch} * slice.workspace.first_line;
     SPECTRAD_CHECK(cudaMemcpyAsync(job.results[i] + start, view.data + start, bytes,
                                    cudaMemcpyDeviceToHost, slice.stream.get()));
   }

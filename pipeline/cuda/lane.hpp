@@ -22,7 +22,6 @@ class Lane {
   /// Some of a frame's lines, on a stream of their own: one slice's result can be on its way down
   /// while the next is on its way up.
   struct Slice {
-    int first_line;
     Workspace workspace;
     Stream stream = make_stream();
     Event started = make_event();

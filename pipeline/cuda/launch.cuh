@@ -5,21 +5,6 @@
 
 namespace spectrad::cuda {
 
-struct Block {
-  dim3 threads;
-  int shared_bytes = 0;  ///< What shared_memory() gives the kernel.
-};
-
-template <class Value>
-__device__ __forceinline__ Value* shared_memory() {
-#ifdef __NVCC__
-  extern __shared__ float4 start[];
-  return reinterpret_cast<Value*>(start);
-#else
-  return static_cast<Value*>(emulator::dynamic_shared_memory());
-#endif
-}
-
 /// What CUDA's runtime knows a kernel by.
 template <class... Parameters>
 auto entry_of(void (*kernel)(Parameters...)) {
@@ -31,12 +16,11 @@ auto entry_of(void (*kernel)(Parameters...)) {
 }
 
 template <class... Parameters, class... Arguments>
-cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, Block block, cudaStream_t stream,
+cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
                    const Arguments&... arguments) {
   return [&](Parameters... parameters) {
     void* addresses[]{&parameters...};
-    return cudaLaunchKernel(entry_of(kernel), grid, block.threads, addresses, block.shared_bytes,
-                            stream);
+    return cudaLaunchKernel(entry_of(kernel), grid, block, addresses, 0, stream);
   }(arguments...);
 }
 

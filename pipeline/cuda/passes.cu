@@ -18,49 +18,61 @@ constexpr int kFoldBlocksPerSm = 8;
 #else
 [[maybe_unused]] constexpr int kFoldBlocksPerSm = 0;
 #endif
-constexpr int kMostSegmentsAtOnce = 16;
+constexpr int kFoldBatch = 4;
+constexpr int kMostAverageThreads = 1024;
+constexpr int kPatternColumns = 8;    // So few give a large GPU enough blocks.
+constexpr int kPatternThreads = 128;  // For each column.
 
 int blocks_for(int items, int items_a_block) {
   return (items + items_a_block - 1) / items_a_block;
 }
 
-/// A block takes 32 columns, and each of its warps a run of segments.
-__global__ void __launch_bounds__(kLanes* kMostSegmentsAtOnce)
+/// A block takes a few columns. Each team of threads, along z, takes a run of segments. Where there
+/// are few segments, a team has one, and its members along y divide the lines.
+__global__ void __launch_bounds__(kPatternColumns* kPatternThreads)
     pattern_kernel(PatternSearch search) {
-  __shared__ Segment quietest[kMostSegmentsAtOnce][kLanes];
-  const int column = blockIdx.x * kLanes + threadIdx.x;
-  const int first = search.segments * threadIdx.y / blockDim.y;
-  const int end =
-      column < search.columns ? search.segments * (threadIdx.y + 1) / blockDim.y : first;
+  __shared__ DeviationSums of_member[kPatternThreads][kPatternColumns];
+  __shared__ Segment of_team[kPatternThreads][kPatternColumns];
+  const int column = min(blockIdx.x * kPatternColumns + threadIdx.x, search.columns - 1U);
+  const int first = search.segments * threadIdx.z / blockDim.z;
+  const int end = search.segments * (threadIdx.z + 1) / blockDim.z;
+  auto* const of_own_team = of_member + threadIdx.z * blockDim.y;
   Segment best{};
   for (int segment = first; segment < end; ++segment) {
     const InputView lines = search.bins.from_row(segment * search.segment_lines);
     SegmentSums sums(lines.row<const Complex>(0)[column]);
 #pragma unroll 8
-    for (int line = 1; line < search.segment_lines; ++line) {
+    for (int line = 1 + threadIdx.y; line < search.segment_lines; line += blockDim.y) {
       sums.add(lines.row<const Complex>(line)[column]);
+    }
+    if (blockDim.y > 1) {
+      of_own_team[threadIdx.y][threadIdx.x] = sums.sums();
+      __syncthreads();
+      for (unsigned y = 1; threadIdx.y == 0 && y < blockDim.y; ++y) {
+        sums.add(of_own_team[y][threadIdx.x]);
+      }
     }
     const Segment found = sums.result(search.segment_lines);
     if (segment == first || found.variance < best.variance) best = found;
   }
-  quietest[threadIdx.y][threadIdx.x] = best;
+  if (threadIdx.y == 0) of_team[threadIdx.z][threadIdx.x] = best;
   __syncthreads();
-  if (threadIdx.y != 0 || column >= search.columns) return;
-  for (unsigned warp = 1; warp < blockDim.y; ++warp) {
-    if (quietest[warp][threadIdx.x].variance < best.variance) best = quietest[warp][threadIdx.x];
+  if (threadIdx.y != 0 || threadIdx.z != 0) return;
+  for (unsigned team = 1; team < blockDim.z; ++team) {
+    if (of_team[team][threadIdx.x].variance < best.variance) best = of_team[team][threadIdx.x];
   }
-  search.pattern[column] = best.mean;
+  if (blockIdx.x * kPatternColumns + threadIdx.x == column) search.pattern[column] = best.mean;
 }
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
 template <MomentSource::Holds kHolds>
-__global__ void __launch_bounds__(kThreads) average_kernel(Averaging averaging) {
-  __shared__ Moments parts[kThreads];
+__global__ void __launch_bounds__(kMostAverageThreads) average_kernel(Averaging averaging) {
+  __shared__ Moments parts[kMostAverageThreads];
   const int row = blockIdx.x;
   const int column = blockIdx.y * blockDim.x + threadIdx.x;
   const int count = column < averaging.columns ? averaging.count : 0;
   CompensatedSum<Moments> sum;
-#pragma unroll 4
+#pragma unroll 8
   for (int i = threadIdx.y; i < count; i += blockDim.y) {
     sum.add(MomentRow<kHolds>(averaging.source, row * count + i)[column]);
   }
@@ -77,27 +89,28 @@ __global__ void __launch_bounds__(kThreads) average_kernel(Averaging averaging) 
 template <class Row, class Fold, class Action>
 __device__ __forceinline__ void for_each_column(int columns, const Row& moments, const Fold& fold,
                                                 Action action) {
-  constexpr int kBatch = 4;
+  constexpr int kInBlock = kFoldBatch * kFoldThreads;
 #pragma unroll 1
-  for (int first = threadIdx.x; first < columns; first += kBatch * kFoldThreads) {
-    Sums sums[kBatch]{};
-    Moments now[kBatch]{};
+  for (int first = blockIdx.y * kInBlock + threadIdx.x; first < columns;
+       first += gridDim.y * kInBlock) {
+    Sums sums[kFoldBatch]{};
+    Moments now[kFoldBatch]{};
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
+    for (int i = 0; i < kFoldBatch; ++i) {
       const int column = first + i * kFoldThreads;
       if (column >= columns) continue;
       sums[i] = fold.read(column);
       now[i] = moments[column];
     }
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
+    for (int i = 0; i < kFoldBatch; ++i) {
       const int column = first + i * kFoldThreads;
       if (column < columns) action(column, sums[i], now[i]);
     }
   }
 }
 
-/// A block takes one row.
+/// A block takes one row, or its share of one that is not projected.
 template <MomentSource::Holds kHolds, Repeats kRepeats>
 __global__ void __launch_bounds__(kFoldThreads, kFoldBlocksPerSm) fold_kernel(Folding folding) {
   __shared__ float of_warp[kFoldThreads / kLanes];
@@ -142,26 +155,39 @@ __global__ void picture_kernel(Picture picture, Output output) {
 
 }  // namespace
 
+cudaError_t probe_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, picture_kernel);
+}
+
 void CudaPasses::find_pattern(const PatternSearch& search) {
-  const dim3 block(kLanes, std::min(search.segments, kMostSegmentsAtOnce));
-  SPECTRAD_CHECK(
-      launch(pattern_kernel, blocks_for(search.columns, kLanes), {block}, stream_, search));
+  constexpr int kMostTeams = 64;  // CUDA allows no more along z.
+  const int teams = std::min(search.segments, kMostTeams);
+  const int members = teams == search.segments ? kPatternThreads / teams : 1;
+  const dim3 block(kPatternColumns, members, teams);
+  SPECTRAD_CHECK(launch(pattern_kernel, blocks_for(search.columns, kPatternColumns), {block},
+                        stream_, search));
 }
 
 void CudaPasses::average(const Averaging& averaging) {
   // Long averages leave few rows, too few to fill the GPU unless threads share each.
   const int width = averaging.count < 32 ? kThreads : kLanes;
+  const int depth = averaging.count < 256 ? kThreads / width : kMostAverageThreads / width;
   const dim3 grid(averaging.rows, blocks_for(averaging.columns, width));
   with_holding(averaging.source, [&](auto holds) {
-    SPECTRAD_CHECK(launch(average_kernel<decltype(holds)::value>, grid,
-                          {dim3(width, kThreads / width)}, stream_, averaging));
+    SPECTRAD_CHECK(launch(average_kernel<decltype(holds)::value>, grid, {dim3(width, depth)},
+                          stream_, averaging));
   });
 }
 
 void CudaPasses::fold(const Folding& folding) {
+  // A few rows would leave most of the GPU idle, so blocks share them.
+  const bool shares_rows = folding.projection == Projection::none && folding.rows < 256;
+  const dim3 grid(folding.rows,
+                  shares_rows ? blocks_for(folding.output.bins, kFoldBatch * kFoldThreads) : 1);
   with_variant(folding, [&](auto holds, auto repeats) {
     const auto kernel = fold_kernel<decltype(holds)::value, decltype(repeats)::value>;
-    SPECTRAD_CHECK(launch(kernel, folding.rows, {kFoldThreads}, stream_, folding));
+    SPECTRAD_CHECK(launch(kernel, grid, {kFoldThreads}, stream_, folding));
   });
 }
 

@@ -6,6 +6,9 @@
 
 namespace spectrad::cuda {
 
+/// Fails if this binary has no code for the current GPU.
+cudaError_t probe_kernels();
+
 /// Each pass is one kernel on the stream.
 class CudaPasses final : public Passes {
  public:

@@ -18,7 +18,8 @@ bool is_capturing(cudaStream_t stream) {
 StreamRunner::StreamRunner(Device device, Chain& chain, const std::shared_ptr<const Tables>& tables)
     : device_(std::move(device)),
       chain_(chain),
-      workspace_(chain.make_workspace(chain.layout().frame.kept_lines())),
+      workspace_(chain.make_workspace(0, chain.layout().frame.kept_lines())),
+      aligned_input_(allocate_device(workspace_.lines * chain.layout().frame.line_bytes())),
       tables_(std::make_unique<DeviceTables>(chain.layout())) {
   Retuning(*this, tables).apply();
 }
@@ -64,10 +65,17 @@ void StreamRunner::enqueue(const FramePlan& plan, InputView input,
 
   // There is one workspace, so the GPU runs calls that write to it in order, whatever their
   // streams. In a graph the event has to be marked as one that outlives the capture.
-  const bool ordered = chain_.writes_workspace(tables_->host());
+  const bool realigns = !input.aligned_to(tables_->program().plan().input_alignment());
+  const bool ordered = realigns || chain_.writes_workspace(*tables_);
   if (ordered) {
     SPECTRAD_CHECK(cudaStreamWaitEvent(stream, workspace_free_.get(),
                                        capturing ? cudaEventWaitExternal : cudaEventWaitDefault));
+  }
+  if (realigns) {
+    const std::size_t line_bytes = chain_.layout().frame.line_bytes();
+    SPECTRAD_CHECK(cudaMemcpy2DAsync(aligned_input_.get(), line_bytes, input.data, input.pitch,
+                                     line_bytes, workspace_.lines, cudaMemcpyDefault, stream));
+    input = {aligned_input_.get(), line_bytes};
   }
   chain_.enqueue(workspace_, *tables_, plan, input, results, stream);
   if (ordered) {
@@ -81,7 +89,7 @@ StreamRunner::Retuning::Retuning(StreamRunner& runner, const std::shared_ptr<con
     : runner_(runner), lock_(runner.retuning_), guard_(runner.device_) {
   if (!runner.spare_tables_)
     runner.spare_tables_ = std::make_unique<DeviceTables>(runner.chain_.layout());
-  runner.spare_tables_->load(tables, runner.upload_stream_.get());
+  runner.chain_.load(*runner.spare_tables_, tables, runner.upload_stream_.get());
 }
 
 void StreamRunner::Retuning::apply() {

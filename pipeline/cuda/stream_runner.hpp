@@ -40,7 +40,7 @@ class StreamRunner {
   /// chain cannot be replayed.
   void check(InputView input, const PerOutput<OutputView>& results, cudaStream_t stream) const;
 
-  /// It never copies, allocates or waits.
+  /// It never allocates or waits.
   void enqueue(const FramePlan& plan, InputView input, const PerOutput<OutputView>& results,
                cudaStream_t stream);
 
@@ -50,6 +50,7 @@ class StreamRunner {
   const Device device_;
   Chain& chain_;
   Workspace workspace_;
+  Buffer aligned_input_;  // For lines that lie less well aligned than in a packed frame.
   Stream upload_stream_ = make_stream();
   Event workspace_free_ = make_ordering_event();
   std::unique_ptr<DeviceTables> tables_;

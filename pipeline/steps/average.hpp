@@ -32,10 +32,10 @@ struct MomentSource {
   enum class Holds { magnitudes, complex_bins, moments };
 
   Holds holds;
-  InputView view;          ///< It starts at the output's first bin.
-  const int* line_of_row;  ///< Null if row r is the view's row r.
-  const Complex* pattern;  ///< To subtract from complex bins, or null.
-  bool doppler;
+  InputView view;                    ///< It starts at the output's first bin.
+  const int* line_of_row = nullptr;  ///< Null if row r is the view's row r.
+  const Complex* pattern = nullptr;  ///< To subtract from complex bins, or null.
+  bool doppler = false;
 };
 
 /// One row of a MomentSource.

@@ -44,6 +44,12 @@ struct Segment {
   float variance;
 };
 
+/// The sums of some values' differences from a segment's first, and of those differences' powers.
+struct DeviationSums {
+  Complex differences;
+  float powers;
+};
+
 /// One bin's values over one segment. It sums their differences from the first, because the pattern
 /// may be far larger than its variation.
 class SegmentSums {
@@ -52,9 +58,15 @@ class SegmentSums {
   SPECTRAD_HOST_DEVICE explicit SegmentSums(Complex first) : first_(first) {}
 
   SPECTRAD_HOST_DEVICE void add(Complex value) {
-    differences_.add(value - first_);
-    powers_.add(power_of(value - first_));
+    add(DeviationSums{value - first_, power_of(value - first_)});
   }
+
+  SPECTRAD_HOST_DEVICE void add(DeviationSums others) {
+    differences_.add(others.differences);
+    powers_.add(others.powers);
+  }
+
+  SPECTRAD_HOST_DEVICE DeviationSums sums() const { return {differences_.sum(), powers_.sum()}; }
 
   SPECTRAD_HOST_DEVICE Segment result(int lines) const {
     const float weight = 1.0F / lines;

@@ -14,11 +14,10 @@ struct alignas(8) Position {
 };
 
 /// Repeats a line's first sample once before it and its last twice after it, for the outer taps.
-template <class Real>
-SPECTRAD_HOST_DEVICE void repeat_end_samples(Real* values, int samples, int components) {
+inline void repeat_end_samples(float* values, int samples, int components) {
   const int count = samples * components;
   for (int part = 0; part < components; ++part) {
-    const Real last = values[count - components + part];
+    const float last = values[count - components + part];
     values[part - components] = values[part];
     values[count + part] = last;
     values[count + components + part] = last;

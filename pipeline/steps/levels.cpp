@@ -89,7 +89,8 @@ void prepare_levels(const Layout& layout, const Tuning& tuning, int index, Outpu
   const OutputTuning& levels = tuning.outputs.at(index);
   output.type = shape.type;
   output.scale = levels.scale;
-  output.quantiser = Quantiser::spanning(levels.range, shape.type == ValueType::u8 ? 255 : 65535);
+  output.quantiser = Quantiser::spanning(levels.range[0], levels.range[1],
+                                         shape.type == ValueType::u8 ? 255 : 65535);
   const double level =
       levels.reference ? *levels.reference * coherent_gain(layout.frame, tuning.window) : 1;
   output.gain = static_cast<float>(1 / level);

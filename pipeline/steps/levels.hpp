@@ -1,7 +1,6 @@
 // From a magnitude to the number that a result holds: decibels, and integer counts.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <type_traits>
 
@@ -51,8 +50,8 @@ struct Quantiser {
   float low;   ///< The value that becomes 0.
   float gain;  ///< Counts for each unit above it.
 
-  static Quantiser spanning(const std::array<double, 2>& range, double full_scale) {
-    return {static_cast<float>(range[0]), static_cast<float>(full_scale / (range[1] - range[0]))};
+  static Quantiser spanning(double low, double high, double full_scale) {
+    return {static_cast<float>(low), static_cast<float>(full_scale / (high - low))};
   }
 
   /// A float stays as it is. NaN becomes 0 in an integer.

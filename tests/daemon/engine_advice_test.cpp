@@ -12,23 +12,23 @@ std::string advice_for(int samples, int fft_size, bool resamples = true) {
 
 TEST(EngineAdvice, NamesTheFusedSizesOnEitherSide) {
   EXPECT_TRUE(test::mentions(advice_for(8000, 8192), {"too little shared memory"}));
-  const std::string advice = advice_for(1664, 1664);
-  EXPECT_TRUE(test::mentions(advice, {"fft_size: 2048"}));
-  EXPECT_TRUE(test::mentions(advice, {"0.812 times as wide"}));
-  EXPECT_TRUE(test::mentions(advice, {"resample.samples: 1024"}));
-  EXPECT_TRUE(test::mentions(advice, {"62% of the range"}));
+  const std::string advice = advice_for(5000, 5000);
+  EXPECT_TRUE(test::mentions(advice, {"fft_size: 8192"}));
+  EXPECT_TRUE(test::mentions(advice, {"0.61 times as wide"}));
+  EXPECT_TRUE(test::mentions(advice, {"resample.samples: 4096"}));
+  EXPECT_TRUE(test::mentions(advice, {"82% of the range"}));
 }
 
 TEST(EngineAdvice, GivesAWholeResampleSectionWhereThereIsNone) {
-  const std::string advice = advice_for(1664, 1664, false);
+  const std::string advice = advice_for(1700, 1700, false);
   const std::size_t start = advice.find("{polynomial");
   ASSERT_NE(start, std::string::npos);
   SettingsOrigin origin;
-  origin.overrides = {"frame.samples=1664",
+  origin.overrides = {"frame.samples=1700",
                       "pipeline.resample=" + advice.substr(start, advice.find('}') + 1 - start)};
   const Settings settings = load_settings(origin);
-  EXPECT_EQ(settings.layout.fft_size, 1024);
-  EXPECT_DOUBLE_EQ(settings.tuning.positions.back(), 1663);
+  EXPECT_EQ(settings.layout.fft_size, 1664);
+  EXPECT_DOUBLE_EQ(settings.tuning.positions.back(), 1699);
 }
 
 TEST(EngineAdvice, LeavesOutWhatCannotHelp) {

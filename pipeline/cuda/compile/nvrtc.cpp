@@ -111,7 +111,7 @@ std::string Nvrtc::compile(const std::string& source, int architecture,
 }
 
 std::vector<std::string> Nvrtc::options_for(int architecture) const {
-  std::vector<std::string> options{"-std=c++17", "-default-device", "-lineinfo",
+  std::vector<std::string> options{"-std=c++17", "-default-device", "-lineinfo", "-w",
                                    fmt::format("-arch=sm_{}", architecture)};
   // NVRTC's own cache would start the driver, and keep a second copy of each cubin.
   if (major_ >= 13) options.emplace_back("-no-cache");

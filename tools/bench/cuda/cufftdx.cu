@@ -1,12 +1,31 @@
 #include <cufftdx.hpp>
 
-#include "pipeline/cuda/device_tables.hpp"
+#include "pipeline/cuda/runtime.hpp"
 #include "tools/bench/cuda/cufftdx.hpp"
 
 namespace spectrad::bench {
 namespace {
 
-using cuda::DeviceSteps;
+/// The peer gets its positions as one fixed-point word each, as the fused kernel does.
+struct PeerSteps : Steps {
+  const unsigned* packed_positions;
+};
+
+constexpr int kFractionBits = 19;
+
+std::vector<unsigned> packed_positions(const Steps& steps) {
+  std::vector<unsigned> words(steps.fft_size);
+  for (int m = 0; m < steps.resampled; ++m) {
+    const Position at = steps.positions[m];
+    words[m] = std::llround(std::ldexp(at.index + double{at.fraction}, kFractionBits));
+  }
+  return words;
+}
+
+/// Under the exponent of 16, the fraction's last bit is the mantissa's last.
+__device__ float fraction_of(unsigned word) {
+  return __uint_as_float((word & ((1U << kFractionBits) - 1)) | __float_as_uint(16)) - 16;
+}
 
 template <int kSize, int kHeld, int kLines>
 using Common = decltype(cufftdx::Block() + cufftdx::Size<kSize>() + cufftdx::Precision<float>() +
@@ -28,13 +47,13 @@ extern __shared__ float4 peer_memory[];
 
 /// The last block's spare threads repeat the last line, since all have to take part in the FFT.
 template <class Fft>
-__device__ int line_of_thread(const DeviceSteps& steps) {
+__device__ int line_of_thread(const PeerSteps& steps) {
   return min(blockIdx.x * Fft::ffts_per_block + threadIdx.y, steps.lines - 1);
 }
 
 template <class Fft>
 __global__ void __launch_bounds__(Fft::max_threads_per_block)
-    plain_peer(DeviceSteps steps, InputView input, OutputView output) {
+    plain_peer(PeerSteps steps, InputView input, OutputView output) {
   constexpr int kSize = cufftdx::size_of<Fft>::value;
   using Point = typename Fft::value_type;
   const int line = line_of_thread<Fft>(steps);
@@ -65,7 +84,7 @@ __host__ __device__ constexpr int staged_floats(int size) {
 
 template <class Fft>
 __global__ void __launch_bounds__(Fft::max_threads_per_block)
-    imaging_peer(DeviceSteps steps, InputView input, OutputView output) {
+    imaging_peer(PeerSteps steps, InputView input, OutputView output) {
   constexpr int kSize = cufftdx::size_of<Fft>::value;
   using Point = typename Fft::value_type;
   const int line = line_of_thread<Fft>(steps);
@@ -84,15 +103,14 @@ __global__ void __launch_bounds__(Fft::max_threads_per_block)
   }
   __syncthreads();
 
-  constexpr int kBits = cuda::packed_fraction_bits(kSize);
   Point held[Fft::storage_size];
 #pragma unroll
   for (int i = 0; i < Fft::elements_per_thread; ++i) {
     const int m = threadIdx.x + i * Fft::stride;
     const unsigned position = __ldg(steps.packed_positions + m);
-    const float value = interpolate<Interpolation::cubic>(
-        cuda::fraction_of<kBits>(position),
-        [&](int tap) { return staged[static_cast<int>(position >> kBits) + tap]; });
+    const float value = interpolate<Interpolation::cubic>(fraction_of(position), [&](int tap) {
+      return staged[static_cast<int>(position >> kFractionBits) + tap];
+    });
     const float2 phasor = __ldg(reinterpret_cast<const float2*>(steps.phasors) + m);
     held[i] = Point{value * phasor.x, value * phasor.y};
   }
@@ -106,30 +124,34 @@ __global__ void __launch_bounds__(Fft::max_threads_per_block)
 }
 
 struct PeerKernel {
-  void (*entry)(DeviceSteps, InputView, OutputView);
+  void (*entry)(PeerSteps, InputView, OutputView);
   dim3 block;
   unsigned shared_bytes;
 };
 
 class Peer final : public GpuContender {
  public:
-  Peer(const Workload& workload, PeerKernel kernel) : tables_(workload.layout), kernel_(kernel) {
-    tables_.load(workload.tables, nullptr);
+  Peer(const Workload& workload, PeerKernel kernel)
+      : tables_(cuda::copy_to_device(workload.tables->block())),
+        positions_(cuda::copy_to_device(packed_positions(workload.tables->steps()))),
+        steps_{workload.tables->steps_in(tables_.get(), 0), as<unsigned>(positions_)},
+        kernel_(kernel) {
     SPECTRAD_CHECK(cudaFuncSetAttribute(kernel.entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                         kernel.shared_bytes));
   }
 
   void enqueue(InputView input, const PerOutput<OutputView>& results,
                cudaStream_t stream) override {
-    const DeviceSteps steps = tables_.steps(0);
-    const unsigned blocks = (steps.lines + kernel_.block.y - 1) / kernel_.block.y;
-    kernel_.entry<<<blocks, kernel_.block, kernel_.shared_bytes, stream>>>(steps, input,
+    const unsigned blocks = (steps_.lines + kernel_.block.y - 1) / kernel_.block.y;
+    kernel_.entry<<<blocks, kernel_.block, kernel_.shared_bytes, stream>>>(steps_, input,
                                                                            results[0]);
     SPECTRAD_CHECK(cudaGetLastError());
   }
 
  private:
-  cuda::DeviceTables tables_;
+  Buffer tables_;
+  Buffer positions_;
+  PeerSteps steps_;
   PeerKernel kernel_;
 };
 
