@@ -42,13 +42,7 @@ class Service final : Commands::Host {
       make_dataflow(settings(), metrics_.generation, std::move(file));
     } catch (const Error& error) {
       if (live.values() == written.values()) throw;
-      // If this attempt fails too, as while the GPU is not ready, the state file is not the cause
-      // and is kept.
-      std::vector<std::string> dropped;
-      const config::LiveSettings rest = written.restored(live.values().tuning_only(), dropped);
-      make_dataflow(rest.settings(), metrics_.generation, open_source_file(rest.settings()));
-      commands_.use(rest);
-      set_state_aside(settings().state, error.what(), rest.values());
+      start_with_less_state(written, live.values().tuning_only(), error.what());
     }
     monitor_.emplace(io_, policy_, settings(), metrics_,
                      [this] { return dataflow_->find_hang(false); });
@@ -85,6 +79,20 @@ class Service final : Commands::Host {
 
   const Settings& settings() const { return commands_.settings(); }
   bool is_offline() const { return settings().source.url.is_file(); }
+
+  /// Tries `values` in place of the state file's, and then none at all. If that fails too, as while
+  /// the GPU is not ready, the state file is not the cause and is kept.
+  void start_with_less_state(const config::LiveSettings& written, const config::LiveValues& values,
+                             const std::string& why) try {
+    std::vector<std::string> dropped;
+    const config::LiveSettings rest = written.restored(values, dropped);
+    make_dataflow(rest.settings(), metrics_.generation, open_source_file(rest.settings()));
+    commands_.use(rest);
+    set_state_aside(settings().state, why, rest.values());
+  } catch (const Error& error) {
+    if (values.overrides.empty()) throw;
+    start_with_less_state(written, {}, error.what());
+  }
 
   Dataflow& dataflow() override { return *dataflow_; }
 

@@ -10,6 +10,18 @@
 
 namespace spectrad {
 
+void Engine::prepare(const Tables& tables) {
+  if (tables.code().text.empty()) return;
+  throw bad_settings("pipeline.code needs a GPU, and the engine is {}", description());
+}
+
+std::shared_ptr<const Tables> prepare_tables(Engine& engine, const Layout& layout,
+                                             const Tuning& tuning) {
+  auto tables = std::make_shared<const Tables>(layout, tuning);
+  engine.prepare(*tables);
+  return tables;
+}
+
 std::optional<Obstacle> gpu_obstacle([[maybe_unused]] int device) {
 #if SPECTRAD_HAS_CUDA
   return cuda::obstacle(device);
@@ -29,6 +41,7 @@ std::unique_ptr<Engine> make_engine([[maybe_unused]] const Layout& layout,
     if (options.backend == Backend::cuda) {
       throw unavailable("pipeline.backend is cuda, but {}", obstacle->why);
     }
+    if (options.has_code) throw unavailable("pipeline.code needs a GPU, but {}", obstacle->why);
     why_not_gpu = obstacle->why;
   }
 #if SPECTRAD_FFTW

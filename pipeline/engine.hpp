@@ -37,7 +37,8 @@ struct EngineOptions {
   /// Parts of a frame whose copies overlap, with pinned memory. 0 slices only a lone frame.
   int slices = 1;
   Waiting waiting = Waiting::sleep;
-  int device = 0;  ///< Which GPU, as CUDA counts them.
+  int device = 0;         ///< Which GPU, as CUDA counts them.
+  bool has_code = false;  ///< There is pipeline.code, so `auto` must not take the CPU.
 };
 
 /// An engine's own timing of one frame; 0 where it has no such stage.
@@ -83,8 +84,9 @@ class Engine {
   }
 
   /// Compiles what these tables need, so that no frame waits for that. It may take seconds, and any
-  /// thread may call it while frames run. Throws an Error if they cannot be used.
-  virtual void prepare(const Tables& /*tables*/) {}
+  /// thread may call it while frames run. Throws an Error if they cannot be used. An engine that
+  /// compiles nothing refuses the user's own code.
+  virtual void prepare(const Tables& tables);
 
   /// Returns when the results are readable.
   virtual EngineTimes process(int lane, const Job& job) = 0;
@@ -101,6 +103,10 @@ std::optional<Obstacle> gpu_obstacle(int device = 0);
 
 /// With Backend::automatic, this takes the CPU where there is a gpu_obstacle().
 std::unique_ptr<Engine> make_engine(const Layout& layout, const EngineOptions& options);
+
+/// Returns tables that the engine is prepared for. See Engine::prepare().
+std::shared_ptr<const Tables> prepare_tables(Engine& engine, const Layout& layout,
+                                             const Tuning& tuning);
 
 using EngineMaker = std::unique_ptr<Engine> (*)(const Layout&, const EngineOptions&);
 

@@ -46,7 +46,7 @@ EmbeddedPipeline::EmbeddedPipeline(Settings settings)
     : settings_(std::move(settings)),
       engine_(make_engine(layout(), with_one_lane(settings_.engine))),
       spectra_(engine_->allocate(layout().frame.bytes())),
-      tables_(std::make_shared<const Tables>(layout(), settings_.tuning)),
+      tables_(prepare_tables(*engine_, layout(), settings_.tuning)),
       planner_(layout()) {
   // A blank frame loads the kernels, so that the first real one is as fast as the rest.
   std::memset(spectra(), 0, layout().frame.bytes());
@@ -125,19 +125,12 @@ FrameHeader EmbeddedPipeline::process(OutputSet wanted) {
   return frame;
 }
 
-void EmbeddedPipeline::process_recorded(OutputSet wanted, FrameHeader frame, std::uint64_t number) {
+void EmbeddedPipeline::flush_pictures() {
   const std::lock_guard lock(mutex_);
-  next_ = {number, 0, frame.stream_id, frame.generation};
-  Job job{tables_, spectra(), {}, plan_next(wanted)};
+  FrameHeader frame;
+  Job job{tables_, nullptr, {}, planner_.finish()};
   run(job, frame);
   describe_results(job, frame);
-}
-
-void EmbeddedPipeline::flush_pictures(FrameHeader last_frame) {
-  const std::lock_guard lock(mutex_);
-  Job job{tables_, nullptr, {}, planner_.finish()};
-  run(job, last_frame);
-  describe_results(job, last_frame);
 }
 
 OutputSet EmbeddedPipeline::enqueue([[maybe_unused]] InputView input,
@@ -171,7 +164,12 @@ void EmbeddedPipeline::set_frame_number(std::uint64_t number) {
 
 void EmbeddedPipeline::retune(const Settings& next) {
   config::check_live_change(settings_, next);
-  auto tables = std::make_shared<const Tables>(layout(), next.tuning);
+#if SPECTRAD_HAS_CUDA
+  std::optional<cuda::DeviceGuard> guard;
+  if (device()) guard.emplace();
+#endif
+  // This may compile, so other threads go on with the old tables meanwhile.
+  auto tables = prepare_tables(*engine_, layout(), next.tuning);
 #if SPECTRAD_HAS_CUDA
   // It is made before the lock is taken, and goes after that is released: both may wait.
   std::optional<cuda::StreamRunner::Retuning> retuning;

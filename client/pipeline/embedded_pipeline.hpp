@@ -45,11 +45,8 @@ class EmbeddedPipeline {
   /// Returns the frame's own header, which describes no result.
   FrameHeader process(OutputSet wanted);
 
-  /// Like process(), for a frame that brings its own header and its sender's number for it.
-  void process_recorded(OutputSet wanted, FrameHeader frame, std::uint64_t number);
-
   /// Ends a scan: each en-face picture that is still open becomes its output's result.
-  void flush_pictures(FrameHeader last_frame);
+  void flush_pictures();
 
   /// Computes what is wanted_in() the results. Returns the outputs that get a result.
   OutputSet enqueue(InputView input, PerOutput<OutputView> results, CUstream_st* stream);

@@ -8,10 +8,8 @@
 #include "config/curves/curve_table.hpp"
 
 namespace spectrad::config {
-namespace {
 
-/// Numbers and separators are ASCII, so UTF-8, Latin-1 and their kin are all read as they are.
-std::string text_of(std::string_view bytes) {
+std::string decode_text(std::string_view bytes) {
   std::string text(bytes);
   if (boost::starts_with(bytes, "\xff\xfe") || boost::starts_with(bytes, "\xfe\xff")) {
     const std::size_t low = bytes[0] == '\xff' ? 0 : 1;
@@ -27,11 +25,9 @@ std::string text_of(std::string_view bytes) {
   return text;
 }
 
-}  // namespace
-
 Curve parse_curve_text(std::string_view bytes, const CurveRequest& request) {
   const CurveLength& length = request.length;
-  const std::string text = text_of(bytes);
+  const std::string text = decode_text(bytes);
   const std::vector<TextLine> lines = split_lines(text);
   const std::vector<TableRow> rows = split_rows(lines);
   const bool is_row = !request.column && runs_across(rows, length);

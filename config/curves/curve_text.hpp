@@ -7,6 +7,10 @@
 
 namespace spectrad::config {
 
+/// Drops a byte order mark and any NULs, and turns UTF-16 into UTF-8. Numbers, separators and code
+/// are ASCII, so UTF-8, Latin-1 and their kin all stay as they are.
+std::string decode_text(std::string_view bytes);
+
 /// Reads a curve as NumPy, MATLAB, a spreadsheet or a spectrometer's program saves it.
 ///
 /// Lines are cut into cells (curve_cells). The table is the longest run of rows of one width that

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "common/base/errors.hpp"
+#include "config/settings/code_rules.hpp"
 #include "config/settings/draft.hpp"
 #include "config/settings/sections.hpp"
 
@@ -94,13 +95,18 @@ std::optional<std::string> live_setting_of(const std::string& key) {
 }
 
 std::string describe_changes(const Settings& running, const Settings& next) {
-  std::vector<std::string> changes = changes_where(running, next, [](const auto&) { return true; });
-  for (const auto& [step, curve] : curves_of_steps()) {
-    const Node& setting = next.document["pipeline"][step];
-    if (setting.kind == Node::Kind::map && running.tuning.*curve != next.tuning.*curve &&
-        to_flow_yaml(running.document["pipeline"][step]) == to_flow_yaml(setting)) {
+  std::vector<std::string> changes = changes_where(
+      running, next, [](const std::string& key) { return key != "pipeline.code.text"; });
+  Curves before = curves_of(running.tuning);
+  for (const auto& [step, curve] : curves_of(next.tuning)) {
+    const Node& setting = next.document["pipeline"].along(step);
+    if (setting.kind == Node::Kind::map && before[step] != curve &&
+        to_flow_yaml(running.document["pipeline"].along(step)) == to_flow_yaml(setting)) {
       changes.push_back(fmt::format("pipeline.{} (new values)", step));
     }
+  }
+  if (!next.tuning.code.text.empty() && running.tuning.code.text != next.tuning.code.text) {
+    changes.emplace_back("pipeline.code (new text)");
   }
   return boost::join(changes, ", ");
 }
@@ -124,6 +130,8 @@ void check_live_change(const Settings& running, const Settings& next) {
   }
   const auto changes = changes_where(running, next, std::not_fn(live_setting_of));
   if (!changes.empty()) refuse("change " + boost::join(changes, ", "));
+  check_adds_no_parameter(running.document, next.document,
+                          "a restart is needed to add one, or to change its kind");
   if (next.layout.resampled_samples() != running.layout.resampled_samples()) {
     refuse(fmt::format("change pipeline.resample.samples ({} to {})",
                        running.layout.resampled_samples(), next.layout.resampled_samples()));

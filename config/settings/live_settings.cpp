@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "config/settings/changes.hpp"
+#include "config/settings/code_rules.hpp"
 #include "config/settings/path_keys.hpp"
 #include "offline/files/file_pattern.hpp"
 #include "offline/files/new_file.hpp"
@@ -12,6 +13,7 @@
 namespace spectrad::config {
 namespace {
 
+constexpr const char* kCodeFile = "pipeline.code.file";
 constexpr const char* kBackground = "pipeline.background";
 // A captured background is an override like any other, whose values are known and not read.
 constexpr const char* kCaptured = "pipeline.background={captured: ";
@@ -49,6 +51,9 @@ bool is_gone(const NamedFile& file) try {
 std::string samples_of_step(const Settings& settings, const std::string& step) {
   if (step == "background") return describe_samples(settings);
   const FrameShape& frame = settings.layout.frame;
+  if (is_within(step, "code")) {
+    return fmt::format("{} samples or {} bins", frame.kept_samples(), settings.layout.fft_size);
+  }
   const int length = settings.layout.resampled_samples();
   if (step != "resample") return fmt::format("{} samples", length);
   return fmt::format("{} samples from [{}, {}] of {}", length, frame.first_sample(),
@@ -57,7 +62,7 @@ std::string samples_of_step(const Settings& settings, const std::string& step) {
 
 /// Returns how a step names its file, without the keys that do not change the curve.
 std::string setting_of_step(const Draft& draft, const std::string& step) {
-  Node setting = draft.document["pipeline"][step];
+  Node setting = draft.document["pipeline"].along(step);
   for (const char* key : {"interpolation", "samples"}) {
     if (Node* other = setting.find(key)) other->kind = Node::Kind::empty;
   }
@@ -83,10 +88,11 @@ LiveValues LiveValues::tuning_only() const {
 
 std::string describe_samples(const Settings& settings) {
   const FrameShape& frame = settings.layout.frame;
-  return fmt::format("samples [{}, {}] of {} {}{}, shifted by {}, in channel {} of {}{}",
+  return fmt::format("samples [{}, {}] of {} {}{}, shifted by {}{}, in channel {} of {}{}",
                      frame.first_sample(), frame.first_sample() + frame.kept_samples(),
                      frame.samples, to_flow_yaml(settings.document["frame"]["format"]),
                      frame.swap_iq ? " with swap_iq" : "", frame.shift,
+                     frame.bits ? fmt::format(", {} bits", *frame.bits) : "",
                      frame.kept_channels() > 1 ? "all" : std::to_string(frame.channel.value_or(0)),
                      frame.channels, frame.sample_step() > 1 ? " interleaved" : "");
 }
@@ -203,26 +209,38 @@ bool LiveSettings::drop(const std::string& setting) {
 }
 
 Settings LiveSettings::read_shape() const {
+  check_brings_no_code(written_, values_.overrides);
   return written_.with(values_.overrides).read(std::nullopt);
 }
 
-/// A step keeps its curve from the `earlier` settings, unless it or its samples have changed.
+/// A step keeps its curve from the `earlier` settings, unless it or its samples have changed. The
+/// code keeps its text.
 void LiveSettings::read_curves(const Settings& shape, const LiveSettings* earlier,
                                const Assignments& set) {
   Draft draft = written_.with(values_.overrides);
   KnownCurves known;
+  const auto has_code_file = [](const Node& document) {
+    return document.along(kCodeFile).kind != Node::Kind::empty;
+  };
+  if (earlier != nullptr && has_code_file(earlier->settings_.document) &&
+      has_code_file(draft.document)) {
+    known.code = earlier->settings_.tuning.code.text;
+    draft.document.at(kCodeFile) = earlier->settings_.document.along(kCodeFile);
+  }
   if (earlier != nullptr && describe_samples(earlier->settings_) == describe_samples(shape) &&
       earlier->settings_.layout.resampled_samples() == shape.layout.resampled_samples()) {
     const Draft earlier_draft = earlier->written_.with(earlier->values_.overrides);
-    for (const auto& [step, curve] : curves_of_steps()) {
-      const Node& written = draft.document["pipeline"][step];
-      if (written.kind != Node::Kind::map || touches(set, join_key("pipeline", step)) ||
-          to_flow_yaml(written) != to_flow_yaml(earlier_draft.document["pipeline"][step])) {
+    for (const auto& [step, curve] : curves_of(earlier->settings_.tuning)) {
+      const std::string key = join_key("pipeline", step);
+      const Node& written = draft.document.along(key);
+      if (written.kind != Node::Kind::map || touches(set, key) ||
+          to_flow_yaml(written) != to_flow_yaml(earlier_draft.document.along(key)) ||
+          samples_of_step(earlier->settings_, step) != samples_of_step(shape, step)) {
         continue;
       }
-      known[step] = earlier->settings_.tuning.*curve;
+      known[step] = curve;
       // Only reading a step fills in its defaults and makes its paths absolute.
-      *draft.document.find("pipeline")->find(step) = earlier->settings_.document["pipeline"][step];
+      draft.document.at(key) = earlier->settings_.document.along(key);
     }
   }
   const std::vector<std::string> warnings = take_kept_curves(shape, set, draft, known);
@@ -257,8 +275,8 @@ std::vector<std::string> LiveSettings::take_kept_curves(const Settings& shape,
           fmt::format("{}: {} has gone, so the values that it had stay", file->key, file->path));
     }
     known[step] = kept.values;
-    anchor_curve_files(*draft.document.find("pipeline")->find(step), join_key("pipeline", step),
-                       draft.folder);
+    const std::string key = join_key("pipeline", step);
+    anchor_curve_files(draft.document.at(key), key, draft.folder);
   }
   return warnings;
 }
@@ -266,15 +284,15 @@ std::vector<std::string> LiveSettings::take_kept_curves(const Settings& shape,
 /// Keeps the curves of the files that were named live, and a captured background.
 void LiveSettings::keep_curves() {
   const Draft draft = written_.with(values_.overrides);
-  for (const auto& [step, curve] : curves_of_steps()) {
+  std::map<std::string, KeptCurve> kept;
+  if (has_capture()) kept["background"] = values_.curves.at("background");
+  for (const auto& [step, curve] : curves_of(settings_.tuning)) {
     const std::optional<NamedFile> file = file_of_step(settings_, step);
     if (file && touches(values_.overrides, file->key)) {
-      values_.curves[step] = {settings_.tuning.*curve, samples_of_step(settings_, step),
-                              setting_of_step(draft, step)};
-    } else if (curve != &Tuning::background_curve || !has_capture()) {
-      values_.curves.erase(step);
+      kept[step] = {curve, samples_of_step(settings_, step), setting_of_step(draft, step)};
     }
   }
+  values_.curves = std::move(kept);
 }
 
 }  // namespace spectrad::config

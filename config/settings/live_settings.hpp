@@ -29,7 +29,7 @@ struct LiveValues {
   LiveValues tuning_only() const;
 
   std::vector<std::string> overrides;         ///< Applied after the command line's.
-  std::map<std::string, KeptCurve> curves{};  ///< By the step's key in `pipeline`.
+  std::map<std::string, KeptCurve> curves{};  ///< By their keys inside `pipeline`.
 };
 
 /// A daemon's settings, with all that they were made from. Each change gives a new one or throws an

@@ -3,7 +3,9 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 
+#include "common/base/small_file.hpp"
 #include "config/curves/curve_file.hpp"
+#include "config/curves/curve_text.hpp"
 #include "config/settings/background_recording.hpp"
 #include "config/settings/path_keys.hpp"
 
@@ -70,6 +72,19 @@ NamedCurve CurveFilesOnDisk::pixel_curve(const Setting& setting, const LineSampl
 
 Curve CurveFilesOnDisk::mean_of_recording(const Setting& setting, const FrameShape& frame) const {
   return read_mean_of_recording(setting, frame);
+}
+
+NamedCurve CurveFilesOnDisk::sample_or_bin_curve(const Setting& setting, int samples,
+                                                 int bins) const {
+  const CurveLength length{static_cast<std::size_t>(std::max(samples, bins)),
+                           static_cast<std::size_t>(std::min(samples, bins)),
+                           fmt::format("a line has {} kept samples and {} bins", samples, bins)};
+  return read_named_curve(setting, {length});
+}
+
+std::string CurveFilesOnDisk::text_of(const Setting& setting, std::size_t limit) const {
+  const std::string path = resolve_path(setting, setting.text());
+  return decode_text(setting.refuse_on_error([&] { return read_small_file(path, limit); }));
 }
 
 }  // namespace spectrad::config

@@ -12,6 +12,8 @@ class CurveFilesOnDisk final : public CurveFiles {
   NamedCurve pixel_curve(const Setting& setting, const LineSamples& line,
                          std::optional<SampleFormat> counts_of) const override;
   Curve mean_of_recording(const Setting& setting, const FrameShape& frame) const override;
+  NamedCurve sample_or_bin_curve(const Setting& setting, int samples, int bins) const override;
+  std::string text_of(const Setting& setting, std::size_t limit) const override;
 };
 
 }  // namespace spectrad::config

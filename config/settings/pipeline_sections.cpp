@@ -74,6 +74,10 @@ void read_engine(const Setting& pipeline, PipelineSettings& settings) {
   read_into(pipeline["slots"].derived(std::to_string(overlap.slots)), settings.slots);
   const int lanes = std::min(overlap.lanes, settings.slots);
   read_into(pipeline["streams"].derived(std::to_string(lanes)), settings.engine.streams);
+  settings.engine.has_code = !settings.tuning.code.text.empty();
+  if (settings.engine.has_code && settings.engine.backend == Backend::cpu) {
+    pipeline["code"].refuse("it needs a GPU, but pipeline.backend is cpu");
+  }
   const int fft_size = settings.layout.fft_size;
   if (settings.engine.engine == GpuEngine::fused && !fused_engine_handles(fft_size)) {
     pipeline["engine"].refuse(fmt::format(

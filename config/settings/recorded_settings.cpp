@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/json_text.hpp"
+#include "config/settings/code_rules.hpp"
 #include "config/settings/draft.hpp"
 #include "config/settings/sections.hpp"
 
@@ -50,6 +51,16 @@ nlohmann::json arithmetic_of(const nlohmann::json& settings) {
   return kept;
 }
 
+/// Lists the keys inside `pipeline` that may have a curve.
+std::vector<std::string> keys_of_curves(const Node& document) {
+  std::vector<std::string> keys;
+  for (const auto& curve : curves_of(Tuning())) keys.push_back(curve.first);
+  for (const Node& parameter : document.along("pipeline.code.parameters").children) {
+    keys.push_back(join_key("code.parameters", parameter.name));
+  }
+  return keys;
+}
+
 }  // namespace
 
 std::string to_json(const Node& document) {
@@ -58,11 +69,12 @@ std::string to_json(const Node& document) {
 
 std::string to_recorded(const Settings& settings) {
   auto curves = nlohmann::json::object();
-  for (const auto& [step, curve] : curves_of_steps()) {
-    if (!(settings.tuning.*curve).empty()) curves[step] = settings.tuning.*curve;
+  for (const auto& [step, curve] : curves_of(settings.tuning)) {
+    if (!curve.empty()) curves[step] = curve;
   }
-  const nlohmann::json json{{"settings", to_json_tree(with_derived_listed(settings.document))},
-                            {"curves", curves}};
+  nlohmann::json json{{"settings", to_json_tree(with_derived_listed(settings.document))},
+                      {"curves", curves}};
+  if (!settings.tuning.code.text.empty()) json["code"] = settings.tuning.code.text;
   return json_text(json);
 }
 
@@ -70,19 +82,19 @@ Settings from_recorded(const std::string& json, const std::string& origin,
                        const std::vector<std::string>& overrides) try {
   const auto recorded = nlohmann::json::parse(json);
   Node document = parse_document(arithmetic_of(recorded.at("settings")).dump(), origin);
-  const nlohmann::json before = to_json_tree(document);
+  leave_out_code(document);
+  const Node before = document;
   for (const std::string& assignment : overrides) apply_override(document, assignment);
-  const nlohmann::json now = to_json_tree(document);
-  const auto is_unchanged = [&](const std::string& pointer) {
-    const nlohmann::json::json_pointer key(pointer);
-    return before.at(key) == now.value(key, nlohmann::json());
+  check_code_is_named(before, document, origin);
+  const auto is_unchanged = [&](const std::string& key) {
+    return to_json_tree(before.along(key)) == to_json_tree(document.along(key));
   };
   KnownCurves known;
-  for (const auto& [step, curve] : curves_of_steps()) {
+  for (const std::string& step : keys_of_curves(before)) {
     // A step that is no map names no file, and one that is newer than the recording is left out.
     // The curves are of the kept samples, so they fit only the recorded `frame`.
-    if (before.at("pipeline").value(step, nlohmann::json()).is_object() && is_unchanged("/frame") &&
-        is_unchanged(std::string("/pipeline/") + step)) {
+    if (before["pipeline"].along(step).kind == Node::Kind::map && is_unchanged("frame") &&
+        is_unchanged(join_key("pipeline", step))) {
       known[step] = recorded.at("curves").at(step).get<Curve>();
     }
   }

@@ -105,23 +105,40 @@ void Commands::prepare(const Change& change, const Derive& derive) {
         if (!next->live.needs_rebuild()) return;
         next->files = open_source_files(old.settings(), next->live.settings());
       },
-      [this, next](const std::exception_ptr& failure) {
-        try {
-          if (failure) std::rethrow_exception(failure);
-          apply(next->live, std::move(next->files));
-        } catch (const std::exception& error) {
-          fail_change(error.what());
-        }
-      },
+      then([this, next] {
+        next->live.needs_rebuild() ? rebuild(next->live, std::move(next->files))
+                                   : retune(next->live);
+      }),
       kLongestBlockedRead);
 }
 
-void Commands::apply(const config::LiveSettings& next, SourceFiles files) {
-  if (closed_) throw unavailable(kStopping);
-  if (!next.needs_rebuild()) {
-    host_.dataflow().retune(next.settings(), metrics_.generation + 1);
-    return adopt(next, change_->outcome);
+BackgroundTask::Done Commands::then(std::function<void()> step) {
+  return [this, step = std::move(step)](const std::exception_ptr& failure) {
+    try {
+      if (failure) std::rethrow_exception(failure);
+      if (closed_) throw unavailable(kStopping);
+      step();
+    } catch (const std::exception& error) {
+      fail_change(error.what());
+    }
+  };
+}
+
+/// The engine may have to compile, and the old generation runs meanwhile.
+void Commands::retune(const config::LiveSettings& next) {
+  if (change_->is_reload && settings().engine.backend != Backend::cpu) {
+    systemd::ask_for_time_to_compile();
   }
+  const auto tables = std::make_shared<std::shared_ptr<const Tables>>();
+  task_.run([tables, make_tables = host_.dataflow().table_maker(),
+             tuning = next.settings().tuning] { *tables = make_tables(tuning); },
+            then([this, next, tables] {
+              host_.dataflow().retune(next.settings(), *tables, metrics_.generation + 1);
+              adopt(next, change_->outcome);
+            }));
+}
+
+void Commands::rebuild(const config::LiveSettings& next, SourceFiles files) {
   host_.rebuild(next.settings(), std::move(files), [this, next](const std::string& error) {
     is_rebuilding_ = false;
     error.empty() ? adopt(next, "reconfigured") : fail_change(error);

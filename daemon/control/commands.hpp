@@ -36,7 +36,8 @@ struct SourceFiles {
 SourceFiles open_source_files(const Settings& old, const Settings& next);
 
 /// Carries out the control socket's requests, each wholly or not at all, and owns the settings in
-/// effect. It belongs to the main thread, and has a BackgroundTask read and write the files.
+/// effect. It belongs to the main thread, and has a BackgroundTask read and write the files, and
+/// compile.
 class Commands {
  public:
   /// The part of the service that commands act on.
@@ -88,12 +89,15 @@ class Commands {
   // A change passes through these functions in order.
   void change(const Change& change, const Derive& derive);
   void prepare(const Change& change, const Derive& derive);
-  void apply(const config::LiveSettings& next, SourceFiles files);
+  void retune(const config::LiveSettings& next);
+  void rebuild(const config::LiveSettings& next, SourceFiles files);  // Instead of retune().
   void adopt(const config::LiveSettings& next, const char* outcome);
   void on_saved(ControlReply accepted, const std::exception_ptr& failure);
   void confirm_change(const ControlReply& accepted);
   void fail_change(const std::string& why);
   Change end_change();
+  /// Returns what goes on to `step` after a task, or fails the change.
+  BackgroundTask::Done then(std::function<void()> step);
 
   void capture_background(int frames, const CallerPtr& caller);
   void begin_capture(int frames, std::uint64_t number);

@@ -25,11 +25,12 @@ config::LiveValues read_state_file(const std::string& path) try {
   const auto json = nlohmann::json::parse(read_small_file(path, kMaxStateBytes));
   if (json.at("spectrad_state") != kStateVersion) throw bad_settings("it is of another version");
   config::LiveValues values{json.at("set").get<std::vector<std::string>>()};
-  for (const auto& each : config::curves_of_steps()) {
-    if (json.count(each.step) == 0) continue;
-    const nlohmann::json& curve = json.at(each.step);
-    values.curves[each.step] = {curve.at("values").get<Curve>(),
-                                curve.at("samples").get<std::string>(), curve.value("setting", "")};
+  for (const auto& entry : json.items()) {
+    if (entry.key() == "spectrad_state" || entry.key() == "set") continue;
+    const nlohmann::json& curve = entry.value();
+    values.curves[entry.key()] = {curve.at("values").get<Curve>(),
+                                  curve.at("samples").get<std::string>(),
+                                  curve.value("setting", "")};
   }
   return values;
 } catch (const nlohmann::json::exception&) {

@@ -39,8 +39,16 @@ class Dataflow {
   /// whereas a reconfiguration does.
   std::optional<std::string> find_hang(bool even_if_optional);
 
-  void retune(const Settings& settings, std::uint32_t generation) {
-    processor_.retune(settings, generation);
+  /// Returns prepare_tables() for this engine. Any thread may call it, even once the dataflow is
+  /// gone.
+  auto table_maker() const {
+    return [engine = resources_.engine, layout = resources_.layout](const Tuning& tuning) {
+      return prepare_tables(*engine, layout, tuning);
+    };
+  }
+  void retune(const Settings& settings, std::shared_ptr<const Tables> tables,
+              std::uint32_t generation) {
+    processor_.retune(settings, std::move(tables), generation);
   }
   BackgroundCapture& capture() { return capture_; }
 

@@ -38,7 +38,7 @@ Processor::Processor(const Resources& resources, const Settings& settings, std::
       queue_(resources.spectra->size() + 1),  // finish() needs the extra place.
       planner_(layout_),
       last_run_(resources.warm_up) {
-  retune(settings, generation);
+  retune(settings, std::make_shared<const Tables>(layout_, settings.tuning), generation);
   const RealTimeScope real_time(settings.priority);
   threads_.reserve(resources.engine->lanes());
   try {
@@ -110,8 +110,8 @@ void Processor::watch_until(int output, Deadline deadline) {
   watched_until_.at(output) = deadline;
 }
 
-void Processor::retune(const Settings& settings, std::uint32_t generation) {
-  auto tables = std::make_shared<const Tables>(layout_, settings.tuning);
+void Processor::retune(const Settings& settings, std::shared_ptr<const Tables> tables,
+                       std::uint32_t generation) {
   auto kept = std::make_shared<const Settings>(settings);
   const std::lock_guard lock(mutex_);
   generation_ = {generation, std::move(tables), std::move(kept)};

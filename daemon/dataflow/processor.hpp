@@ -47,8 +47,9 @@ class Processor {
   /// Computes an output until the deadline, even if no publisher uses it.
   void watch_until(int output, Deadline deadline);
 
-  /// Applies the tuning of `settings` to the frames that reach the engine from now on.
-  void retune(const Settings& settings, std::uint32_t generation);
+  /// Applies the `tables` of `settings` to the frames that reach the engine from now on.
+  void retune(const Settings& settings, std::shared_ptr<const Tables> tables,
+              std::uint32_t generation);
 
   /// Calls `action` just after the frames submitted so far are delivered, and before any later one
   /// is. That may be on any thread, with a lock held, so it must be brief.

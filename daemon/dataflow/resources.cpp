@@ -8,6 +8,7 @@
 #include "common/base/host.hpp"
 #include "common/base/text.hpp"
 #include "config/settings/pools.hpp"
+#include "daemon/monitor/systemd.hpp"
 #include "pipeline/combine/combiner.hpp"
 #include "pipeline/fused_limits.hpp"
 
@@ -47,9 +48,9 @@ std::string advise_fused_size(const Layout& layout, bool resamples) {
 
 namespace {
 
-Seconds warm_up(const Resources& resources, const Settings& settings) {
+Seconds warm_up(const Resources& resources, const std::shared_ptr<const Tables>& tables) {
   const Lease input = resources.spectra->try_acquire();
-  Job job{std::make_shared<const Tables>(resources.layout, settings.tuning), input->data(), {}};
+  Job job{tables, input->data(), {}};
   std::vector<Lease> results;
   for (const auto& pool : resources.results) {
     if (!pool) job.plan.outputs[job.results.size()] = OutputPlan::nothing();
@@ -102,6 +103,7 @@ Resources acquire_resources(const Settings& settings, EngineMaker engine_maker) 
   try {
     Resources resources;
     resources.layout = layout_in_use(settings);
+    if (settings.engine.backend != Backend::cpu) systemd::ask_for_time_to_compile();
     resources.engine = engine_maker(resources.layout, settings.engine);
     if (settings.engine.backend == Backend::automatic &&
         resources.engine->kind() == EngineKind::cpu) {
@@ -115,8 +117,9 @@ Resources acquire_resources(const Settings& settings, EngineMaker engine_maker) 
       const bool resamples = settings.tuning.interpolation != Interpolation::none;
       spdlog::info("{}", advise_fused_size(settings.layout, resamples));
     }
+    const auto tables = prepare_tables(*resources.engine, resources.layout, settings.tuning);
     make_pools(resources, settings);
-    resources.warm_up = warm_up(resources, settings);
+    resources.warm_up = warm_up(resources, tables);
     return resources;
   } catch (const OutOfMemory& error) {
     throw unavailable(

@@ -15,15 +15,15 @@ std::string advise_fused_size(const Layout& layout, bool resamples);
 
 /// The engine and all the memory that frames will ever use, warmed up.
 struct Resources {
-  Layout layout;  ///< The layout says which outputs are in use.
-  std::unique_ptr<Engine> engine;
+  Layout layout;                   ///< The layout says which outputs are in use.
+  std::shared_ptr<Engine> engine;  ///< A compilation that is under way may keep it longer.
   std::unique_ptr<SlotPool> spectra;
   std::vector<std::unique_ptr<SlotPool>> results;  ///< One for each output; null if unused.
   Seconds warm_up{0};                              ///< How long the slowest first frame took.
 };
 
-/// Allocates the resources, and logs their size. If memory is short, the Error gives the size and
-/// the settings to lower.
+/// Allocates the resources, compiles for the tuning, and logs their size. If memory is short, the
+/// Error gives the size and the settings to lower.
 Resources acquire_resources(const Settings& settings, EngineMaker engine_maker);
 
 }  // namespace spectrad

@@ -18,6 +18,12 @@ void stopping() {
   ::sd_notify(0, "STOPPING=1");
 }
 
+void ask_for_time_to_compile() {
+  // A kernel takes seconds, so this leaves room for a slow and busy board.
+  constexpr std::chrono::microseconds kTime = std::chrono::minutes(3);
+  ::sd_notifyf(0, "EXTEND_TIMEOUT_USEC=%" PRIu64, static_cast<std::uint64_t>(kTime.count()));
+}
+
 void status(const std::string& text) {
   ::sd_notifyf(0, "STATUS=%s", text.c_str());
 }

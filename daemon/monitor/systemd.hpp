@@ -12,6 +12,9 @@ namespace spectrad::systemd {
 void ready();
 void reloading();
 void stopping();
+/// Asks for the time that compiling a kernel may take. That puts off the timeout of a start or a
+/// reload, and the watchdog until the next alive().
+void ask_for_time_to_compile();
 /// Sets the line that `systemctl status` shows.
 void status(const std::string& text);
 

@@ -24,6 +24,20 @@ struct Node {
     return found == children.end() ? none : *found;
   }
 
+  /// Follows a path of names such as "code.parameters.flat". Each of them must be there.
+  Node& at(const std::string& path) {
+    const std::size_t dot = path.find('.');
+    Node& child = *find(path.substr(0, dot));
+    return dot == std::string::npos ? child : child.at(path.substr(dot + 1));
+  }
+
+  /// Follows such a path, and returns an empty node if it leads nowhere.
+  const Node& along(const std::string& path) const {
+    const std::size_t dot = path.find('.');
+    const Node& child = (*this)[path.substr(0, dot)];
+    return dot == std::string::npos ? child : child.along(path.substr(dot + 1));
+  }
+
   Kind kind = Kind::empty;
   std::string name;    ///< The node's key in the map that holds it.
   std::string origin;  ///< Where it was written: "oct.yaml:12" or "--set".

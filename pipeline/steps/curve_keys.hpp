@@ -63,6 +63,12 @@ class CurveFiles {
   /// Reads a_recording(), and returns the mean of each kept value, for one kept channel after
   /// another.
   virtual Curve mean_of_recording(const Setting& setting, const FrameShape& frame) const = 0;
+
+  /// Reads a_curve_file() with either of these numbers of values.
+  virtual NamedCurve sample_or_bin_curve(const Setting& setting, int samples, int bins) const = 0;
+
+  /// Reads a_file() of text, of up to `limit` bytes, without its byte order mark.
+  virtual std::string text_of(const Setting& setting, std::size_t limit) const = 0;
 };
 
 }  // namespace spectrad::config

@@ -7,6 +7,7 @@ namespace spectrad::config {
 const std::vector<Step>& all_steps() {
   static const std::vector<Step> steps{
       background_step(),
+      code_step(),
       resample_step(),
       window_step(),
       dispersion_step(),
@@ -31,9 +32,20 @@ std::vector<Key> with_keys_of_steps(const std::string& section, std::vector<Key>
   return keys;
 }
 
+Curves curves_of(const Tuning& tuning) {
+  Curves curves;
+  for (const Step& step : all_steps()) {
+    if (step.curve != nullptr) curves[step.name] = tuning.*step.curve;
+  }
+  for (const CodeParameter& parameter : tuning.code.parameters) {
+    if (parameter.is_curve) curves[join_key("code.parameters", parameter.name)] = parameter.values;
+  }
+  return curves;
+}
+
 bool TuningInput::take_known(const Setting& setting, std::initializer_list<int> lengths,
                              Curve& curve) const {
-  const auto found = known.find(setting.node().name);
+  const auto found = known.find(setting.key().substr(setting.key().find('.') + 1));
   if (found == known.end()) return false;
   curve = found->second;
   if (std::count(lengths.begin(), lengths.end(), static_cast<int>(curve.size())) == 0) {

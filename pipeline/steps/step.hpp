@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,16 @@ namespace spectrad::config {
 inline constexpr int kMaxSamples = 65536;
 inline constexpr int kMaxLines = 1'000'000;
 
-/// Values that stand in for a step's file or formula, by the step's name.
-using KnownCurves = std::map<std::string, Curve>;
+/// Curves by their key inside `pipeline`, such as "window" or "code.parameters.flat".
+using Curves = std::map<std::string, Curve>;
+
+/// Values that stand in for a step's file or formula.
+struct KnownCurves : Curves {
+  std::optional<std::string> code{};  ///< It stands in for the text of pipeline.code.file.
+};
+
+/// Returns the curves that side files and the state file keep. A step that is off has an empty one.
+Curves curves_of(const Tuning& tuning);
 
 /// What a step's tuning is read with.
 struct TuningInput {
@@ -53,6 +62,7 @@ struct Step {
 };
 
 Step background_step();
+Step code_step();
 Step resample_step();
 Step window_step();
 Step dispersion_step();

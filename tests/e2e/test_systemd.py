@@ -49,7 +49,8 @@ def manager(folder):
 
 
 def states(heard):
-    return [text.split()[0] for text in heard if not text.startswith(("STATUS", "WATCHDOG"))]
+    others = ("STATUS", "WATCHDOG", "EXTEND_TIMEOUT")
+    return [text.split()[0] for text in heard if not text.startswith(others)]
 
 
 def test_the_daemon_notifies_systemd_of_each_step_in_its_life(manager, start):
@@ -73,7 +74,7 @@ def test_a_start_that_fails_at_its_last_step_is_never_ready(finish, manager):
     result = finish(process=process, publish=[{}, {"url": "unix:no/such/folder"}])
     assert result.returncode == 69
     manager.socket.sendto(b"END", manager.server_address)
-    assert manager.until("END") == ["END"]
+    assert [text for text in manager.until("END") if "EXTEND_TIMEOUT" not in text] == ["END"]
 
 
 @pytest.mark.slow

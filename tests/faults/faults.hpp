@@ -22,6 +22,7 @@ class Wrapper : public Engine {
   std::shared_ptr<void> adopt(std::byte* memory, std::size_t bytes) const override {
     return engine_->adopt(memory, bytes);
   }
+  void prepare(const Tables& tables) override { engine_->prepare(tables); }
   EngineTimes process(int lane, const Job& job) override { return engine_->process(lane, job); }
 
  private:
@@ -30,6 +31,9 @@ class Wrapper : public Engine {
 
 /// tegra: any touch of a slot during the engine's turn faults. trespass: and one is made.
 std::unique_ptr<Engine> make_tegra_engine(const Layout& layout, const EngineOptions& options);
+
+/// compile: the CPU engine takes any code and ignores it. It compiles as the working folder says.
+std::unique_ptr<Engine> make_compiling_engine(const Layout& layout);
 
 /// audit: throws unless each managed slot goes to a stream and comes back as Tegra asks.
 std::unique_ptr<Engine> audit_hand_overs(std::unique_ptr<Engine> engine);

@@ -41,6 +41,7 @@ void hang() {
 
 std::unique_ptr<Engine> make_faulty_engine(const Layout& layout, const EngineOptions& options) {
   if (fault_named("tegra") || fault_named("trespass")) return make_tegra_engine(layout, options);
+  if (fault_named("compile")) return make_compiling_engine(layout);
   std::unique_ptr<Engine> engine = make_engine(layout, options);
   if (const auto frames = fault_named("hang")) {
     return std::make_unique<Saboteur>(std::move(engine), *frames, hang);
