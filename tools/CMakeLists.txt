@@ -1,4 +1,4 @@
-spectrad_layer(bench FOLDER bench WITHOUT "/cpu.cpp|/cuda/" USES base transport pipeline client)
+spectrad_layer(bench FOLDER bench WITHOUT "/cpu.cpp|/cuda/" USES base transport pipeline config client)
 
 if(SPECTRAD_FFTW)
   target_sources(spectrad_bench PRIVATE bench/cpu.cpp)
@@ -21,7 +21,7 @@ if(SPECTRAD_HAS_NVCC)
   endif()
 endif()
 
-spectrad_layer(doctor FOLDER doctor USES base transport pipeline config)
+spectrad_layer(doctor FOLDER doctor USES base transport pipeline simulator config pipeline_library)
 spectrad_layer(commands FOLDER spectractl WITHOUT /main.cpp
   USES base transport pipeline files recording simulator pictures calibration config client
     bench doctor)

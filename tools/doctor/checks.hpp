@@ -46,6 +46,7 @@ std::string shell_word(const std::string& text);
 struct Setup {
   /// The verdict to give if the GPU cannot be used.
   Verdict without_gpu() const {
+    if (settings.engine.has_code) return Verdict::failure;
     switch (settings.engine.backend) {
       case Backend::cuda: return Verdict::failure;
       case Backend::cpu: return Verdict::ok;
@@ -64,6 +65,9 @@ struct Setup {
 
 /// Checks the GPU and its driver, and tests each engine in each memory mode against a plain DFT.
 void check_engines(const Setup& setup, Findings& findings);
+
+/// Compiles the settings' job and any code, and compares its results on the GPU with the CPU's.
+void check_job(const Setup& setup, Findings& findings);
 
 /// Checks the files that the settings name, and the memory that they need.
 void check_resources(const Setup& setup, Findings& findings);

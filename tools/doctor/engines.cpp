@@ -50,6 +50,7 @@ class SelfTest {
   double run(Engine& engine, std::byte* input, std::byte* output) const {
     std::memcpy(input, spectra_.data(), layout_.frame.bytes());
     std::memset(output, 0, layout_.result_bytes());
+    engine.prepare(*tables_);
     engine.process(0, {tables_, input, {output}});
     const double error = relative_error(reinterpret_cast<const float*>(output), expected_);
     if (!(error < 1e-6)) throw fault("its result is wrong: the error is {:.1e}", error);

@@ -28,8 +28,8 @@ void run_doctor(const Arguments& arguments) {
   if (rate == 0) setup.rate = setup.settings.source.rate;
   doctor::Findings findings;
   for (const auto check :
-       {doctor::check_engines, doctor::check_resources, doctor::check_device_nodes,
-        doctor::check_board, doctor::check_network}) {
+       {doctor::check_engines, doctor::check_job, doctor::check_resources,
+        doctor::check_device_nodes, doctor::check_board, doctor::check_network}) {
     check(setup, findings);
   }
   std::cout << findings.to_table() << std::flush;
