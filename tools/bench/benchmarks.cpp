@@ -45,6 +45,10 @@ Report run(const Plan& plan) {
     report.facts.emplace_back("driver", "for CUDA " + cuda::driver_version());
     if (wants(Part::kernels)) time_kernels(frame, random_frames(frame), report);
     if (wants(Part::sizes)) time_sizes(frame, report);
+    if (wants(Part::jobs)) {
+      time_jobs(plan, report);
+      time_compiling(report);
+    }
 #endif
   }
 #if SPECTRAD_FFTW

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "pipeline/engine.hpp"
@@ -8,17 +9,21 @@
 
 namespace spectrad::bench {
 
-enum class Part { kernels, sizes, cpu, shm, tcp, udp, view, reconfigure, process };
+enum class Part { kernels, sizes, jobs, cpu, shm, tcp, udp, view, reconfigure, process };
 
-inline constexpr Names<Part, 9> kParts{{{"kernels", Part::kernels},
-                                        {"sizes", Part::sizes},
-                                        {"cpu", Part::cpu},
-                                        {"shm", Part::shm},
-                                        {"tcp", Part::tcp},
-                                        {"udp", Part::udp},
-                                        {"view", Part::view},
-                                        {"reconfigure", Part::reconfigure},
-                                        {"process", Part::process}}};
+inline constexpr Names<Part, 10> kParts{{{"kernels", Part::kernels},
+                                         {"sizes", Part::sizes},
+                                         {"jobs", Part::jobs},
+                                         {"cpu", Part::cpu},
+                                         {"shm", Part::shm},
+                                         {"tcp", Part::tcp},
+                                         {"udp", Part::udp},
+                                         {"view", Part::view},
+                                         {"reconfigure", Part::reconfigure},
+                                         {"process", Part::process}}};
+
+/// The sizes that the rivals take.
+inline constexpr std::array<int, 7> kPowersOfTwo{128, 256, 512, 1024, 2048, 4096, 8192};
 
 struct Plan {
   FrameShape frame;
@@ -38,8 +43,15 @@ using Frames = std::vector<std::uint16_t>;
 /// multiprocessors.
 void time_kernels(const FrameShape& frame, const Frames& frames, Report& report);
 
-/// Times the fused engine at each of its sizes, and cuFFTDx if the build has it.
+/// Times the fused engine at each power of two, beside cuFFTDx if the build has it, and at some
+/// other sizes, beside the cufft engine.
 void time_sizes(const FrameShape& frame, Report& report);
+
+/// Times users' whole jobs, each beside its floor and the cufft engine.
+void time_jobs(const Plan& plan, Report& report);
+
+/// Times how long an engine takes to prepare a job that is new, and one that is in the cache.
+void time_compiling(Report& report);
 
 /// Microseconds for bare copies of a frame and of its results, from and to pinned memory.
 struct Bus {

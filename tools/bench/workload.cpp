@@ -12,12 +12,6 @@ namespace spectrad::bench {
 
 namespace {
 
-Workload make_workload(const Layout& layout, const Tuning& tuning) {
-  return {layout,
-          std::make_shared<const Tables>(layout, tuning),
-          {tuning.window.begin(), tuning.window.end()}};
-}
-
 Layout imaging_layout(const FrameShape& frame) {
   return {frame, frame.samples, {OutputShape{0, frame.samples / 2}}};
 }
@@ -43,10 +37,16 @@ Tuning imaging_tuning(int samples) {
 }  // namespace
 
 std::uint64_t Workload::bytes() const {
-  std::uint64_t bytes = layout.frame.bytes() / layout.frame.channels;
+  std::uint64_t bytes = layout.frame.bytes() * layout.frame.kept_channels() / layout.frame.channels;
   for (int i = 0; i < layout.output_count(); ++i)
     bytes += layout.result_bytes(i) / layout.frames_in_result(i);
   return bytes;
+}
+
+Workload make_workload(const Layout& layout, const Tuning& tuning) {
+  return {layout,
+          std::make_shared<const Tables>(layout, tuning),
+          {tuning.window.begin(), tuning.window.end()}};
 }
 
 Workload plain_workload(const FrameShape& frame) {

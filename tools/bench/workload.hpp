@@ -19,9 +19,11 @@ struct Workload {
 
   std::size_t samples() const { return layout.frame.bytes() / sizeof(std::uint16_t); }
   std::size_t bins() const { return layout.result_bytes() / sizeof(float); }
-  /// One channel's share of a frame's input, and its share of the results.
+  /// The kept channels' share of a frame's input, and its share of the results.
   std::uint64_t bytes() const;
 };
+
+Workload make_workload(const Layout& layout, const Tuning& tuning);
 
 /// Hann window, FFT, all bins, linear, f32.
 Workload plain_workload(const FrameShape& frame);

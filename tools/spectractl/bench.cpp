@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 
 #include "common/base/errors.hpp"
@@ -15,6 +16,9 @@ void benchmark(const Arguments& arguments) {
   Arguments parts;
   std::string earlier;
   bool json = false;
+  const auto& sizes = bench::kPowersOfTwo;
+  const std::string allowed =
+      fmt::format("a power of two from {} to {}", sizes.front(), sizes.back());
   CommandLine line(
       "spectractl bench [PART...] [options]\n\nTimes the engines and the real daemon beside what "
       "they should be held against, checks their results,\nand names the fastest settings. The "
@@ -22,8 +26,7 @@ void benchmark(const Arguments& arguments) {
       list_of(bench::kParts) + "; by default, all.");
   line.operands(parts, -1);
   line.option("lines", "N", frame.lines, "lines a frame, up to 10000 (1000)")
-      .option("samples", "N", frame.samples,
-              "samples a line: " + list_fused_sizes("or") + " (2048)")
+      .option("samples", "N", frame.samples, "samples a line: " + allowed + " (2048)")
       .option("compare", "FILE", earlier, "show what has changed since that --json output")
       .flag("quick", plan.quick, "send only a few frames, to see that it works")
       .flag("json", json, "print JSON instead of a table");
@@ -31,8 +34,8 @@ void benchmark(const Arguments& arguments) {
   if (frame.lines < 1 || frame.lines > 10000) {
     throw bad_call("--lines: expected 1 to 10000, got {}", frame.lines);
   }
-  if (!fused_engine_handles(frame.samples)) {
-    throw bad_call("--samples: expected {}, got {}", list_fused_sizes("or"), frame.samples);
+  if (std::count(sizes.begin(), sizes.end(), frame.samples) == 0) {
+    throw bad_call("--samples: expected {}, got {}", allowed, frame.samples);
   }
   for (const std::string& word : parts) {
     const auto part = value_named(bench::kParts, word);

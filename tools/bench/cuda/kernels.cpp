@@ -1,5 +1,6 @@
 #include <cuda.h>
 
+#include <cmath>
 #include <memory>
 
 #include "common/base/errors.hpp"
@@ -8,6 +9,7 @@
 #include "tools/bench/cuda/cufftdx.hpp"
 #include "tools/bench/cuda/rig.hpp"
 #include "tools/bench/cuda/rivals.hpp"
+#include "tools/bench/jobs.hpp"
 
 namespace spectrad::bench {
 
@@ -119,11 +121,15 @@ std::vector<Timing> time_chains(const FrameShape& frame, const Frames& frames,
   return timings;
 }
 
-/// Each size has as many lines as make the frame's number of samples, or just under.
+/// A frame with as many lines of this size as make the `frame`'s number of samples, or just under.
+FrameShape cut_to(const FrameShape& frame, int size) {
+  return {std::max(1, frame.lines * frame.samples / size), size};
+}
+
 std::vector<Timing> time_each_size(const FrameShape& frame, const Engines& engines) {
   std::vector<Timing> timings;
-  for (const int size : kFusedSizes) {
-    const FrameShape shape{std::max(1, frame.lines * frame.samples / size), size};
+  for (const int size : kPowersOfTwo) {
+    const FrameShape shape = cut_to(frame, size);
     const Frames frames = random_frames(shape);
     const auto add = [&](const char* job, const Workload& workload, double bound = 1e-5) {
       const std::string name = fmt::format("{} x {}, {}", shape.lines, size, job);
@@ -142,6 +148,45 @@ std::vector<Timing> time_each_size(const FrameShape& frame, const Engines& engin
     add("plain", plain_workload(shape));
     add("imaging", imaging_workload(shape));
     add("imaging, half precision", half_precision_workload(shape), kHalfBound);
+  }
+  // These are 64 times 26, 33 and 61: a common camera's line, an odd multiple, and the largest
+  // prime.
+  for (const int size : {1664, 2112, 3904}) {
+    const FrameShape shape = cut_to(frame, size);
+    const Frames frames = random_frames(shape);
+    const auto add = [&](const char* job, const Workload& workload) {
+      const std::string name = fmt::format("{} x {}, {}", shape.lines, size, job);
+      const Rig rig(workload, frames);
+      timings.push_back(rig.time(name, engines.fused, rig.run_once(engines.cufft)));
+      timings.push_back(rig.time(name + ", cufft engine", engines.cufft));
+    };
+    add("plain", plain_workload(shape));
+    add("imaging", imaging_workload(shape));
+  }
+  return timings;
+}
+
+/// The times are scaled to a frame of 1000 x 2048 samples.
+std::vector<Timing> time_each_job(const Plan& plan, const Engines& engines) {
+  // Frames this large keep the whole GPU busy, and no cache holds one. So two will do, and the
+  // cufft engine on 8 multiprocessors takes seconds even with few rounds.
+  const int samples = plan.quick ? 1 << 18 : 1 << 25;
+  constexpr Effort kEffort{2, 7};
+  // These are enough bytes for the widest samples, which have four.
+  const Frames frames = random_frames({samples / kFrames, 2 * kEffort.frames});
+  std::vector<Timing> timings;
+  for (const WholeJob& job : whole_jobs(samples)) {
+    const Rig rig(job.workload, frames, kEffort);
+    const Extents extents = job.workload.layout.frame.extents();
+    const double scale = 1000.0 * 2048 / extents.rows / extents.columns;
+    for (Timing timing : {rig.time(job.name, engines.fused, rig.run_once(engines.cufft), job.bound),
+                          rig.time(job.name + ", floor", make_traffic_floor),
+                          rig.time(job.name + ", cufft engine", engines.cufft)}) {
+      timing.microseconds *= scale;
+      timing.bytes = std::llround(scale * static_cast<double>(timing.bytes));
+      timings.push_back(timing);
+    }
+    plan.on_step();
   }
   return timings;
 }
@@ -181,6 +226,12 @@ void time_sizes(const FrameShape& frame, Report& report) {
   time_on_both(
       {"sizes_", "Fused sizes", false, {}},
       [&](const Engines& engines) { return time_each_size(frame, engines); }, report);
+}
+
+void time_jobs(const Plan& plan, Report& report) {
+  time_on_both(
+      {"jobs_", "Jobs, for 1000 x 2048 samples", false, {}},
+      [&](const Engines& engines) { return time_each_job(plan, engines); }, report);
 }
 
 }  // namespace spectrad::bench

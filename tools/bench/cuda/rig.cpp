@@ -39,20 +39,20 @@ MakeContender chain_maker(EngineKind kind, int multiprocessors) {
   };
 }
 
-Rig::Rig(Workload workload, const Frames& frames)
-    : workload_(std::move(workload)), input_(cuda::copy_to_device(frames)) {
+Rig::Rig(Workload workload, const Frames& frames, Effort effort)
+    : workload_(std::move(workload)), effort_(effort), input_(cuda::copy_to_device(frames)) {
   for (int i = 0; i < workload_.layout.output_count(); ++i) {
-    results_.push_back(cuda::allocate_device(kFrames * workload_.layout.result_bytes(i)));
+    results_.push_back(cuda::allocate_device(effort_.frames * workload_.layout.result_bytes(i)));
   }
 }
 
 std::vector<float> Rig::run_once(const MakeContender& make) const {
   const auto contender = make(workload_);
-  SPECTRAD_CHECK(cudaMemsetAsync(results_[0].get(), 0xff, kFrames * workload_.layout.result_bytes(),
-                                 stream_.get()));
+  SPECTRAD_CHECK(cudaMemsetAsync(results_[0].get(), 0xff,
+                                 effort_.frames * workload_.layout.result_bytes(), stream_.get()));
   enqueue_frames(*contender);
   std::vector<std::byte> bytes(workload_.layout.result_bytes());
-  SPECTRAD_CHECK(cudaMemcpyAsync(bytes.data(), result_of(kFrames - 1, 0), bytes.size(),
+  SPECTRAD_CHECK(cudaMemcpyAsync(bytes.data(), result_of(effort_.frames - 1, 0), bytes.size(),
                                  cudaMemcpyDeviceToHost, stream_.get()));
   SPECTRAD_CHECK(cudaStreamSynchronize(stream_.get()));
   if (workload_.layout.outputs[0].type == ValueType::u8) {
@@ -78,7 +78,7 @@ std::byte* Rig::result_of(int frame, int output) const {
 
 void Rig::enqueue_frames(GpuContender& contender) const {
   const Layout& layout = workload_.layout;
-  for (int frame = 0; frame < kFrames; ++frame) {
+  for (int frame = 0; frame < effort_.frames; ++frame) {
     PerOutput<std::byte*> results;
     for (int i = 0; i < layout.output_count(); ++i) results.push_back(result_of(frame, i));
     contender.enqueue(
@@ -90,14 +90,15 @@ void Rig::enqueue_frames(GpuContender& contender) const {
 double Rig::microseconds(GpuContender& contender) const {
   const cuda::Graph replay = cuda::capture(stream_.get(), [&] { enqueue_frames(contender); });
   std::vector<double> times;
-  for (int round = 0; round < 51; ++round) {
+  for (int round = 0; round < effort_.rounds; ++round) {
     // The first replay keeps the GPU busy while the timed one is queued.
     SPECTRAD_CHECK(cudaGraphLaunch(replay.get(), stream_.get()));
     SPECTRAD_CHECK(cudaEventRecord(started_.get(), stream_.get()));
     SPECTRAD_CHECK(cudaGraphLaunch(replay.get(), stream_.get()));
     SPECTRAD_CHECK(cudaEventRecord(finished_.get(), stream_.get()));
     SPECTRAD_CHECK(cudaEventSynchronize(finished_.get()));
-    times.push_back(static_cast<double>(cuda::elapsed_ns(started_, finished_)) / 1e3 / kFrames);
+    times.push_back(static_cast<double>(cuda::elapsed_ns(started_, finished_)) / 1e3 /
+                    effort_.frames);
   }
   return median(times);
 }

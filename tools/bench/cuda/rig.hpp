@@ -13,10 +13,16 @@ using MakeContender = std::function<std::unique_ptr<GpuContender>(const Workload
 /// The engines' own chain, as a lane runs it between its copies.
 MakeContender chain_maker(EngineKind kind, int multiprocessors);
 
+/// How many frames take turns, and how often their run is timed.
+struct Effort {
+  int frames = kFrames;
+  int rounds = 51;
+};
+
 /// Runs contenders over all the frames of one workload.
 class Rig {
  public:
-  Rig(Workload workload, const Frames& frames);
+  Rig(Workload workload, const Frames& frames, Effort effort = {});
 
   /// Returns the default output's last result.
   std::vector<float> run_once(const MakeContender& make) const;
@@ -32,6 +38,7 @@ class Rig {
   double microseconds(GpuContender& contender) const;
 
   Workload workload_;
+  Effort effort_;
   Buffer input_;
   std::vector<Buffer> results_;
   cuda::Stream stream_ = cuda::make_stream();

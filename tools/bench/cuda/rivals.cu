@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "pipeline/cuda/cufft_plan.hpp"
 #include "pipeline/cuda/runtime.hpp"
 #include "tools/bench/cuda/rivals.hpp"
@@ -61,6 +63,24 @@ __global__ void convert(int count, const ushort4* __restrict__ input, float4* __
   ushort4 x[4];
   for (int j = 0; j < 4; ++j) x[j] = input[i + j * count];
   for (int j = 0; j < 4; ++j) output[i + j * count] = make_float4(x[j].x, x[j].y, x[j].z, x[j].w);
+}
+
+/// Each thread takes up to four vectors of each side, `count` apart.
+__global__ void read_and_write(int count, const uint4* __restrict__ input, int reads,
+                               uint4* __restrict__ output, int writes) {
+  const int i = item();
+  if (i >= count) return;
+  uint4 x[4]{};
+  for (int j = 0; j < 4; ++j) {
+    if (i + j * count < reads) x[j] = input[i + j * count];
+  }
+  uint4 all{};
+  for (const uint4& v : x) all = {all.x ^ v.x, all.y ^ v.y, all.z ^ v.z, all.w ^ v.w};
+  for (int j = 0; j < 4; ++j) {
+    if (i + j * count < writes) output[i + j * count] = all;
+  }
+  // This rare store makes a thread with no result of its own load its input all the same.
+  if ((all.x ^ all.y ^ all.z ^ all.w) == 1) output[0] = all;
 }
 
 class Baseline final : public GpuContender {
@@ -129,6 +149,23 @@ class Floor final : public GpuContender {
   FrameShape frame_;
 };
 
+class TrafficFloor final : public GpuContender {
+ public:
+  explicit TrafficFloor(const Layout& layout)
+      : reads_(static_cast<int>(layout.frame.bytes() / sizeof(uint4))),
+        writes_(static_cast<int>(layout.result_bytes() / sizeof(uint4))) {}
+
+  void enqueue(InputView input, const PerOutput<OutputView>& results,
+               cudaStream_t stream) override {
+    launch(read_and_write, (std::max(reads_, writes_) + 3) / 4, stream, input.row<const uint4>(0),
+           reads_, results[0].row<uint4>(0), writes_);
+  }
+
+ private:
+  int reads_;
+  int writes_;
+};
+
 }  // namespace
 
 std::unique_ptr<GpuContender> make_baseline(const Workload& workload) {
@@ -141,6 +178,10 @@ std::unique_ptr<GpuContender> make_best_cufft(const Workload& workload) {
 
 std::unique_ptr<GpuContender> make_floor(const Workload& workload) {
   return std::make_unique<Floor>(workload.layout.frame);
+}
+
+std::unique_ptr<GpuContender> make_traffic_floor(const Workload& workload) {
+  return std::make_unique<TrafficFloor>(workload.layout);
 }
 
 }  // namespace spectrad::bench
