@@ -64,6 +64,17 @@ void take_channels(const NamedArray& file, const Setting& frame) {
   if (axes.has_lines_of_channels(file.info)) frame["interleave"].derived("lines");
 }
 
+/// Joined streams or lines are one array. Its length matters only while it could be a single frame.
+void append_joined(const std::vector<std::string>& paths, ArrayAddress address, ArrayInfo& info) {
+  constexpr std::uint64_t kMostItems = 64 << 20;
+  if (info.convention == ArrayInfo::Convention::matlab || info.shape.empty()) return;
+  for (std::size_t i = 1; i < paths.size() && count_items(info.shape) <= kMostItems; ++i) {
+    address.path = paths[i];
+    const Shape shape = open_array(address)->info().shape;
+    if (shape.size() == info.shape.size()) info.shape.front() += shape.front();
+  }
+}
+
 int read_from_array(const Setting& setting, const NamedArray& file, std::uint64_t value,
                     std::uint64_t lowest, std::uint64_t highest) {
   if (value < lowest || value > highest) {
@@ -109,21 +120,23 @@ FirstFile FirstFile::inspect(const Setting& root, const std::optional<SpectraPat
   const bool has_header = !frame["header"].is_empty() && frame["header"].integer() != 0;
   std::string path;
   try {
-    path = matching_files(chosen->pattern).front();
+    const std::vector<std::string> paths = matching_files(chosen->pattern);
+    path = paths.front();
     const FileForm form = FileForm::of(path, chosen->framing, chosen->offset, has_header);
     if (form.recorded) {
       if (!spectra) take_framing(form.framing, source);
       take_recorded_layout(path, *form.recorded, frame);
     }
     if (!form.is_array) return {};
-    NamedArray file{path,
-                    open_array({path, choice.dataset, choice.key_prefix, chosen->offset})->info(),
-                    choice};
+    const ArrayAddress address{path, choice.dataset, choice.key_prefix, chosen->offset};
+    NamedArray file{path, open_array(address)->info(), choice};
     const auto recorded = RecordedLayout::of(path, nullptr);
     if (recorded && choice.axes.empty() && is_recording_of(*recorded, file.info)) {
       take_recorded_layout(path, *recorded, frame);
     }
     take_channels(file, frame);
+    if (choice.axes.empty() && source["joined"].choice<bool>())
+      append_joined(paths, address, file.info);
     return {std::move(file)};
   } catch (const Refusal&) {
     throw;

@@ -312,6 +312,7 @@ def test_joined_files_are_one_run(read, refusal, folder):
     for number, part in enumerate(np.split(SIGNED.ravel(), [333])):
         save_wav(folder / f"{number}.wav", part)
     assert_exact(read("*.wav", frame, joined=True), SIGNED)
+    assert_exact(read("*.wav", {"samples": 40}, joined=True), SIGNED.reshape(1, -1, 40))
 
 
 @pytest.mark.parametrize(
@@ -404,7 +405,7 @@ def test_sizes_past_the_limits_are_refused_under_a_cap(finish, folder, no_saniti
         file.create_dataset("blank", (10**9, 500, 2048), "u2", chunks=(1, 500, 2048))
     scipy.io.savemat(folder / "in.mat", {"a": FRAMES.T})
     data = bytearray((folder / "in.mat").read_bytes())
-    data[168:172] = (10**6).to_bytes(4, "little")  # This is the length of the third axis.
+    data[168:172] = (7).to_bytes(4, "little")  # This is the length of the third axis.
     (folder / "in.mat").write_bytes(data)
     for name, dataset, complaint in [
         ("in.h5", "chunk", "the limit is 256 MiB"),

@@ -117,8 +117,12 @@ class MatlabArray final : public BlockArray {
       throw bad_settings("its array has {}; the limit is 2 GiB, unless it is saved with -v7.3",
                          format_bytes(bytes));
     }
-    // Small whole numbers are stored as single bytes, whatever their class.
-    if (unpacked_bytes(bytes_, element_) < items() * parts_) {
+    const std::uint64_t held = unpacked_bytes(bytes_, element_);
+    if (items() == 0) return;
+    // Whole numbers may be stored in a smaller type than their class, which a first read reveals.
+    std::array<double, 1> first{};
+    load({{}, {}, 0, 1}, reinterpret_cast<std::byte*>(first.data()));
+    if (held < items() * parts_ * std::max<std::size_t>(Mat_SizeOf(variable_->data_type), 1)) {
       throw bad_settings("it is damaged: it has too few bytes for {}", info().describe());
     }
   }
