@@ -1,6 +1,7 @@
 #include "tools/bench/cuda/rig.hpp"
 
 #include "pipeline/cuda/chain.hpp"
+#include "pipeline/cuda/device.hpp"
 #include "pipeline/cuda/graph.hpp"
 #include "pipeline/scan/planner.hpp"
 
@@ -10,11 +11,11 @@ namespace {
 class ChainContender final : public GpuContender {
  public:
   ChainContender(const Workload& workload, EngineKind kind, int multiprocessors)
-      : chain_(workload.layout, kind, multiprocessors),
-        workspace_(chain_.make_workspace(workload.layout.frame.lines)),
+      : chain_(workload.layout, {kind, cuda::query_device().architecture, multiprocessors}),
+        workspace_(chain_.make_workspace(0, workload.layout.frame.lines)),
         tables_(workload.layout),
         planner_(workload.layout) {
-    tables_.load(workload.tables, nullptr);
+    chain_.load(tables_, workload.tables, nullptr);
   }
 
   void enqueue(InputView input, const PerOutput<OutputView>& results,
