@@ -6,7 +6,7 @@ file(GLOB unit_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   client/*.cpp common/*.cpp config/*.cpp daemon/*.cpp offline/*.cpp pipeline/*.cpp tools/*.cpp)
 if(NOT SPECTRAD_HAS_CUDA)
   list(REMOVE_ITEM unit_sources client/enqueue_test.cpp pipeline/compile_test.cpp
-    pipeline/device_test.cpp)
+    pipeline/device_test.cpp pipeline/kernel_test.cpp pipeline/named_jobs.cpp)
 endif()
 add_executable(unit_tests ${unit_sources})
 target_link_libraries(unit_tests PRIVATE
@@ -18,7 +18,8 @@ if(SPECTRAD_HAS_CUDA)
   target_link_libraries(own_stream PRIVATE spectrad::pipeline cuda_libraries Threads::Threads)
 endif()
 if(SPECTRAD_SANITIZE) # The reference is not under test, and would take most of the time.
-  set_source_files_properties(pipeline/output_model.cpp pipeline/reference.cpp PROPERTIES
+  set_source_files_properties(pipeline/output_model.cpp pipeline/reference.cpp pipeline/scenario.cpp
+    PROPERTIES
     COMPILE_OPTIONS "-O1;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 target_compile_options(unit_tests PRIVATE $<$<CONFIG:Release>:-O1>) # -O3 is slow to compile.

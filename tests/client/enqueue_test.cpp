@@ -112,8 +112,8 @@ TEST_P(Enqueue, ReadsEveryFormatAtAnyAddressAndPitch) {
   const cuda::Stream stream = cuda::make_stream();
   for (const char* format : {"u16le", "u8", "i16be", "f32le", "mono12p", "ci16le", "cu8"}) {
     for (const char* steps : {"", "background: frame_mean", "background: line_mean"}) {
-      // The means read all formats alike, and are slow on the emulator.
-      if (SPECTRAD_CUDA_EMULATED && *steps != '\0' && format != std::string("u16le")) continue;
+      // The means read all formats alike, and each job is a compile.
+      if (*steps != '\0' && format != std::string("u16le")) continue;
       Pipeline pipeline(settings(steps, format));
       const Bytes frame = random_frame(pipeline, 0);
       const Bytes expected = processed(pipeline, frame);

@@ -7,6 +7,14 @@
 
 namespace spectrad::test {
 
+inline std::vector<int> fused_sizes() {
+  std::vector<int> sizes;
+  for (int size = 64; size <= 8192; size += 64) {
+    if (fused_engine_handles(size)) sizes.push_back(size);
+  }
+  return sizes;
+}
+
 /// Draws a frame and its settings.
 class Draw {
  public:
@@ -15,10 +23,17 @@ class Draw {
   std::mt19937& random() { return random_; }
   int below(int count) { return static_cast<int>(random_() % count); }
 
+  /// Half of them are powers of two.
+  int fused_size(int most = 8192) {
+    for (;;) {
+      const int size = below(2) == 0 ? 128 << below(7) : 64 * (2 + below(63));
+      if (size <= most) return size;
+    }
+  }
+
   Layout layout(bool fused) {
     Layout layout;
-    layout.fft_size =
-        fused || below(2) == 0 ? kFusedSizes[below(kFusedSizes.size())] : 40 + below(700);
+    layout.fft_size = fused || below(2) == 0 ? fused_size() : 40 + below(700);
     FrameShape& frame = layout.frame;
     frame.format = kSampleFormats[below(kSampleFormats.size())].value;
     frame.lines = 2 + below(18);
@@ -86,13 +101,13 @@ class Draw {
     return tuning;
   }
 
- private:
   Curve noise(int samples, double low, double high) {
     Curve curve(samples);
     for (double& value : curve) value = std::uniform_real_distribution(low, high)(random_);
     return curve;
   }
 
+ private:
   std::mt19937 random_;
 };
 

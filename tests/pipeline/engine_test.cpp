@@ -63,11 +63,13 @@ std::array<double, 2> range_for(const Rows& reference, Scale scale) {
 }
 
 /// The fused engine takes a line of any other length padded to its next size.
-void check_plain(const EngineOptions& options, int lines, int samples) {
+void check_plain(const EngineOptions& options, int lines, int samples,
+                 SampleFormat format = SampleFormat::u16le) {
   SCOPED_TRACE(testing::Message() << lines << " x " << samples);
   int fft_size = samples;
   while (options.engine == GpuEngine::fused && !fused_engine_handles(fft_size)) ++fft_size;
-  const Layout layout = plain_layout(lines, samples, fft_size);
+  Layout layout = plain_layout(lines, samples, fft_size);
+  layout.frame.format = format;
   const Tuning tuning = hann(samples);
   std::mt19937 random(lines + samples);
   const Spectra spectra = random_spectra(layout.frame, random);
@@ -93,38 +95,67 @@ TEST_P(EveryEngine, MatchesAWholeFrame) {
 }
 
 TEST_P(EveryEngine, MatchesOddShapes) {
-  check_plain(GetParam(), emulated() ? 7 : 37, 1664);
-  check_plain(GetParam(), 3, 2047);
-  check_plain(GetParam(), 1, 8);
-  check_plain(GetParam(), 5, 2);
-  if (fused()) return;
-  check_plain(GetParam(), 2, 1009);
-  check_plain(GetParam(), 2, 1010);
-  if (emulated()) return;
-  check_plain(GetParam(), 2, 65536);
-  check_plain(GetParam(), 70000, 4);
-}
-
-TEST_P(EveryEngine, MatchesEachFusedSizeWithBlocksPartlyFilled) {
-  for (const int samples : kFusedSizes) {
-    for (const int lines : {1, 3, 9}) check_plain(GetParam(), lines, samples);
+  std::vector<std::pair<int, int>> shapes{{3, 2047}, {5, 2}, {1, 8}, {emulated() ? 7 : 37, 1664}};
+  if (!fused()) shapes.insert(shapes.begin(), {{2, 1009}, {2, 1010}});
+  if (!fused() && !emulated()) shapes.insert(shapes.end(), {{2, 65536}, {70000, 4}});
+  for (const int i : cases(shapes.size(), shapes.size(), fused() ? 2 : 4)) {
+    check_plain(GetParam(), shapes[i].first, shapes[i].second);
   }
 }
 
-// The plain kernel's blocks stay, and take line after line.
+using SizeAndFormat = std::pair<int, SampleFormat>;
+
+/// The few have each number of threads, and points for a thread that are a power of two, odd, prime
+/// or the most. A real line's FFT has half its size.
+std::vector<SizeAndFormat> sizes_to_try() {
+  const bool few = takes_few_cases();
+  std::vector<SizeAndFormat> sizes;
+  for (const int size : few ? std::vector{192, 320, 1664, 3904, 8192} : fused_sizes()) {
+    sizes.emplace_back(size, SampleFormat::u16le);
+  }
+  for (const int size : few ? std::vector{128, 448, 2112} : fused_sizes()) {
+    sizes.emplace_back(size, SampleFormat::ci16le);
+  }
+  return sizes;
+}
+
+class FusedSize : public testing::TestWithParam<SizeAndFormat> {
+ protected:
+  void SetUp() override { require_gpu(); }
+};
+
+TEST_P(FusedSize, MatchesWithBlocksPartlyFilled) {
+  const auto [size, format] = GetParam();
+  for (const int lines : {1, 3, 9}) {
+    check_plain({Backend::cuda, GpuEngine::fused}, lines, size, format);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, FusedSize, testing::ValuesIn(sizes_to_try()), [](const auto& test) {
+  return name_of(kSampleFormats, test.param.second) + ("_" + std::to_string(test.param.first));
+});
+
+TEST_P(EveryEngine, MatchesEachPowerOfTwo) {
+  if (fused()) GTEST_SKIP() << "redundant: FusedSize has them";
+  for (const int i : cases(7, 7, 1)) {
+    for (const int lines : {1, 3, 9}) check_plain(GetParam(), lines, 128 << i);
+  }
+}
+
+// A plain job's blocks stay, and take line after line.
 TEST_P(EveryEngine, MatchesMoreLinesThanTheGpuHoldsAtOnce) {
   check_plain(GetParam(), emulated() ? 301 : is_sanitized() ? 100 : 40'001, 128);
 }
 
 TEST_P(EveryEngine, MatchesAnyCombinationOfSteps) {
-  for (unsigned seed = 0; seed < (emulated() ? 3 : is_sanitized() ? 20 : 80); ++seed) {
+  for (const int seed : cases(is_sanitized() ? 20 : 80, 12, 1)) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    Draw draw(seed + 1000 * static_cast<unsigned>(GetParam().memory));
+    Draw draw(seed);
     Layout layout = draw.layout(fused());
     if (emulated()) layout.frame.lines = 3;
     const auto engine = make_engine(layout, GetParam());
     const Spectra spectra = random_spectra(layout.frame, draw.random());
-    for (int retuning = 0; retuning < 3; ++retuning) {
+    for (int retuning = 0; retuning < (emulated() ? 2 : 3); ++retuning) {
       Tuning tuning = draw.tuning(layout);
       const Rows reference = reference_magnitudes(spectra.lines(), tuning, layout.fft_size);
       for (OutputTuning& output : tuning.outputs) output.range = range_for(reference, output.scale);
@@ -151,17 +182,13 @@ Rows stacked_magnitudes(const Spectra& spectra, const Tuning& tuning, int fft_si
 }
 
 TEST_P(EveryEngine, MatchesEachFormatInAnyLayout) {
-  const unsigned formats = kSampleFormats.size();
-  const auto memory = static_cast<unsigned>(GetParam().memory);
-  // On the emulator, the three memory modes share the formats between them.
-  const unsigned step = emulated() ? 3 : 1;
-  for (unsigned seed = memory % step; seed < formats * (is_sanitized() || emulated() ? 1 : 6);
-       seed += step) {
+  const int formats = kSampleFormats.size();
+  for (const int seed : cases(formats * (is_sanitized() ? 1 : 6), formats, formats)) {
+    // Both engines decode with the same text, so on the emulator they share the formats.
+    if (emulated() && takes_few_cases() && seed % 2 != fused()) continue;
     SCOPED_TRACE(testing::Message() << "seed " << seed);
-    Draw draw(seed + 1000 * memory + 100 * GetParam().threads + (fused() ? 500 : 0));
-    const int size = !fused()     ? 4 * (10 + draw.below(30))
-                     : emulated() ? 512
-                                  : kFusedSizes[draw.below(kFusedSizes.size())];
+    Draw draw(seed + 100 * GetParam().threads + (fused() ? 500 : 0));
+    const int size = fused() ? draw.fused_size(emulated() ? 512 : 8192) : 4 * (10 + draw.below(30));
     Layout layout =
         plain_layout(2 + draw.below(emulated() ? 2 : 8), size - 4 * draw.below(2), size);
     layout.frame.format = kSampleFormats[seed % formats].value;
@@ -182,11 +209,11 @@ TEST_P(EveryEngine, MatchesEachFormatInAnyLayout) {
   }
 }
 
-// Chance seldom draws a plain line, so this takes each of the fused kernels in turn, and gives each
-// every format, background, interpolation and kind of store that it can have.
-TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
-  if (!fused() || GetParam().memory != MemoryMode::mapped)
-    GTEST_SKIP() << "redundant: once is enough";
+// Chance seldom draws a plain line, so this takes each kind of line in turn, and gives each the
+// formats, backgrounds, interpolations and kinds of store that it can have.
+TEST_P(EveryEngine, MatchesEveryKindOfLineAtFusedSizes) {
+  if (takes_few_cases()) GTEST_SKIP() << "redundant: the named jobs take the same ways";
+  if (!fused()) GTEST_SKIP() << "redundant: other tests have the other engines' lines";
   enum Kind { kPlain, kReal, kDispersed, kIq };
   using F = SampleFormat;
   constexpr F kRealFormats[]{F::u8,    F::u16le, F::u16be,   F::i16le,
@@ -194,87 +221,83 @@ TEST_P(EveryEngine, MatchesEveryKindOfLineAtEachFusedSize) {
   constexpr F kIqFormats[]{F::ci16le, F::cu8, F::cf32le};
   // Each format comes once in lines of whole vectors, and once in lines that break their alignment.
   constexpr int kPadding[16]{0, 40, 0, 40, 0, 40, 0, 40, 1, 2, 3, 2, 1, 2, 2, 4};
-  for (const int size : kFusedSizes) {
-    for (const Kind kind : {kPlain, kReal, kDispersed, kIq}) {
-      // On the emulator, all sizes but one share the turns between them.
-      const int step = !emulated() || size == 256 ? 1 : size <= 2048 ? 4 : 8;
-      for (int turn = (std::ilogb(size) + kind) % step; turn < 16; turn += step) {
-        SCOPED_TRACE(testing::Message() << size << ", kind " << kind << ", turn " << turn);
-        // Two blocks, of which the second is partly empty where a block takes several lines.
-        Layout layout = plain_layout(size <= 256 ? 5 : size <= 1024 ? 3 : 2, size, size);
-        if (kind == kPlain) {
-          layout.frame.format = kRealFormats[1 + turn / 2 % 4];
-          layout.frame.shift = turn / 8 * 3;
-        } else {
-          layout.frame.format = kind == kIq ? kIqFormats[turn % 3] : kRealFormats[turn % 8];
-          layout.frame.samples -= kPadding[turn];
-        }
-        // Whole, half, and crops whose start and length do and do not suit vectors.
-        const std::pair<int, int> bins[]{
-            {0, size}, {0, size / 2}, {8, size - 8}, {2, size - 4}, {4, size - 7}};
-        OutputShape& shape = layout.outputs[0];
-        std::tie(shape.first_bin, shape.bins) = bins[turn % 5];
-        shape.type = kOutputTypes[turn % 3].value;
-
-        Draw draw(size + turn);
-        Tuning tuning = draw.tuning(layout);
-        tuning.background = static_cast<Background>(turn / 3 % 4);
-        tuning.interpolation = static_cast<Interpolation>(kind == kPlain ? 0 : (turn + 1) % 3);
-        if (kind == kPlain || kind == kReal) tuning.phase.clear();
-        if (kind == kDispersed) tuning.phase = tuning.positions;
-        const Spectra spectra = random_spectra(layout.frame, draw.random());
-        const Rows reference = reference_magnitudes(spectra.lines(), tuning, size);
-        tuning.outputs[0].range = range_for(reference, tuning.outputs[0].scale);
-        const auto engine = make_engine(layout, GetParam());
-        Trial trial(*engine, layout, tuning, spectra);
-        trial.process();
-        const bool bare = kind == kPlain && tuning.background == Background::none;
-        expect_match(trial.rows(), reference, shape, tuning.outputs[0],
-                     bare ? kPlainBound : kChainBound);
-      }
+  for (const int number : cases(0, 48, 0)) {
+    const auto kind = static_cast<Kind>(number % 4);
+    const int turn = (number / 4 + 4 * kind) % 16;
+    const int size = Draw(number).fused_size();
+    SCOPED_TRACE(testing::Message() << size << ", kind " << kind << ", turn " << turn);
+    // Two blocks, of which the second is partly empty where a block takes several lines.
+    Layout layout = plain_layout(size <= 256 ? 5 : size <= 1024 ? 3 : 2, size, size);
+    if (kind == kPlain) {
+      layout.frame.format = kRealFormats[1 + turn / 2 % 4];
+      layout.frame.shift = turn / 8 * 3;
+    } else {
+      layout.frame.format = kind == kIq ? kIqFormats[turn % 3] : kRealFormats[turn % 8];
+      layout.frame.samples -= kPadding[turn];
     }
+    // Whole, half, and crops whose start and length do and do not suit vectors.
+    const std::pair<int, int> bins[]{
+        {0, size}, {0, size / 2}, {8, size - 8}, {2, size - 4}, {4, size - 7}};
+    OutputShape& shape = layout.outputs[0];
+    std::tie(shape.first_bin, shape.bins) = bins[turn % 5];
+    shape.type = kOutputTypes[turn % 3].value;
+
+    Draw draw(size + turn);
+    Tuning tuning = draw.tuning(layout);
+    tuning.background = static_cast<Background>(turn / 3 % 4);
+    tuning.interpolation = static_cast<Interpolation>(kind == kPlain ? 0 : (turn + 1) % 3);
+    if (kind == kPlain || kind == kReal) tuning.phase.clear();
+    if (kind == kDispersed) tuning.phase = tuning.positions;
+    const Spectra spectra = random_spectra(layout.frame, draw.random());
+    const Rows reference = reference_magnitudes(spectra.lines(), tuning, size);
+    tuning.outputs[0].range = range_for(reference, tuning.outputs[0].scale);
+    const auto engine = make_engine(layout, GetParam());
+    Trial trial(*engine, layout, tuning, spectra);
+    trial.process();
+    const bool bare = kind == kPlain && tuning.background == Background::none;
+    expect_match(trial.rows(), reference, shape, tuning.outputs[0],
+                 bare ? kPlainBound : kChainBound);
   }
 }
 
-// These have kernels of their own, and complex values a way out of their own.
 TEST_P(EveryEngine, MatchesTheUsualImagingLinesInEachKindOfStore) {
-  if (!fused() || GetParam().memory != MemoryMode::mapped)
-    GTEST_SKIP() << "redundant: once is enough";
+  if (takes_few_cases()) GTEST_SKIP() << "redundant: the named jobs take the same ways";
+  if (!fused()) GTEST_SKIP() << "redundant: other tests have the other engines' lines";
   constexpr Background kBackgrounds[]{Background::none, Background::frame_mean, Background::curve};
   constexpr ValueType kTypes[]{ValueType::f32, ValueType::u8, ValueType::c64};
-  for (const int size : {1024, 2048, 4096}) {
-    for (int turn = 0; turn < 6; ++turn) {
-      SCOPED_TRACE(testing::Message() << size << ", turn " << turn);
-      Layout layout = plain_layout(2, size, size);
-      layout.frame.format = turn < 3 ? SampleFormat::u16le : SampleFormat::i16be;
-      OutputShape& shape = layout.outputs[0];
-      shape.bins = size / (1 + turn % 2);
-      shape.type = kTypes[turn % 3];
-      if (shape.type == ValueType::c64) shape.value = ValueKind::complex;
+  for (const int number : cases(0, 18, 0)) {
+    const int size = 1024 << number / 6;
+    const int turn = number % 6;
+    SCOPED_TRACE(testing::Message() << size << ", turn " << turn);
+    Layout layout = plain_layout(2, size, size);
+    layout.frame.format = turn < 3 ? SampleFormat::u16le : SampleFormat::i16be;
+    OutputShape& shape = layout.outputs[0];
+    shape.bins = size / (1 + turn % 2);
+    shape.type = kTypes[turn % 3];
+    if (shape.type == ValueType::c64) shape.value = ValueKind::complex;
 
-      Draw draw(size + turn);
-      Tuning tuning = draw.tuning(layout);
-      tuning.background = kBackgrounds[turn / 2];
-      tuning.interpolation = Interpolation::cubic;
-      tuning.phase = tuning.positions;
-      if (shape.type == ValueType::c64) tuning.outputs[0].scale = Scale::linear;
-      const Spectra spectra = random_spectra(layout.frame, draw.random());
-      const Rows reference = reference_magnitudes(spectra.lines(), tuning, size);
-      tuning.outputs[0].range = range_for(reference, tuning.outputs[0].scale);
-      const auto engine = make_engine(layout, GetParam());
-      Trial trial(*engine, layout, tuning, spectra);
-      trial.process();
-      if (shape.type != ValueType::c64) {
-        expect_match(trial.rows(), reference, shape, tuning.outputs[0], kChainBound);
-        continue;
-      }
-      Rows parts;
-      for (const Line& line : reference_transforms(spectra.lines(), tuning, size)) {
-        std::vector<double>& row = parts.emplace_back();
-        for (const auto& bin : line) row.insert(row.end(), {bin.real(), bin.imag()});
-      }
-      EXPECT_LT(relative_error(trial.rows(), parts, {0, 2 * shape.bins}), kChainBound);
+    Draw draw(size + turn);
+    Tuning tuning = draw.tuning(layout);
+    tuning.background = kBackgrounds[turn / 2];
+    tuning.interpolation = Interpolation::cubic;
+    tuning.phase = tuning.positions;
+    if (shape.type == ValueType::c64) tuning.outputs[0].scale = Scale::linear;
+    const Spectra spectra = random_spectra(layout.frame, draw.random());
+    const Rows reference = reference_magnitudes(spectra.lines(), tuning, size);
+    tuning.outputs[0].range = range_for(reference, tuning.outputs[0].scale);
+    const auto engine = make_engine(layout, GetParam());
+    Trial trial(*engine, layout, tuning, spectra);
+    trial.process();
+    if (shape.type != ValueType::c64) {
+      expect_match(trial.rows(), reference, shape, tuning.outputs[0], kChainBound);
+      continue;
     }
+    Rows parts;
+    for (const Line& line : reference_transforms(spectra.lines(), tuning, size)) {
+      std::vector<double>& row = parts.emplace_back();
+      for (const auto& bin : line) row.insert(row.end(), {bin.real(), bin.imag()});
+    }
+    EXPECT_LT(relative_error(trial.rows(), parts, {0, 2 * shape.bins}), kChainBound);
   }
 }
 
@@ -324,10 +347,11 @@ TEST_P(EveryEngine, TakesTheCallersOwnMemoryAdoptedOrNot) {
 
 // On a GPU, so many lines take a thread two rounds, and the second is not full.
 TEST_P(EveryEngine, FindsTheMeanOfManyLinesOfEach16BitFormat) {
-  if (GetParam().memory == MemoryMode::managed) GTEST_SKIP() << "redundant: it is the same kernel";
   if (emulated() && fused()) GTEST_SKIP() << "redundant: once is enough";
-  for (const SampleFormat format :
-       {SampleFormat::u16le, SampleFormat::u16be, SampleFormat::i16le, SampleFormat::i16be}) {
+  constexpr SampleFormat kFormats[]{SampleFormat::i16be, SampleFormat::u16le, SampleFormat::u16be,
+                                    SampleFormat::i16le};
+  for (const int number : cases(4, 4, 1)) {
+    const SampleFormat format = kFormats[number];
     Layout layout = plain_layout(1031, 40, fused() ? 128 : 40);
     layout.frame.format = format;
     layout.frame.shift = format == SampleFormat::u16le || format == SampleFormat::i16be ? 4 : 0;

@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kHalfBound = 3e-3;
 constexpr double kSingleBound = 1e-4;
+constexpr std::array kHalfSizes{8192, 128, 256, 512, 1024, 1664, 2048, 3904, 4096};
 
 double error_in_half(const EngineOptions& options, Layout layout, const Tuning& tuning,
                      const Spectra& spectra) {
@@ -23,19 +24,12 @@ double error_in_half(const EngineOptions& options, Layout layout, const Tuning& 
                         layout.outputs[0]);
 }
 
-bool is_the_one_tried(const EngineOptions& options) {
-  return options.engine == GpuEngine::fused && options.memory == MemoryMode::mapped;
-}
-
 TEST_P(EveryEngine, InHalfPrecisionMatchesEachFormatOrFallsBackToSingle) {
-  if (GetParam().memory == MemoryMode::managed)
-    GTEST_SKIP() << "redundant: two memory modes are enough";
-  const unsigned formats = kSampleFormats.size();
-  const bool thorough = is_the_one_tried(GetParam());
-  for (unsigned seed = 0; seed < (!thorough ? 3 : emulated() ? formats : 20 * formats); ++seed) {
+  const int formats = kSampleFormats.size();
+  for (const int seed : cases(3, fused() ? formats : 3, fused() ? 2 : 0)) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Draw draw(seed);
-    const int size = kFusedSizes[draw.below(emulated() ? 3 : kFusedSizes.size())];
+    const int size = draw.fused_size(emulated() ? 512 : 8192);
     Layout layout = plain_layout(2 + draw.below(emulated() ? 2 : 18), size, size);
     FrameShape& frame = layout.frame;
     frame.format = kSampleFormats[seed % formats].value;
@@ -49,7 +43,7 @@ TEST_P(EveryEngine, InHalfPrecisionMatchesEachFormatOrFallsBackToSingle) {
 
     const double error =
         error_in_half(GetParam(), layout, tuning, random_spectra(frame, draw.random()));
-    if (fused() && why_not_half(layout, tuning.background) == nullptr) {
+    if (fused() && why_not_half(layout, tuning.code) == nullptr) {
       EXPECT_LT(error, kHalfBound);
       EXPECT_GT(error, kSingleBound) << "that was single precision";
     } else {
@@ -58,10 +52,10 @@ TEST_P(EveryEngine, InHalfPrecisionMatchesEachFormatOrFallsBackToSingle) {
   }
 }
 
-// These have kernels of their own.
 TEST_P(EveryEngine, InHalfPrecisionMatchesAnOddNumberOfUsualImagingLines) {
-  if (!is_the_one_tried(GetParam())) GTEST_SKIP() << "redundant: once is enough";
-  for (const int size : {1024, 2048, 4096}) {
+  if (!fused()) GTEST_SKIP() << "redundant: only the fused engine has half precision";
+  for (const int number : cases(0, 3, 1)) {
+    const int size = 1024 << number;
     Layout layout = plain_layout(3, size, size);
     if (size == 2048) layout.outputs[0].bins = size / 2;
     Draw draw(size);
@@ -79,9 +73,9 @@ TEST_P(EveryEngine, InHalfPrecisionMatchesAnOddNumberOfUsualImagingLines) {
 
 // Every sample adds to the same bin, which is the largest sum that can arise.
 TEST_P(EveryEngine, InHalfPrecisionDoesNotOverflowAtFullScale) {
-  if (!is_the_one_tried(GetParam())) GTEST_SKIP() << "redundant: once is enough";
-  for (const int size : kFusedSizes) {
-    if (emulated() && size != kFusedSizes.front() && size != kFusedSizes.back()) continue;
+  if (!fused()) GTEST_SKIP() << "redundant: only the fused engine has half precision";
+  for (const int number : cases(0, kHalfSizes.size(), 1)) {
+    const int size = kHalfSizes[number];
     const Layout layout = plain_layout(3, size, size);
     const Spectra spectra =
         spectra_of(layout.frame, [](int line, int m) { return line == 1 && m % 2 ? 0 : 65535; });
@@ -96,9 +90,9 @@ TEST_P(EveryEngine, InHalfPrecisionDoesNotOverflowAtFullScale) {
 }
 
 TEST_P(EveryEngine, InHalfPrecisionKeepsAFewCodesOnALargeBackground) {
-  if (!is_the_one_tried(GetParam())) GTEST_SKIP() << "redundant: once is enough";
-  for (const int size : kFusedSizes) {
-    if (emulated() && size != 4096) continue;
+  if (!fused()) GTEST_SKIP() << "redundant: only the fused engine has half precision";
+  for (const int number : cases(0, kHalfSizes.size(), 1)) {
+    const int size = kHalfSizes[number];
     const Layout layout = plain_layout(emulated() ? 1 : 5, size, size);
     Draw draw(size);
     Tuning tuning = draw.tuning(layout);

@@ -95,6 +95,14 @@ void subtract_background(std::vector<Line>& lines, const Tuning& tuning) {
   }
 }
 
+void call_own(const OwnFunction& function, std::vector<Line>& lines, int channel) {
+  for (std::size_t line = 0; function && line < lines.size(); ++line) {
+    for (std::size_t i = 0; i < lines[line].size(); ++i) {
+      lines[line][i] = function(lines[line][i], i, line, channel);
+    }
+  }
+}
+
 /// Interpolation as a convolution: the weight of a sample at distance d.
 double kernel(Interpolation interpolation, double d) {
   if (interpolation == Interpolation::linear) return std::max(0.0, 1 - d);
@@ -180,9 +188,10 @@ Spectra random_spectra(const FrameShape& frame, std::mt19937& random) {
   return spectra;
 }
 
-std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning,
-                                       int fft_size) {
+std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning, int fft_size,
+                                       const CodeModel& code, int channel) {
   subtract_background(lines, tuning);
+  call_own(code.sample, lines, channel);
   std::vector<Line> transforms;
   for (const Line& line : lines) {
     Line padded(fft_size);
@@ -195,6 +204,7 @@ std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tu
     }
     transforms.push_back(dft(padded));
   }
+  call_own(code.bin, transforms, channel);
   return transforms;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <functional>
 #include <random>
 #include <vector>
 
@@ -28,8 +29,19 @@ struct Spectra {
 /// Random codes over the format's range, with a different tone in every line.
 Spectra random_spectra(const FrameShape& frame, std::mt19937& random);
 
+/// What the user's sample() or bin() is meant to do.
+using OwnFunction = std::function<std::complex<double>(std::complex<double> value, int index,
+                                                       int line, int channel)>;
+
+/// Either function may be empty.
+struct CodeModel {
+  OwnFunction sample;
+  OwnFunction bin;
+};
+
 /// All bins of one line after another.
-std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning, int fft_size);
+std::vector<Line> reference_transforms(std::vector<Line> lines, const Tuning& tuning, int fft_size,
+                                       const CodeModel& code = {}, int channel = 0);
 Rows reference_magnitudes(const std::vector<Line>& lines, const Tuning& tuning, int fft_size);
 
 /// The numbers in a result. A complex value gives two.

@@ -108,6 +108,10 @@ inline unsigned __float_as_uint(float value) {
   return emulator::same_bits<unsigned>(value);
 }
 
+inline double __hiloint2double(int high, int low) {
+  return emulator::same_bits<double>(std::uint64_t{1U * high} << 32 | 1U * low);
+}
+
 /// Each of the low four digits of `selector` picks one of the eight bytes of `high` and `low`.
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   const std::uint64_t bytes = std::uint64_t{high} << 32 | low;

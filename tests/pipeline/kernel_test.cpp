@@ -1,0 +1,207 @@
+// The named jobs on both GPU engines, and what is compiled for them.
+#include <algorithm>
+#include <set>
+
+#include "pipeline/cuda/compile/nvrtc.hpp"
+#include "pipeline/cuda/device.hpp"
+#include "pipeline/cuda/kernel_source.hpp"
+#include "tests/pipeline/draw.hpp"
+#include "tests/pipeline/every_engine.hpp"
+#include "tests/pipeline/named_jobs.hpp"
+#include "tests/pipeline/scenario.hpp"
+#include "tests/support/support.hpp"
+
+namespace spectrad::test {
+namespace {
+
+NamedJob job_named(const std::string& name, unsigned seed = 0) {
+  for (NamedJob& job : named_jobs(cuda::query_device().multiprocessors, seed)) {
+    if (job.name == name) return std::move(job);
+  }
+  throw std::out_of_range(name);
+}
+
+Scenario scenario_of(const NamedJob& job, unsigned seed = 0) {
+  std::mt19937 random(seed);
+  return {job.layout, job.tuning, 1, random, job.code};
+}
+
+using JobAndEngine = std::pair<std::string, GpuEngine>;
+
+std::vector<JobAndEngine> jobs_to_try() {
+  std::vector<JobAndEngine> jobs;
+  for (const NamedJob& job : named_jobs(1)) {
+    jobs.emplace_back(job.name, GpuEngine::fused);
+    if (job.is_special_for_cufft || !takes_few_cases())
+      jobs.emplace_back(job.name, GpuEngine::cufft);
+  }
+  return jobs;
+}
+
+class EveryJob : public testing::TestWithParam<JobAndEngine> {
+ protected:
+  void SetUp() override { require_gpu(); }
+
+  /// A frame in pinned memory goes in three slices, if its steps allow that.
+  static std::unique_ptr<Engine> engine_for(const NamedJob& job, MemoryMode memory) {
+    return make_engine(job.layout, {Backend::cuda, GetParam().second, memory, 2, 0, 3});
+  }
+
+  static double bound_for(const NamedJob& job) { return job.layout.half_precision ? 3e-3 : 1e-4; }
+};
+
+TEST_P(EveryJob, MatchesWithTheSameBitsEveryTime) {
+  const NamedJob job = job_named(GetParam().first);
+  const Scenario scenario = scenario_of(job);
+  const auto engine = engine_for(job, MemoryMode::mapped);
+  const Scenario::Results results = scenario.run_on(*engine);
+  scenario.expect_match(results, bound_for(job));
+  // The emulator runs a kernel's threads in the same order each time.
+  for (int again = 0; again < (SPECTRAD_CUDA_EMULATED ? 0 : 5); ++again) {
+    EXPECT_TRUE(scenario.run_on(*engine) == results);
+  }
+}
+
+TEST_P(EveryJob, TakesNewValuesWithNoCompiler) {
+  const NamedJob job = job_named(GetParam().first);
+  const auto engine = engine_for(job, MemoryMode::pinned);
+  engine->prepare(Tables(job.layout, job.tuning));
+
+  const Variable no_compiler("SPECTRAD_NVRTC", "/nowhere");
+  const Scenario retuned = scenario_of(job_named(job.name, 1), 1);
+  retuned.expect_match(retuned.run_on(*engine), bound_for(job));
+
+  Tuning reshaped = job.tuning;
+  reshaped.background =
+      job.tuning.background == Background::none ? Background::curve : Background::none;
+  EXPECT_TRUE(
+      mentions(error_of([&] { engine->prepare(Tables(job.layout, reshaped)); }), {"NVRTC"}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Gpu, EveryJob, testing::ValuesIn(jobs_to_try()), [](const auto& test) {
+  return test.param.first + "_" + name_of(kGpuEngines, test.param.second);
+});
+
+class GpuOwnCode : public testing::Test {
+ protected:
+  void SetUp() override { require_gpu(); }
+};
+
+TEST_F(GpuOwnCode, ThatDoesNotCompileIsABadSettingAndLeavesTheEngineWorking) {
+  const NamedJob job = job_named("code_real");
+  const auto engine = make_engine(job.layout, {Backend::cuda, GpuEngine::fused});
+  const std::pair<const char*, std::string> faults[]{
+      {"float sample(float x, At at) {\n  return misspelt;\n}", "misspelt"},
+      {"float samples(float x, At at) { return x; }", "no sample() and no bin()"}};
+  for (const auto& [text, hint] : faults) {
+    Tuning tuning = job.tuning;
+    tuning.code.text = text;
+    try {
+      engine->prepare(Tables(job.layout, tuning));
+      ADD_FAILURE() << text << " compiles";
+    } catch (const Error& error) {
+      EXPECT_EQ(error.cause(), Cause::settings);
+      const char* const place = hint != "misspelt"       ? ""
+                                : SPECTRAD_CUDA_EMULATED ? "mine.cuh:2"
+                                                         : "mine.cuh(2)";
+      EXPECT_TRUE(mentions(error.what(), {"pipeline.code", hint.c_str(), place}));
+    }
+  }
+  const Scenario scenario = scenario_of(job);
+  scenario.expect_match(scenario.run_on(*engine));
+}
+
+cuda::KernelPlan plan_of(const NamedJob& job, const cuda::Target& target) {
+  const auto nothing = [](auto...) { return Buffer(nullptr, nullptr); };
+  const Combiner combiner(job.layout, {nothing, nothing}, cuda::choose_fusion(job.layout, target));
+  return cuda::plan_kernels(combiner, Tables(job.layout, job.tuning), target);
+}
+
+TEST(NamedJobs, SumInTheKernelWhereTheirNamesSaySo) {
+  for (const int multiprocessors : {1, 8, 132}) {
+    for (const NamedJob& job : named_jobs(multiprocessors)) {
+      EXPECT_EQ(plan_of(job, {EngineKind::fused, 72, multiprocessors}).summed >= 0,
+                job.name.find("sum") != std::string::npos)
+          << job.name << " on " << multiprocessors;
+    }
+  }
+}
+
+TEST(NamedJobs, MakeEveryChoiceOfAPlanBothWaysOnTheEmulator) {
+  std::map<std::string, std::set<bool>> choices;
+  std::set<std::pair<cuda::Route, cuda::Access>> loads;
+  for (const NamedJob& job : named_jobs(1)) {
+    const cuda::KernelPlan plan = plan_of(job, {EngineKind::fused, 72, 1});
+    loads.emplace(plan.route, plan.reading.access);
+    choices["resident"].insert(plan.resident);
+    choices["prefetches"].insert(plan.prefetches);
+    choices["keeps twiddles"].insert(plan.keeps_twiddles);
+    choices["keeps weights"].insert(plan.kept_weights > 0);
+    choices["early positions"].insert(plan.early_positions > 0);
+    choices["through the tile"].insert(plan.through_tile[0]);
+    choices["real weights"].insert(plan.has_real_weights());
+    choices["line means"].insert(plan.needs_line_means());
+    choices["folds"].insert(plan.fft.threads > plan.fft.second_size);
+  }
+  for (const auto& [choice, ways] : choices) EXPECT_EQ(ways.size(), 2U) << choice;
+  EXPECT_EQ(loads.size(), 8U) << "Taps are never copied, and every other pair must be there.";
+}
+
+/// The most that any kernel in a cubin has of one attribute. Each is stored as a 4, its kind, a
+/// length of 8, the kernel's symbol and the value.
+int most_of(const std::string& cubin, char kind) {
+  const std::string mark{4, kind, 8, 0};
+  int most = -1;
+  for (std::size_t at = 0; (at = cubin.find(mark, at)) != std::string::npos; ++at) {
+    int value = 0;
+    cubin.copy(reinterpret_cast<char*>(&value), sizeof value, at + 8);
+    most = std::max(most, value);
+  }
+  return most;
+}
+
+// .ci/xavier runs this with an NVRTC that is no newer than JetPack 5's.
+TEST(Xavier, HasTheRegistersAndTheSharedMemoryForEachJob) {
+  if (std::getenv("SPECTRAD_NVRTC") == nullptr) GTEST_SKIP() << "extra: SPECTRAD_NVRTC is not set";
+  constexpr char kRegisters = 0x2f;
+  constexpr char kStackBytes = 0x11;
+  constexpr int kSharedBytes = 96 << 10;
+  constexpr int kStaticBytes = 1 << 10;
+
+  std::vector<NamedJob> jobs = named_jobs(8);
+  for (const int size : {128, 192, 512, 1024, 1536, 1664, 2048, 3072, 3904, 4096, 8192}) {
+    for (const SampleFormat format : {SampleFormat::u16le, SampleFormat::ci16le}) {
+      NamedJob job{name_of(kSampleFormats, format) + ("_" + std::to_string(size)),
+                   Layout::plain({1000, size, format}),
+                   {},
+                   {}};
+      job.tuning.window.assign(size, 1);
+      jobs.push_back(job);
+    }
+  }
+  for (const NamedJob& job : jobs) {
+    for (const EngineKind kind : {EngineKind::fused, EngineKind::cufft}) {
+      if (kind == EngineKind::cufft && !job.is_special_for_cufft) continue;
+      const std::string name = job.name + " " + name_of(kEngineKinds, kind);
+      const cuda::KernelPlan plan = plan_of(job, {kind, 72, 8});
+      std::string cubin;
+      EXPECT_EQ(error_of([&] {
+                  cubin = cuda::Nvrtc().compile(cuda::source_of(plan, job.tuning.code), 72,
+                                                cuda::KernelCache());
+                }),
+                "")
+          << name;
+      const int stack = most_of(cubin, kStackBytes);
+      std::printf("%-28s %3d registers, %4d bytes of stack, %5d of shared memory\n", name.c_str(),
+                  most_of(cubin, kRegisters), stack, plan.shared_bytes());
+      // The route of taps passes its points through local memory on purpose.
+      const bool keeps_points = plan.fused && plan.route == cuda::Route::taps;
+      EXPECT_GE(stack, 0) << name;
+      EXPECT_LE(stack, keeps_points ? plan.held() * static_cast<int>(sizeof(Complex)) : 0) << name;
+      EXPECT_LE(plan.shared_bytes() + kStaticBytes, kSharedBytes) << name;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spectrad::test
