@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(kPatternColumns* kPatternThreads)
   for (unsigned team = 1; team < blockDim.z; ++team) {
     if (of_team[team][threadIdx.x].variance < best.variance) best = of_team[team][threadIdx.x];
   }
-  if (blockIdx.x * kPatternColumns + threadIdx.x == column) search.pattern[column] = best.mean;
+  if (blockIdx.x * kPatternColumns + threadIdx.x == 1U * column) search.pattern[column] = best.mean;
 }
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.

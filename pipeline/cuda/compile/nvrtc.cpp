@@ -111,6 +111,7 @@ std::string Nvrtc::compile(const std::string& source, int architecture,
 }
 
 std::vector<std::string> Nvrtc::options_for(int architecture) const {
+  // Warnings would only bury the error in a log that the user reads.
   std::vector<std::string> options{"-std=c++17", "-default-device", "-lineinfo", "-w",
                                    fmt::format("-arch=sm_{}", architecture)};
   // NVRTC's own cache would start the driver, and keep a second copy of each cubin.

@@ -31,7 +31,8 @@ __forceinline__ At position_of(const Arguments& arguments, Where where, int inde
 template <class Value = Sample>
 __forceinline__ void apply_own_sample(float* values, At at) {
   if constexpr (kComponents == 1) {
-    values[0] = own::sample(Value{values[0]}, at);
+    const Value result = own::sample(Value{values[0]}, at);
+    values[0] = result;
   } else {
     const Value result = own::sample(Value{values[0], values[1]}, at);
     values[0] = result.x;
