@@ -20,6 +20,7 @@ from test_tiff import pages
 
 FRAMES = random_frames(150)  # More than the ring of slots holds.
 RAW = ["-s", "frame={lines: 4, samples: 64}"]
+CODE_ON_THE_CPU = "pipeline={backend: cpu, code: {text: nonsense}}"
 
 
 @pytest.fixture
@@ -145,6 +146,7 @@ def test_a_stack_and_a_picture(process, folder):
         (["absent.npy", "old.npy", "--overwrite"], 78, "absent.npy"),
         (["in.npy", "old.npy", "--overwrite", "-s", "frame.samples=60"], 78, "frame.samples"),
         (["in.npy", "old.npy", "--overwrite", "--from", "flow"], 64, "flow"),
+        (["in.npy", "old.npy", "--overwrite", "-s", CODE_ON_THE_CPU], 78, "pipeline.code"),
         (["in.npy", "out.mat"], 78, ".mat"),
         (["in.npy", "out.tif", "-s", "output.value=complex"], 64, "complex"),
         (

@@ -49,7 +49,7 @@ Batch::Batch(BatchInput& input, int output, OutputSet others)
       layout_(using_only(input.settings().layout, computed_)),
       engine_(make_engine(layout_, options_for_files(input.settings().engine))) {
   // Code that does not compile is refused now, before an earlier result is overwritten.
-  engine_->prepare(Tables(layout_, input.settings().tuning));
+  prepare_tables(*engine_, layout_, input.settings().tuning);
   const std::size_t spectra_bytes = layout_.frame.bytes();
   const std::size_t result_bytes = layout_.result_bytes(output);
   while (slots_.size() < count_slots(spectra_bytes + result_bytes, total_frames_)) {
@@ -85,10 +85,8 @@ void Batch::compute(Slot& slot, const std::byte* spectra, const FramePlan& plan)
 
 void Batch::compute_frame(Slot& slot) {
   const auto& [header, number, settings] = slot.frame;
-  if (settings != last_frame_.settings) {
-    tables_ = std::make_shared<const Tables>(layout_, settings->tuning);
-    engine_->prepare(*tables_);
-  }
+  if (settings != last_frame_.settings)
+    tables_ = prepare_tables(*engine_, layout_, settings->tuning);
   last_frame_ = slot.frame;
   const FrameIdentity identity{number, tables_->scan_offset(), header.stream_id, header.generation};
   compute(slot, slot.spectra.get(), planner_.plan(identity, computed_));
