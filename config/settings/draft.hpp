@@ -7,14 +7,6 @@
 
 namespace spectrad::config {
 
-struct CurveOfStep {
-  const char* step;
-  Curve Tuning::*curve;
-};
-
-/// Lists the steps that have a curve.
-std::vector<CurveOfStep> curves_of_steps();
-
 /// Settings as they were written, before they are checked.
 struct Draft {
   /// Reads the origin's file, and applies its overrides.

@@ -75,14 +75,6 @@ std::vector<std::pair<std::string, const config::Key*>> config::rows_along(const
   return rows;
 }
 
-std::vector<config::CurveOfStep> config::curves_of_steps() {
-  std::vector<CurveOfStep> curves;
-  for (const Step& step : all_steps()) {
-    if (step.curve != nullptr) curves.push_back({step.name, step.curve});
-  }
-  return curves;
-}
-
 config::Draft config::Draft::of(const SettingsOrigin& origin) {
   Draft draft{{}, current_folder(), origin.spectra};
   if (!origin.file.empty()) {
