@@ -131,8 +131,15 @@ int input_registers(const KernelPlan& plan) {
   return plan.turns * plan.reading.words(plan.frame) * plan.lines_at_once();
 }
 
+/// A Xavier's compiler is older, and needs more registers for sums and for each further store. The
+/// user's bin() gives a real line's upper half sums of its own.
+int margin_on_xavier(const KernelPlan& plan, bool has_code) {
+  const int upper_sums = has_code && !plan.complex ? sum_registers(plan) : 0;
+  return (plan.summed >= 0 ? 40 : 0) + upper_sums + 16 * (plan.stores.size() - 1);
+}
+
 /// A group that stays for many lines fills its registers with what saves the most.
-void spend_registers(KernelPlan& plan, bool has_code) {
+void spend_registers(KernelPlan& plan, bool has_code, int architecture) {
   const FftShape& fft = plan.fft;
   plan.warps = fft.registers() <= 32 && plan.summed < 0 ? 16 : 8;
   const bool stores_simply = plan.stores.size() == 1 && !plan.stores[0].has_levels &&
@@ -141,6 +148,7 @@ void spend_registers(KernelPlan& plan, bool has_code) {
                       (has_code ? 2 * fft.held() : 0) + (stores_simply ? 0 : 32) +
                       (fft.rows() % fft.threads == 0 ? 0 : 16);
   int room = registers_with(plan.warps) - 16 - fft.registers() - sum_registers(plan) - passing;
+  if (architecture < 80) room -= margin_on_xavier(plan, has_code);
   const auto take = [&](int registers) { return registers <= room && (room -= registers) >= 0; };
   plan.prefetches = take(input_registers(plan));
   if (!plan.prefetches) room -= kSpareRegisters;
@@ -155,7 +163,9 @@ void budget_registers(KernelPlan& plan, bool has_code, int architecture) {
   const bool loads_straight =
       plan.route == Route::direct && !plan.half_precision && plan.reading.access != Access::copied;
   plan.resident = loads_straight && plan.summed < 0 && fft.slots() <= 32;
-  if (plan.resident || (loads_straight && plan.summed >= 0)) return spend_registers(plan, has_code);
+  if (plan.resident || (loads_straight && plan.summed >= 0)) {
+    return spend_registers(plan, has_code, architecture);
+  }
 
   // More warps hide more waiting, but a Xavier has no shared memory for them. On any GPU, large
   // tiles would leave no cache for the tables of resampling.

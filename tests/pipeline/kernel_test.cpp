@@ -170,14 +170,7 @@ TEST(Xavier, HasTheRegistersAndTheSharedMemoryForEachJob) {
 
   std::vector<NamedJob> jobs = named_jobs(8);
   for (const int size : {128, 192, 512, 1024, 1536, 1664, 2048, 3072, 3904, 4096, 8192}) {
-    for (const SampleFormat format : {SampleFormat::u16le, SampleFormat::ci16le}) {
-      NamedJob job{name_of(kSampleFormats, format) + ("_" + std::to_string(size)),
-                   Layout::plain({1000, size, format}),
-                   {},
-                   {}};
-      job.tuning.window.assign(size, 1);
-      jobs.push_back(job);
-    }
+    for (NamedJob& job : usual_jobs(size)) jobs.push_back(std::move(job));
   }
   for (const NamedJob& job : jobs) {
     for (const EngineKind kind : {EngineKind::fused, EngineKind::cufft}) {

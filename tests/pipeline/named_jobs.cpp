@@ -196,4 +196,18 @@ std::vector<NamedJob> named_jobs(int multiprocessors, unsigned seed) {
   return jobs;
 }
 
+std::vector<NamedJob> usual_jobs(int size) {
+  constexpr SampleFormat kIq = SampleFormat::ci16le;
+  std::vector<NamedJob> jobs;
+  for (Recipe recipe :
+       {Recipe("real", size).output(0, size), Recipe("iq", size, kIq).output(0, size),
+        Recipe("welch", size).output(0, size / 2).average(1000).decibels(),
+        Recipe("welch_iq", size, kIq).output(-size / 2, size).average(1000).decibels(),
+        Recipe("oct", size).imaging().output(0, size / 2, ValueType::u8).decibels()}) {
+    jobs.push_back(recipe.lines(1000).make(0));
+    jobs.back().name += "_" + std::to_string(size);
+  }
+  return jobs;
+}
+
 }  // namespace spectrad::test

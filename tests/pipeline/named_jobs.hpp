@@ -21,4 +21,7 @@ struct NamedJob {
 /// average have as many as `multiprocessors` need. Jobs of another `seed` differ in values alone.
 std::vector<NamedJob> named_jobs(int multiprocessors, unsigned seed = 0);
 
+/// Plain, averaged and imaging jobs of 1000 lines, of which only the compiled kernels are checked.
+std::vector<NamedJob> usual_jobs(int size);
+
 }  // namespace spectrad::test
