@@ -169,6 +169,13 @@ def test_doctor_compiles_the_code_and_compares_the_job(steps, folder):
     assert difference and 0 < float(difference[1]) < 1e-4, report
 
 
+def test_doctor_only_warns_of_angles_that_half_precision_drowns():
+    keys = ["frame={lines: 18, samples: 256}", "pipeline.precision=half"]
+    keys.append("output={bins: [20, 100], value: phase}")
+    report = run("spectractl", "doctor", *(f"--set={key}" for key in keys)).stdout
+    assert re.search(r"^WARN +job .*\n.*pipeline.precision=single", report, re.M), report
+
+
 @pytest.mark.slow
 def test_bench_times_each_job_beside_its_floor():
     results = json.loads(ctl("bench", "jobs", "--quick", "--json").stdout).get("results")

@@ -98,7 +98,7 @@ double largest_difference(EmbeddedPipeline& gpu, EmbeddedPipeline& cpu, const Se
   return largest;
 }
 
-void compare_engines(Settings settings, const char* what, Findings& findings) {
+void compare_engines(const Setup& setup, Settings settings, const char* what, Findings& findings) {
   EmbeddedPipeline gpu(settings);
   const std::string engine = name_of(kEngineKinds, gpu.engine().kind());
   if (!SPECTRAD_FFTW) {
@@ -113,8 +113,11 @@ void compare_engines(Settings settings, const char* what, Findings& findings) {
       "{} on the {} engine differ from the CPU's results by {:.1e}", what, engine, difference);
   // This is a hundred times the promised bounds together. Those hold for a whole line's magnitudes,
   // whereas faint bins, their angles and the ties of a mask may rightly differ by more.
-  if (!(difference < (settings.layout.half_precision ? 0.31 : 0.02))) throw fault("{}", text);
-  findings.ok("job", text);
+  const bool is_half = settings.layout.half_precision;
+  if (difference < (is_half ? 0.31 : 0.02)) return findings.ok("job", text);
+  // Half precision can drown such angles on a sound GPU, yet they stay nearer than random ones.
+  if (!(is_half && difference < 1)) throw fault("{}", text);
+  findings.add(Verdict::warning, "job", text, setup.command_to_set({"pipeline.precision=single"}));
 }
 
 }  // namespace
@@ -139,8 +142,9 @@ void check_job(const Setup& setup, Findings& findings) {
     settings.tuning.code = {};
   }
   try {
-    compare_engines(
-        settings, code.text.empty() ? "the settings" : "the settings without their code", findings);
+    compare_engines(setup, settings,
+                    code.text.empty() ? "the settings" : "the settings without their code",
+                    findings);
   } catch (const Error& error) {
     findings.add(Verdict::failure, "job", error.what(),
                  setup.command_to_set({settings.engine.engine == GpuEngine::cufft
