@@ -71,7 +71,7 @@ def test_code_that_does_not_compile_is_a_bad_setting(finish, steps, folder, pipe
     result = finish(frame=SHAPE, pipeline=steps)
     assert result.returncode == 78 and re.search(AT_LINE_3, result.stderr)
     with pytest.raises(ValueError, match=AT_LINE_3):
-        pipeline_of(steps, format="u16le")
+        pipeline_of(steps)
     doctor = run("spectractl", "doctor", "--config", folder / "settings.yaml")
     assert doctor.returncode == 69 and re.search(f"FAIL +code .*{AT_LINE_3}", doctor.stdout)
 

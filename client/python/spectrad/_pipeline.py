@@ -26,7 +26,8 @@ def _engine_for_defaults(settings: Settings) -> Engine | None:
     try:
         Engine(settings, _UNLIKE_THE_DEFAULTS).close()
     except ValueError as other:
-        if other.args == refusal.args:  # So the frame is not at fault, and no array will help.
+        is_bad_code = all("pipeline.code does not compile" in str(e) for e in (refusal, other))
+        if other.args == refusal.args or is_bad_code:  # So no array will help.
             raise refusal from None
     return None
 
