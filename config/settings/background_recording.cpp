@@ -7,6 +7,8 @@
 #include "common/base/text.hpp"
 #include "config/settings/file_defaults.hpp"
 #include "config/settings/path_keys.hpp"
+#include "config/settings/sections.hpp"
+#include "offline/files/file_form.hpp"
 #include "offline/files/file_pattern.hpp"
 #include "offline/files/input_file.hpp"
 #include "pipeline/buffer.hpp"
@@ -54,6 +56,39 @@ std::optional<Framing> framing_of_recording(const std::string& path, std::uint64
   return std::nullopt;
 }
 
+/// A mean needs only lines like the source's. So an array may have its own number of them, and may
+/// be floats where the source is integers, or the reverse.
+FrameShape frame_of_recording(const std::string& pattern, const FileFeed::Options& options,
+                              const FrameShape& source) try {
+  const std::vector<std::string> paths = matching_files(pattern);
+  if (!source.is_bare() ||
+      !FileForm::of(paths.front(), options.framing, options.offset, false).is_array) {
+    return source;
+  }
+  const ArrayChoice& choice = options.array;
+  const ArrayInfo info =
+      open_array({paths.front(), choice.dataset, choice.key_prefix, options.offset})->info();
+  const auto fill_in = [&](const FrameShape& frame, const LeftOut& left_out) {
+    return ArrayFrames(info, choice, frame).fill_in(left_out, kMaxLines);
+  };
+  FrameShape frame = source;
+  // A WAV's floats have another scale than its codes, and floats cannot be shifted or masked.
+  if (info.convention != ArrayInfo::Convention::stream && source.shift == 0 && !source.bits &&
+      components_of(source.format) == 1 && !info.type.is_complex()) {
+    const SampleFormat own = fill_in(frame, {false, false, true}).format;
+    const bool has_floats = own == SampleFormat::f32le || source.format == SampleFormat::f32le;
+    if (has_floats && components_of(own) == 1) frame.format = own;
+  }
+  if (paths.size() == 1 && options.frames == 0 && !source.keep_lines) {
+    const std::uint64_t lines = fill_in(frame, {true, false, false}).lines;
+    if (lines > 0 && lines <= kMaxFrameBytes / frame.line_bytes())
+      frame.lines = static_cast<int>(lines);
+  }
+  return frame;
+} catch (const Error&) {
+  return source;  // Reading the file says what is wrong with it.
+}
+
 }  // namespace
 
 Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path) {
@@ -64,7 +99,7 @@ Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path
   return mean.curve(path);
 }
 
-Curve read_mean_of_recording(const Setting& setting, const FrameShape& frame) {
+Curve read_mean_of_recording(const Setting& setting, const FrameShape& source) {
   const std::string key_prefix = setting.key() + ".";
   FileFeed::Options options;
   options.key_prefix = key_prefix.c_str();
@@ -77,6 +112,7 @@ Curve read_mean_of_recording(const Setting& setting, const FrameShape& frame) {
   const std::string path = read_path(setting);
   return setting.refuse_on_error([&] {
     options.framing = framing_of_recording(path, options.offset);
+    const FrameShape frame = frame_of_recording(path, options, source);
     FileFeed feed(path, frame, options);
     if (const std::uint64_t bytes = feed.total_frames().value() * frame.bytes();
         bytes > kMaxRecordingBytes) {

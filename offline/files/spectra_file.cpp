@@ -106,9 +106,10 @@ std::string SpectraFile::explain_size(const char* key_prefix, bool is_shape_sure
       paths_.front() + (paths_.size() > 1 ? " and the files that are joined to it" : "");
   std::string text =
       frames == 0
-          ? fmt::format("{}: it has {} bytes from offset {}, and a frame of {} x {} needs {}", path,
-                        held_bytes(), offset_, frame_.lines, frame_.extents().columns,
-                        header_bytes_ + frame_.bytes())
+          ? fmt::format("{}: it has {} bytes {}, and a frame of {} x {} needs {}", path,
+                        held_bytes(),
+                        form_.is_array ? "of samples" : fmt::format("from offset {}", offset_),
+                        frame_.lines, frame_.extents().columns, header_bytes_ + frame_.bytes())
       : has_lines()
           ? fmt::format("{}: {} lines are left over after {} whole frames of {} lines", path,
                         remainder_bytes() / frame_.line_bytes(), frames, frame_.lines)
@@ -123,7 +124,11 @@ std::string SpectraFile::explain_size(const char* key_prefix, bool is_shape_sure
                                                     held_bytes() / frame_.line_bytes())
                                       : counts);
   }
-  if (form_.is_array) return text;
+  if (form_.is_array) {
+    const bool is_short = frames == 0 && held_bytes() > 0;
+    return is_short ? text + (frame_.lines > 1 ? ". Lower frame.lines" : ". Lower frame.samples")
+                    : text;
+  }
   if (frames > 0) {
     const bool has_header = is_likely_header(held_bytes(), frame_);
     text += fmt::format(

@@ -381,6 +381,57 @@ def test_a_wav_from_a_pipe_does_not_know_its_size(read, folder):
     assert_exact(read("in.wav", {"samples": 40}), SIGNED.reshape(1, -1, 40))
 
 
+@pytest.mark.parametrize("counted", [0, 800])
+def test_a_wav_that_is_longer_than_its_header_says(read, refusal, folder, counted):
+    save_wav(folder / "in.wav", SIGNED.ravel())
+    data = bytearray((folder / "in.wav").read_bytes())
+    (folder / "in.wav").write_bytes(data + b"TAG".ljust(128))
+    assert_exact(read("in.wav", {"samples": 40}), SIGNED.reshape(1, -1, 40))
+    data[4:8], data[40:44] = (size.to_bytes(4, "little") for size in (counted + 36, counted))
+    (folder / "in.wav").write_bytes(data)
+    assert f"only {counted + 36} of its {len(data)} bytes" in refusal("in.wav", {"samples": 40})
+    assert_exact(read("in.wav", {"lines": 6, "samples": 40, "format": "i16le"}, offset=44), SIGNED)
+
+
+def test_a_stream_that_is_shorter_than_a_line(refusal, folder):
+    save_wav(folder / "in.wav", SIGNED.ravel())
+    assert "Lower frame.samples" in refusal("in.wav")
+
+
+def test_a_page_that_hides_others_is_refused(refusal, folder):
+    save_tiff(folder / "in.tif", FRAMES, volumetric=True)
+    assert "volume of 5 slices" in refusal("in.tif")
+    for short in (0, 1):
+        with tifffile.TiffWriter(folder / "in.tif") as file:
+            for stack in (0, 1):
+                file.write(FRAMES, truncate=stack == short)
+        assert "stands for a whole stack" in refusal("in.tif")
+
+
+# These are the struct's two lengths, the size of its fields' names, and the length of its cell.
+@pytest.mark.parametrize("at", [160, 164, 188, 236])
+def test_a_damaged_size_inside_a_mat_is_refused(read, refusal, folder, at):
+    cell = np.array([1, "text", np.zeros(0)], object)
+    scipy.io.savemat(folder / "in.mat", {"s": {"cell": cell, "none": {}}, "a": FRAMES.T})
+    assert_exact(read("in.mat"), FRAMES)
+    damage(folder / "in.mat", at + 3)
+    assert "too large for its variable" in refusal("in.mat")
+
+
+@pytest.mark.parametrize("name", ["plain.h5", "plain.mat", "plain.tif"])
+def test_a_background_has_its_own_lines_and_type(read, refusal, folder, name):
+    pipeline = {"background": {"recording": name}}
+    for stored, dark in [("u2", FRAMES[0, :5] / 3), ("f8", FRAMES[:2, :4]), ("u2", FRAMES[0, 0])]:
+        np.save(folder / "in.npy", FRAMES.astype(stored))
+        WRITERS[name](folder / name, np.atleast_2d(dark))
+        assert_exact(read("in.npy", pipeline=pipeline), FRAMES - dark.reshape(-1, 40).mean(0))
+    assert "frame.lines" in refusal("in.npy", {"keep_lines": [0, 2]}, pipeline)
+    WRITERS[name](folder / name, SIGNED)
+    assert "frame.format is u16le" in refusal("in.npy", pipeline=pipeline)
+    WRITERS[name](folder / name, FRAMES / 3)
+    assert "frame.format is u16le" in refusal("in.npy", {"shift": 4}, pipeline)
+
+
 def test_what_is_no_grey_stack_or_no_numbers(refusal, folder):
     tifffile.imwrite(folder / "in.tif", np.zeros((6, 40, 3), "u1"), photometric="rgb")
     assert "colour" in refusal("in.tif")

@@ -257,3 +257,10 @@ def test_a_sender_takes_doubles_only_under_their_own_format():
     for format in (None, "f32le"):
         with pytest.raises(TypeError, match="float64"):
             spectrad.pack(FRAME / 2, 0, format=format)
+
+
+def test_an_axis_of_channels_is_not_taken_for_lines():
+    with pytest.raises(ValueError, match=r"could be lines or frame\.channels"):
+        pipeline_with(frame={"channels": 2})(FRAMES[:, :2])
+    pipeline = pipeline_with(frame={"channels": 2, "channel": 1, "samples": 128})
+    assert_exact(pipeline(FRAME[:2]), FRAME[:2, 1::2])

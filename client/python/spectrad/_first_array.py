@@ -68,6 +68,13 @@ def _lines_and_samples(
             "a line has two samples, give frame.samples"
         )
     line_axes = 2 if format.has_pairs and len(shape) > 1 and shape[-1] == 2 else 1
+    is_beside_samples = shape[-line_axes - 1 : -line_axes] == (section.channels,)
+    if section.channels > 1 and is_beside_samples and not section.has_samples:
+        raise ValueError(
+            f"spectra has shape {shape}, where {section.channels} could be lines or "
+            "frame.channels. Put all channels of a line in one row, as frame.interleave says, and "
+            "give frame.samples"
+        )
     # Doubles count as the floats that they will become.
     item_bytes = 1 if dtype == np.uint8 else np.dtype(format.dtype).itemsize
     row_bytes = math.prod(shape[-line_axes:]) * item_bytes

@@ -20,6 +20,7 @@ using MatFile = std::unique_ptr<mat_t, decltype(&Mat_Close)>;
 using MatVariable = std::shared_ptr<matvar_t>;
 
 constexpr std::size_t kMatHeaderBytes = 128;
+constexpr std::size_t kMatTagBytes = 8;
 
 /// matio tells of most failures only through its log, of which the process has one.
 thread_local std::array<char, 256> matio_complaint{};
@@ -32,7 +33,45 @@ struct MatElement {
   bool is_compressed;
 };
 
-/// Each element begins with its type and its size.
+/// Two numbers of 32 bits, such as the type and the size with which each element begins.
+std::array<std::uint32_t, 2> mat_words(const InputFile& file, std::uint64_t at, bool big_endian) {
+  std::array<std::uint32_t, 2> words{};
+  file.peek(at, sizeof words).copy(reinterpret_cast<char*>(words.data()), sizeof words);
+  if (!big_endian) return words;
+  return {boost::endian::endian_reverse(words[0]), boost::endian::endian_reverse(words[1])};
+}
+
+/// matio believes the sizes inside a variable, and would spend gigabytes and minutes on a damaged
+/// cell or struct. A matrix holds its class, its shape and then other elements, matrices too.
+void check_inner_sizes(const InputFile& file, const MatElement& variable, bool big_endian) {
+  constexpr std::uint64_t kMostAxes = 64;
+  const std::uint64_t end = variable.start + variable.bytes;
+  bool has_members = false;
+  int index = 0;  // It counts the elements since the last matrix began.
+  for (std::uint64_t at = variable.start; at + kMatTagBytes <= end;) {
+    const auto [type, size] = mat_words(file, at, big_endian);
+    const std::uint64_t bytes = type >> 16 == 0 ? size : 0;  // A small element is all in its tag.
+    at += kMatTagBytes;
+    if (type == MAT_T_MATRIX) {
+      index = 0;
+      continue;
+    }
+    double members = 1;
+    if (index == 0) has_members = (mat_words(file, at, big_endian)[0] & 0xff) <= MAT_C_OBJECT;
+    if (index == 1 && has_members) {
+      for (std::uint64_t axis = 0; axis < std::min(bytes / 4, kMostAxes); ++axis) {
+        members *= mat_words(file, at + 4 * axis, big_endian)[0];
+      }
+    }
+    // Structs with no fields take no bytes.
+    if (bytes > end - at || members > static_cast<double>(variable.bytes + kMaxDatasets)) {
+      throw bad_settings("it is damaged: the size at byte {} is too large for its variable", at);
+    }
+    at += (bytes + kMatTagBytes - 1) / kMatTagBytes * kMatTagBytes;
+    ++index;
+  }
+}
+
 std::vector<MatElement> list_mat_elements(const InputFile& file) {
   const std::string header = file.peek(0, kMatHeaderBytes);
   const std::string order =
@@ -40,23 +79,21 @@ std::vector<MatElement> list_mat_elements(const InputFile& file) {
   if (order != "IM" && order != "MI") {
     throw bad_settings(
         "it is no MATLAB file of version 5 to 7.3: it starts with {}. Save it with -v7",
-        in_quotes(header));
+        in_quotes(header.substr(0, 16)));
   }
   const std::uint64_t size = file.size().value_or(0);
   std::vector<MatElement> elements;
   for (std::uint64_t at = kMatHeaderBytes; at < size; at += elements.back().bytes) {
-    std::array<std::uint32_t, 2> tag{};
-    file.peek(at, sizeof tag).copy(reinterpret_cast<char*>(tag.data()), sizeof tag);
-    if (order == "MI")
-      tag = {boost::endian::endian_reverse(tag[0]), boost::endian::endian_reverse(tag[1])};
-    at += sizeof tag;
+    const auto tag = mat_words(file, at, order == "MI");
+    at += kMatTagBytes;
     if (at + tag[1] > size) {
       throw bad_settings("it is cut short: {} of at least {} bytes are there", size, at + tag[1]);
     }
     if (tag[0] != MAT_T_MATRIX && tag[0] != MAT_T_COMPRESSED) {
-      throw bad_settings("it is damaged: no variable begins at byte {}", at - sizeof tag);
+      throw bad_settings("it is damaged: no variable begins at byte {}", at - kMatTagBytes);
     }
     elements.push_back({at, tag[1], tag[0] == MAT_T_COMPRESSED});
+    if (tag[0] == MAT_T_MATRIX) check_inner_sizes(file, elements.back(), order == "MI");
     if (elements.size() > kMaxDatasets)
       throw bad_settings("it has over {} variables", kMaxDatasets);
   }

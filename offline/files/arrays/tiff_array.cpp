@@ -15,6 +15,9 @@ namespace {
 
 using Tiff = std::unique_ptr<TIFF, decltype(&TIFFClose)>;
 
+/// tifffile says this of a stack for which it has written only the first page's directory.
+constexpr std::string_view kOneDirectory = R"("truncated": true)";
+
 /// Before 4.5, libtiff has one handler of errors for the whole process.
 thread_local std::array<char, 256> tiff_complaint{};
 
@@ -55,6 +58,9 @@ ArrayInfo describe_page(TIFF* tiff, bool is_of_imagej) {
         "it is a colour TIFF, with {}; expected grey pages. tifffile takes an axis of 3 or 4 for "
         "colours, unless it is given photometric='minisblack'",
         colours != 1 ? fmt::format("{} values a pixel", colours) : "a palette");
+  }
+  if (const auto depth = tiff_tag<std::uint32_t>(tiff, TIFFTAG_IMAGEDEPTH, 1); depth > 1) {
+    throw bad_settings("its page is a volume of {} slices; expected a page for each slice", depth);
   }
   const auto bits = tiff_tag<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE, 1);
   const auto format = tiff_tag<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
@@ -103,7 +109,7 @@ std::uint64_t pages_described(const std::string& description, const ArrayInfo& p
   if (const std::size_t at = description.find(kImages); at != std::string::npos) {
     return std::strtoull(&description[at + kImages.size()], nullptr, 10);
   }
-  if (description.find(R"("truncated": true)") == std::string::npos) return 0;
+  if (description.find(kOneDirectory) == std::string::npos) return 0;
   try {
     return count_items(nlohmann::json::parse(description).at("shape").get<Shape>()) /
            std::max<std::uint64_t>(count_items(page.shape), 1);
@@ -197,6 +203,13 @@ std::unique_ptr<ArrayFile> open_tiff(const ArrayAddress& address) {
 
   Shape pages;
   for (std::uint64_t page = 0;; ++page) {
+    if (const std::string text = tiff_tag<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION, "");
+        text.find(kOneDirectory) != std::string::npos && pages_described(text, info) > 1) {
+      throw bad_settings(
+          "its page {} stands for a whole stack, beside other pages; save it without "
+          "tifffile's truncate",
+          page + 1);
+    }
     const bool is_thumbnail =
         (tiff_tag<std::uint32_t>(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
     if (page == 0 || !is_thumbnail) {

@@ -32,6 +32,7 @@ class WavArray final : public BlockArray {
   WavArray(Sound sound, const SF_INFO& format, const ArrayInfo& info, const ArrayAddress& address)
       : BlockArray(info, block_items_for(format.channels, info.type.bytes), &address),
         sound_(std::move(sound)),
+        file_bytes_(InputFile(address.path, address.progress).size().value_or(0)),
         has_24_bits_((format.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_24) {}
 
   /// libsndfile takes what there is of a truncated file, and says so only in its log.
@@ -49,6 +50,18 @@ class WavArray final : public BlockArray {
       if (claimed <= held + 8 || (is_unknown && claimed >> 30 != 0)) continue;
       throw bad_settings("it is cut short: {} of its {} bytes are there", held, claimed);
     }
+    // A recorder that is killed, or that passes 4 GiB, leaves too small a size in the header.
+    std::cmatch riff;
+    if (!std::regex_search(log.data(), riff, std::regex(R"((?:RIF[FX]|Riff size) : (\d{1,18}))")))
+      return;
+    constexpr std::uint64_t kMostTagBytes = 1024;  // Some players append an ID3 tag.
+    const std::uint64_t read = items() * (has_24_bits_ ? 3 : info().type.bytes);
+    const std::uint64_t counted = std::max<std::uint64_t>(std::stoull(riff[1]), read);
+    if (file_bytes_ <= counted + kMostTagBytes) return;
+    throw bad_settings(
+        "its header counts only {} of its {} bytes, as when a recorder is killed or passes 4 GiB. "
+        "To read them all, give frame.format, and an offset to the first sample, often 44",
+        counted, file_bytes_);
   }
 
  private:
@@ -70,6 +83,7 @@ class WavArray final : public BlockArray {
   }
 
   Sound sound_;
+  std::uint64_t file_bytes_;
   bool has_24_bits_;
 };
 
