@@ -141,6 +141,7 @@ TEST(NamedJobs, MakeEveryChoiceOfAPlanBothWaysOnTheEmulator) {
     choices["through the tile"].insert(plan.through_tile[0]);
     choices["real weights"].insert(plan.has_real_weights());
     choices["line means"].insert(plan.needs_line_means());
+    choices["widened"].insert(plan.fft.threads > cuda::FftShape::of(plan.fft.points).threads);
     choices["folds"].insert(plan.fft.threads > plan.fft.second_size);
   }
   for (const auto& [choice, ways] : choices) EXPECT_EQ(ways.size(), 2U) << choice;

@@ -157,6 +157,7 @@ std::vector<NamedJob> named_jobs(int multiprocessors, unsigned seed) {
       Recipe("sum_of_all_lines", 1024).lines(many).output(0, 513).average(many).referenced().decibels()
           .special_for_cufft(),
       Recipe("sum_of_iq", 2048, F::ci8).lines(many / 2).output(-1024, 2048).average(many / 2),
+      Recipe("sum_on_two_warps", 2048, F::ci16le).lines(many / 2).output(0, 2048, T::c64).average(many / 4),
       Recipe("sum_beside_others", 1024).imaging().lines(many + 2).output(0, 512, T::u8).average(4)
           .output(5, 40).output(0, 512).projection(Projection::mean),
       Recipe("sum_for_doppler", 1024).lines(2 * many).output(0, 256).value(ValueKind::doppler)

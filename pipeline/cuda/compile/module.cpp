@@ -21,7 +21,7 @@ void* driver_address(const char* name) {
 }
 
 #define SPECTRAD_FROM_DRIVER(member, name) \
-  decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(driver_address(#name))
+  decltype(&(name)) const member = reinterpret_cast<decltype(&(name))>(driver_address(#name))
 
 /// The driver's functions are not linked, so that the program starts on a machine with no driver.
 struct Driver {
