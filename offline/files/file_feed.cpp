@@ -78,6 +78,7 @@ void FileFeed::check_format(SampleFormat named) const {
 void FileFeed::inspect_files() {
   std::uint64_t frames = 0;
   std::size_t uneven_files = 0;
+  std::uint64_t leftover = 0;
   // Whoever gives an offset knows the file's layout, and a file with a header often has a trailer.
   bool is_shape_sure = options_.offset != 0 || options_.joined;
   bool loses_lines = false;
@@ -85,6 +86,16 @@ void FileFeed::inspect_files() {
   for (std::size_t index = 0; index < file_count() && !is_past_limit(); ++index) {
     if (index > 0) open(index);
     frames += frames_at_start_.emplace_back(file_->whole_frames());
+    if (!is_past_limit()) leftover += file_->remainder_bytes();
+    // The first stream has given frame.lines, so those of another length would lose their ends.
+    if (index > 0 && frames_at_start_.front() == 1 && !options_.lines_given &&
+        options_.frames == 0 && file_->form().is_array && !file_->has_lines() &&
+        file_->remainder_bytes() >= frame_.line_bytes()) {
+      throw bad_settings(
+          "{} is not as long as {}, whose {} lines make a frame. Give frame.lines, or "
+          "source.joined if the files are one capture",
+          paths_[index], paths_.front(), frame_.lines);
+    }
     const bool has_remainder = file_->remainder_bytes() > 0;
     const bool is_even = file_->whole_frames() > 0 && !has_remainder;
     is_shape_sure = is_shape_sure || is_even || !file_->is_bare();
@@ -94,8 +105,9 @@ void FileFeed::inspect_files() {
     }
   }
   if (uneven_files > 1) {
-    *warning_ += fmt::format(". {} of the {} files are no whole number of frames", uneven_files,
-                             paths_.size());
+    *warning_ +=
+        fmt::format(". {} of the {} files are no whole number of frames, and leave {} bytes in all",
+                    uneven_files, paths_.size(), leftover);
   }
   const bool is_explained = options_.frames != 0 || (is_shape_sure && !loses_lines);
   if (frames == 0 || !is_explained) throw bad_settings("{}", warning_.value());

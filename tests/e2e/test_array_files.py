@@ -393,6 +393,17 @@ def test_a_wav_that_is_longer_than_its_header_says(read, refusal, folder, counte
     assert_exact(read("in.wav", {"lines": 6, "samples": 40, "format": "i16le"}, offset=44), SIGNED)
 
 
+@pytest.mark.parametrize("cut", [10, 20])
+def test_streams_of_several_lengths_lose_no_lines_unsaid(read, refusal, finish, folder, cut):
+    for number, part in enumerate(np.split(SIGNED.reshape(-1, 40), [cut + 1])):
+        save_wav(folder / f"in_{number}.wav", part.ravel())
+    assert "in_1.wav is not as long as" in refusal("in_*.wav", {"samples": 40})
+    assert_exact(read("in_*.wav", {"samples": 40, "lines": 1}), SIGNED.reshape(-1, 1, 40))
+    frame = {"samples": 40, "lines": 2}
+    result = finish("--check", source={"url": "file:in_*.wav", "frames": 99}, frame=frame)
+    assert result.returncode == 0 and "leave 160 bytes in all" in result.stderr
+
+
 def test_a_stream_that_is_shorter_than_a_line(refusal, folder):
     save_wav(folder / "in.wav", SIGNED.ravel())
     assert "Lower frame.samples" in refusal("in.wav")
