@@ -35,6 +35,6 @@ Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path
 
 /// The setting names a recording of such frames. Returns the mean of each kept value, for one kept
 /// channel after another.
-Curve read_mean_of_recording(const Setting& setting, const FrameShape& frame);
+Curve read_mean_of_recording(const Setting& setting, const FrameShape& source);
 
 }  // namespace spectrad::config

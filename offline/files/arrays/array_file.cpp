@@ -43,9 +43,11 @@ bool is_real_array(const Dataset& dataset) {
          std::any_of(shape.begin(), shape.end(), [](std::uint64_t length) { return length > 1; });
 }
 
-std::string list_datasets(std::vector<Dataset> datasets) {
+std::string list_datasets(const std::vector<Dataset>& all) {
   constexpr std::size_t kMostListed = 40;
-  std::stable_partition(datasets.begin(), datasets.end(), is_real_array);
+  std::vector<Dataset> datasets;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(datasets), is_real_array);
+  std::remove_copy_if(all.begin(), all.end(), std::back_inserter(datasets), is_real_array);
   std::vector<std::string> entries;
   for (const auto& [name, shape, obstacle] : datasets) {
     if (entries.size() == kMostListed) {

@@ -1,6 +1,7 @@
 #include "offline/files/arrays/array_frames.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "common/base/errors.hpp"
 #include "offline/files/npy_frames.hpp"
@@ -102,11 +103,10 @@ void ArrayFrames::arrange_named_axes() {
         axis.role == AxisRole::channels && frame_.interleave == Interleave::samples;
     return 2 * static_cast<int>(axis.role) + (is_after_samples ? 3 : 0);
   };
-  std::vector<NamedAxis> sorted = axes_.list;
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [&](const NamedAxis& a, const NamedAxis& b) { return rank(a) < rank(b); });
+  std::multimap<int, std::size_t> by_rank;  // It keeps the axes of frames in their order.
+  for (const NamedAxis& axis : axes_.list) by_rank.emplace(rank(axis), axis.index);
   order_.clear();
-  for (const NamedAxis& axis : sorted) order_.push_back(axis.index);
+  for (const auto& ranked : by_rank) order_.push_back(ranked.second);
 
   const auto length = [&](AxisRole role) { return axes_.length_of(role).value_or(1); };
   shape_.clear();
