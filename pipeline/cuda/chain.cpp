@@ -52,7 +52,7 @@ void Chain::enqueue(const Workspace& workspace, const DeviceTables& tables, cons
 
   const bool has_state = layout().spans_frames();
   if (has_state) SPECTRAD_CHECK(cudaStreamWaitEvent(stream, state_updated_.get(), 0));
-  CudaPasses passes(stream);
+  CudaPasses passes(stream, target_.multiprocessors);
   for (; run.channel < layout().frame.kept_channels(); ++run.channel)
     combiner_.combine(run, passes);
   if (has_state) SPECTRAD_CHECK(cudaEventRecord(state_updated_.get(), stream));

@@ -162,7 +162,8 @@ void budget_registers(KernelPlan& plan, bool has_code, int architecture) {
   const int sums = sum_registers(plan);
   const bool loads_straight =
       plan.route == Route::direct && !plan.half_precision && plan.reading.access != Access::copied;
-  plan.resident = loads_straight && plan.summed < 0 && fft.slots() <= 32;
+  plan.resident = loads_straight && plan.reading.access == Access::vectors && plan.summed < 0 &&
+                  fft.slots() <= 32;
   if (plan.resident || (loads_straight && plan.summed >= 0)) {
     return spend_registers(plan, has_code, architecture);
   }

@@ -16,7 +16,9 @@ struct Target {
 
 struct KernelPlan {
   int lines_at_once() const { return half_precision ? 2 : 1; }
-  int held() const { return fused ? fft.held() : kHeldBesideCufft; }
+  int held() const {
+    return fused ? fft.held() : std::min((fft.points - 1) / fft.threads + 1, kHeldBesideCufft);
+  }
   int block_threads() const { return fft.threads * fft.groups_in_block(); }
   int shared_bytes() const {
     return fft.groups_in_block() * tile_stride * static_cast<int>(sizeof(Complex));
@@ -32,7 +34,7 @@ struct KernelPlan {
   /// What the address and the pitch of the input's lines must be multiples of.
   int input_alignment() const;
 
-  /// Beside cuFFT, a block takes this many points for each thread.
+  /// Beside cuFFT, a block takes up to this many points for each thread.
   static constexpr int kHeldBesideCufft = 8;
 
   // What is computed.

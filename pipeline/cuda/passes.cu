@@ -20,23 +20,24 @@ constexpr int kFoldBlocksPerSm = 8;
 #endif
 constexpr int kFoldBatch = 4;
 constexpr int kMostAverageThreads = 1024;
-constexpr int kPatternColumns = 8;    // So few give a large GPU enough blocks.
-constexpr int kPatternThreads = 128;  // For each column.
+constexpr int kMostPatternThreads = 1024;
 
 int blocks_for(int items, int items_a_block) {
   return (items + items_a_block - 1) / items_a_block;
 }
 
-/// A block takes a few columns. Each team of threads, along z, takes a run of segments. Where there
-/// are few segments, a team has one, and its members along y divide the lines.
-__global__ void __launch_bounds__(kPatternColumns* kPatternThreads)
-    pattern_kernel(PatternSearch search) {
-  __shared__ DeviationSums of_member[kPatternThreads][kPatternColumns];
-  __shared__ Segment of_team[kPatternThreads][kPatternColumns];
-  const int column = min(blockIdx.x * kPatternColumns + threadIdx.x, search.columns - 1U);
+/// A block takes a few columns. Each team of threads, along z, takes a run of segments. Where that
+/// would not fill the GPU, a team has one segment, and its members along y divide the lines.
+__global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSearch search) {
+  __shared__ DeviationSums of_member[kMostPatternThreads];
+  __shared__ Segment of_team[kMostPatternThreads];
+  const int own_column = blockIdx.x * blockDim.x + threadIdx.x;
+  const int column = min(own_column, search.columns - 1);
+  const auto slot = [](unsigned member, unsigned team) {
+    return (team * blockDim.y + member) * blockDim.x + threadIdx.x;
+  };
   const int first = search.segments * threadIdx.z / blockDim.z;
   const int end = search.segments * (threadIdx.z + 1) / blockDim.z;
-  auto* const of_own_team = of_member + threadIdx.z * blockDim.y;
   Segment best{};
   for (int segment = first; segment < end; ++segment) {
     const InputView lines = search.bins.from_row(segment * search.segment_lines);
@@ -46,22 +47,22 @@ __global__ void __launch_bounds__(kPatternColumns* kPatternThreads)
       sums.add(lines.row<const Complex>(line)[column]);
     }
     if (blockDim.y > 1) {
-      of_own_team[threadIdx.y][threadIdx.x] = sums.sums();
+      of_member[slot(threadIdx.y, threadIdx.z)] = sums.sums();
       __syncthreads();
       for (unsigned y = 1; threadIdx.y == 0 && y < blockDim.y; ++y) {
-        sums.add(of_own_team[y][threadIdx.x]);
+        sums.add(of_member[slot(y, threadIdx.z)]);
       }
     }
     const Segment found = sums.result(search.segment_lines);
     if (segment == first || found.variance < best.variance) best = found;
   }
-  if (threadIdx.y == 0) of_team[threadIdx.z][threadIdx.x] = best;
+  if (threadIdx.y == 0) of_team[slot(0, threadIdx.z)] = best;
   __syncthreads();
   if (threadIdx.y != 0 || threadIdx.z != 0) return;
   for (unsigned team = 1; team < blockDim.z; ++team) {
-    if (of_team[team][threadIdx.x].variance < best.variance) best = of_team[team][threadIdx.x];
+    if (of_team[slot(0, team)].variance < best.variance) best = of_team[slot(0, team)];
   }
-  if (blockIdx.x * kPatternColumns + threadIdx.x == 1U * column) search.pattern[column] = best.mean;
+  if (own_column == column) search.pattern[column] = best.mean;
 }
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
@@ -161,12 +162,15 @@ cudaError_t probe_kernels() {
 }
 
 void CudaPasses::find_pattern(const PatternSearch& search) {
-  constexpr int kMostTeams = 64;  // CUDA allows no more along z.
-  const int teams = std::min(search.segments, kMostTeams);
-  const int members = teams == search.segments ? kPatternThreads / teams : 1;
-  const dim3 block(kPatternColumns, members, teams);
-  SPECTRAD_CHECK(launch(pattern_kernel, blocks_for(search.columns, kPatternColumns), {block},
-                        stream_, search));
+  constexpr int kNarrow = 8;  // So few columns in a block give a large GPU enough blocks.
+  const int teams = std::min(search.segments, kMostPatternThreads / kLanes);
+  const int to_fill_gpu = multiprocessors_ * 1024 / teams / search.columns;
+  const int members = teams < search.segments
+                          ? 1
+                          : std::clamp(to_fill_gpu, 1, kMostPatternThreads / kNarrow / teams);
+  const int columns = members > 1 ? kNarrow : kLanes;
+  SPECTRAD_CHECK(launch(pattern_kernel, blocks_for(search.columns, columns),
+                        dim3(columns, members, teams), stream_, search));
 }
 
 void CudaPasses::average(const Averaging& averaging) {

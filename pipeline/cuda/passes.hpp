@@ -12,7 +12,8 @@ cudaError_t probe_kernels();
 /// Each pass is one kernel on the stream.
 class CudaPasses final : public Passes {
  public:
-  explicit CudaPasses(cudaStream_t stream) : stream_(stream) {}
+  CudaPasses(cudaStream_t stream, int multiprocessors)
+      : stream_(stream), multiprocessors_(multiprocessors) {}
 
   void find_pattern(const PatternSearch& search) override;
   void average(const Averaging& averaging) override;
@@ -22,6 +23,7 @@ class CudaPasses final : public Passes {
 
  private:
   cudaStream_t stream_;
+  int multiprocessors_;
 };
 
 }  // namespace spectrad::cuda

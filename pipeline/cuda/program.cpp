@@ -92,7 +92,7 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
                  plan_.block_threads(), arguments, stream);
   cufft.forward(plan_.complex, stream);
 
-  const int stored = plan_.complex ? plan_.fft_size : plan_.fft_size / 2 + 1;
+  const int stored = plan_.fft.points;
   int wanted = 0;
   for (const Store& store : plan_.stores) {
     wanted = std::max(wanted, store.output.first_bin < 0 ? stored : store.output.end_bin());

@@ -24,14 +24,20 @@ extern "C" __global__ void __launch_bounds__(kThreads) window(const Arguments ar
 }
 
 /// cuFFT gives a real line's bins up to the middle one.
-constexpr int kStoredBins = kComplex ? kFftSize : kFftSize / 2 + 1;
+constexpr int kStoredBins = kComplex ? kPoints : kPoints + 1;
 
-/// The same as the fused kernel's Sites, for bins that are read in order.
+/// The same as the fused kernel's Sites, for bins that are read in order. A real line's middle bin
+/// is the last site of its first thread.
 struct StoredSites {
-  static constexpr int kCount = kHeld;
+  static constexpr int kCount = kComplex ? kHeld : kHeld + 1;
+
+  __forceinline__ static bool exists(const Group& group, int site) {
+    return site < kHeld ? group.has(site, kPoints) : group.item(0) == 0;
+  }
 
   __forceinline__ static int bin(const Group& group, int site) {
-    const int stored = min(group.item(site % kCount), kStoredBins - 1);
+    const int own = site % kCount;
+    const int stored = own == kHeld ? kPoints : min(group.item(own), kPoints - 1);
     return site < kCount || stored == 0 ? stored : kFftSize - stored;
   }
 
@@ -39,14 +45,13 @@ struct StoredSites {
   __forceinline__ static void for_each(const Group& group, Make make, Put put) {
 #pragma unroll
     for (int turn = 0; turn < kHeld; ++turn) {
-      const int bin = group.item(turn);
-      const int first = bin - group.thread;
-      put(first, group.thread, bin < kStoredBins, make(turn));
+      put(turn * kThreads, group.item(0), exists(group, turn), make(turn));
       if constexpr (kUpper && !kComplex) {
-        put(kFftSize - first - kThreads + 1, kThreads - 1 - group.thread,
-            bin > 0 && bin < kStoredBins - 1, make(kCount + turn));
+        put(kFftSize - turn * kThreads, -group.item(0),
+            exists(group, turn) && (turn > 0 || group.item(0) > 0), make(kCount + turn));
       }
     }
+    if constexpr (kUpper && !kComplex) put(kPoints, 0, exists(group, kHeld), make(kHeld));
   }
 };
 
@@ -59,10 +64,11 @@ extern "C" __global__ void __launch_bounds__(kThreads) store(const Arguments arg
   Sink<StoredSites> sink(arguments, group, share);
   for (int line = first_line_of(share); line < share.end; line += share.step) {
     const Complex* const row = arguments.spectra + share.at(line, 0).row() * kStoredBins;
-    Complex bins[kHeld];
+    Complex bins[StoredSites::kCount]{};
 #pragma unroll
-    for (int turn = 0; turn < kHeld; ++turn) {
-      bins[turn] = read_table(row + StoredSites::bin(group, turn));
+    for (int site = 0; site < StoredSites::kCount; ++site) {
+      if (!StoredSites::exists(group, site)) continue;
+      bins[site] = read_table(site < kHeld ? group.address(row, site) : row + kPoints);
     }
     sink.take(line, [&](int site) { return bins[site]; });
     if (!kLoops) break;

@@ -177,7 +177,7 @@ __forceinline__ void fft(const Group& group, const PassTwiddles& twiddles,
   constexpr int kPitch = kThreads + 2;
 #pragma unroll
   for (int round = 0; round < kRounds; ++round) {
-    if (round > 0 || kLoops || kRoute == Route::staged || kAccess == Access::copied) group.sync();
+    if (round > 0 || kRoute == Route::staged || kAccess == Access::copied) group.sync();
 #pragma unroll
     for (int row = 0; row < kSecondSize; ++row) {
       if (round * kSecondSize + row >= kHeld) continue;

@@ -50,6 +50,7 @@ extern "C" __global__ void __launch_bounds__(kThreads* kGroupsInBlock, kBlocksPe
     }
     if (!goes_on) break;
     line = next;
+    group.sync();
     seem_to_move_tables(arguments);
   }
   sink.finish();

@@ -19,9 +19,11 @@ __forceinline__ Point* shared_memory() {
 /// so on, one at each turn, so that neighbours touch neighbouring memory. The fused kernel's group
 /// has a whole line, and one beside cuFFT has kHeld turns of it.
 struct Group {
+  static constexpr bool kHasWholeLine = kPoints <= kThreads * kHeld;
+
   int number = kGroupsInBlock == 1 ? 0 : threadIdx.x / kThreads;  ///< In its block.
   int thread = kGroupsInBlock == 1 ? threadIdx.x : threadIdx.x % kThreads;
-  int first_item = kFused ? 0 : blockIdx.y * kThreads * kHeld;
+  int first_item = kHasWholeLine ? 0 : blockIdx.y * kThreads * kHeld;
   /// Shared memory, which holds in turn the decoded line, the FFT's transpose and the results.
   /// Whoever fills it syncs first. The groups of a warp touch the same places of theirs at once, so
   /// each starts in another quarter of the banks.
@@ -35,12 +37,11 @@ struct Group {
     return items + item(0) + turn * kThreads;
   }
 
-  /// Whether item(turn) < count. For all turns but one, the fused kernel knows that unasked.
+  /// Whether item(turn) < count. For all turns but one, that is known beforehand.
   __forceinline__ bool has(int turn, int count) const {
     const int first = first_item + turn * kThreads;
-    if (kFused ? first + kThreads <= count : count == kPoints && count % (kThreads * kHeld) == 0) {
-      return true;
-    }
+    const bool all_blocks_are_full = count == kPoints && count % (kThreads * kHeld) == 0;
+    if (kHasWholeLine ? first + kThreads <= count : all_blocks_are_full) return true;
     return first < count && first + thread < count;
   }
 

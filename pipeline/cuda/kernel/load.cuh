@@ -65,7 +65,6 @@ class Loader {
   /// Starts the loads, whose results stay in registers until load() is called.
   __forceinline__ void fetch(const Arguments& arguments, const Group& group, const Share& share,
                              int line) {
-    if constexpr (kLoops && (kRoute == Route::staged || kAccess == Access::copied)) group.sync();
     if constexpr (kRoute == Route::staged) positions_.fetch(arguments, group);
 #pragma unroll
     for (int which = 0; which < kLines && kRoute != Route::taps; ++which) {

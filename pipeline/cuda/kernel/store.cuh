@@ -42,8 +42,8 @@ __forceinline__ void for_each_column(const Group& group, Make make, Action actio
   constexpr bool kUpper = kWraps || Shape::kFirstBin + Shape::kBins > kFftSize / 2;
   Sites::template for_each<kUpper>(group, make, [&](int first, int lane, bool exists, auto value) {
     const auto put = [&](int start) {
-      if (!exists || start + kThreads <= 0 || start >= Shape::kBins) return;
-      const bool is_inside = start >= 0 && start + kThreads <= Shape::kBins;
+      if (!exists || (kFused && (start + kThreads <= 0 || start >= Shape::kBins))) return;
+      const bool is_inside = kFused && start >= 0 && start + kThreads <= Shape::kBins;
       if (is_inside || (start + lane >= 0 && start + lane < Shape::kBins)) {
         action(start, lane, value);
       }

@@ -183,8 +183,8 @@ void add_choices(bool imaging, std::vector<PeerKernel>& kernels) {
 template <std::size_t... kIndex>
 std::vector<PeerKernel> kernels_for(const Steps& steps, std::index_sequence<kIndex...>) {
   std::vector<PeerKernel> kernels;
-  ((steps.fft_size == kFusedSizes[kIndex]
-        ? add_choices<kFusedSizes[kIndex], 8, 16, 32, 64>(steps.complex, kernels)
+  ((steps.fft_size == kPowersOfTwo[kIndex]
+        ? add_choices<kPowersOfTwo[kIndex], 8, 16, 32, 64>(steps.complex, kernels)
         : void()),
    ...);
   return kernels;
@@ -196,7 +196,7 @@ std::vector<MakeContender> cufftdx_makers(const Workload& workload) {
   std::vector<MakeContender> makers;
   if (workload.layout.half_precision) return makers;
   for (const PeerKernel kernel :
-       kernels_for(workload.tables->steps(), std::make_index_sequence<kFusedSizes.size()>{})) {
+       kernels_for(workload.tables->steps(), std::make_index_sequence<kPowersOfTwo.size()>{})) {
     makers.emplace_back([=](const Workload& work) { return std::make_unique<Peer>(work, kernel); });
   }
   return makers;
