@@ -71,7 +71,7 @@ class Pipeline {
   /// The pipeline's GPU, as CUDA counts them, or nothing if it runs on the CPU.
   std::optional<int> device() const;
 
-  /// Puts one frame's kernels on a CUDA stream. It does not copy, allocate or wait, so a CUDA graph
+  /// Puts one frame's kernels on a CUDA stream. It does not allocate or wait, so a CUDA graph
   /// can capture it, unless the work depends on the frame's number. Any thread may call it, and
   /// keeps its current GPU. docs/cpp.md tells which other calls wait.
   ///
