@@ -47,6 +47,19 @@ SPECTRAD_HOST_DEVICE float square_root(float power) {
 #endif
 }
 
+SPECTRAD_HOST_DEVICE float not_a_number() {
+#ifdef __CUDA_ARCH__
+  return __uint_as_float(0x7fffffff);
+#else
+  return __builtin_nanf("");
+#endif
+}
+
+/// NaN passes through.
+SPECTRAD_HOST_DEVICE float higher_of(float a, float b) {
+  return a > b || a != a ? a : b;  // NOLINT(misc-redundant-expression)
+}
+
 /// For a normal x.
 SPECTRAD_HOST_DEVICE float reciprocal(float x) {
 #ifdef __CUDA_ARCH__

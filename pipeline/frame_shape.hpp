@@ -41,14 +41,15 @@ struct FrameShape {
   std::optional<int> channel{};
   std::optional<IndexRange> keep_samples{};
   std::optional<IndexRange> keep_lines{};
+  std::optional<double> sample_rate{};  ///< In hertz, as is the next.
+  double centre_frequency = 0;
 
   /// The bytes of all channels' samples in one line.
   std::size_t sample_bytes() const { return bytes_of(std::size_t{1} * samples * channels); }
   std::size_t line_bytes() const { return line_header + sample_bytes() + line_footer; }
   std::size_t bytes() const { return header + line_bytes() * lines + footer; }
   Extents extents() const {
-    return {static_cast<std::uint32_t>(lines), static_cast<std::uint32_t>(samples * channels),
-            bytes()};
+    return {static_cast<std::uint32_t>(lines), std::uint32_t{1} * samples * channels, bytes()};
   }
   /// Whether it holds nothing but samples.
   bool is_bare() const { return bytes() == sample_bytes() * lines; }

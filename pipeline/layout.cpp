@@ -19,9 +19,9 @@ int Layout::result_rows_of_channel(int output) const {
 Extents Layout::result_extents(int output) const {
   const OutputShape& shape = outputs[output];
   const bool projected = shape.projection != Projection::none;
-  const std::uint32_t rows = frame.kept_channels() * result_rows_of_channel(output);
+  const auto rows = std::uint64_t{1} * result_channels(output) * result_rows_of_channel(output);
   const std::uint32_t columns = projected ? rows_of(output) : shape.bins;
-  return {rows, columns, value_bytes(shape.type) * rows * columns};
+  return {static_cast<std::uint32_t>(rows), columns, value_bytes(shape.type) * rows * columns};
 }
 
 bool Layout::spans_frames() const {

@@ -10,6 +10,7 @@
 #include "common/transport/header.hpp"
 #include "pipeline/frame_shape.hpp"
 #include "pipeline/per_output.hpp"
+#include "pipeline/steps/curve.hpp"
 
 namespace spectrad {
 
@@ -34,11 +35,17 @@ struct OutputShape {
   Projection projection = Projection::none;
   std::string name = kDefaultOutput;
   bool used = true;  ///< If not, it gets no memory and cannot be computed.
+  /// The size of the FFT down the lines, or 0 if there is none. Row r is its bin r - size / 2.
+  int second_size = 0;
+  Curve second_window{};  ///< A weight for each line.
+  bool combines_channels = false;
+  Statistic statistic = Statistic::mean;
+  bool density = false;
 
   /// Whether a value of its result comes from more than one bin of one line.
   bool combines() const {
     return value == ValueKind::doppler || average > 1 || repeats != Repeats::each ||
-           projection != Projection::none;
+           projection != Projection::none || second_size > 0 || combines_channels;
   }
 };
 
@@ -48,6 +55,7 @@ struct ScanShape {
   int places = 0;   ///< Places in a volume, or 0 if there are no volumes.
   bool bidirectional = false;
   bool sinusoidal = false;
+  int min_repeats = 0;  ///< The fewest frames that give a place's mean, or 0 for all of them.
 
   bool groups_frames() const { return repeats > 1 || places > 0; }
   bool reorders_lines() const { return bidirectional || sinusoidal; }
@@ -63,6 +71,8 @@ struct Layout {
   bool allows_fixed_pattern = false;
   std::optional<int> resample_to{};  ///< The resampled line's samples, if the settings give them.
   bool half_precision = false;       ///< Whether an engine may compute in 16-bit floats.
+  int hop = 0;   ///< The samples from one segment to the next, or 0 for a line's own.
+  int taps = 1;  ///< A segment is as long as so many lines.
 
   /// No padding, and one output with every bin as f32.
   static Layout plain(const FrameShape& frame) {
@@ -75,8 +85,29 @@ struct Layout {
   /// The samples of a line when it meets the window.
   int resampled_samples() const { return resample_to.value_or(frame.kept_samples()); }
 
+  /// Whether the FFT takes segments of a stream, which are not the frame's own lines.
+  bool has_segments() const { return hop > 0 || taps > 1; }
+  int hop_samples() const { return hop > 0 ? hop : frame.kept_samples(); }
+  int window_samples() const { return taps * resampled_samples(); }
+  /// How far a frame's first segment starts before the frame does. It is a whole number of hops.
+  int lead_samples() const {
+    return (taps * frame.kept_samples() - 1) / hop_samples() * hop_samples();
+  }
+  /// The lines, or the segments, that the FFT takes from one channel of a frame.
+  int transformed_lines() const {
+    return static_cast<int>(std::int64_t{frame.kept_lines()} * frame.kept_samples() /
+                            hop_samples());
+  }
+
+  /// An output's rows for one channel before averaging.
+  int lines_of(int output) const {
+    return outputs[output].second_size > 0 ? outputs[output].second_size : transformed_lines();
+  }
   /// An output's rows for one channel after averaging, before any projection.
-  int rows_of(int output) const { return frame.kept_lines() / outputs[output].average; }
+  int rows_of(int output) const { return lines_of(output) / outputs[output].average; }
+  int result_channels(int output) const {
+    return outputs[output].combines_channels ? 1 : frame.kept_channels();
+  }
   /// The rows that one channel has in a result, where they lie one channel after another.
   int result_rows_of_channel(int output) const;
   Extents result_extents(int output = 0) const;
@@ -97,9 +128,11 @@ struct Layout {
     if (!spans_frames(output)) return 1;
     return std::int64_t{scan.repeats} * (has_picture(output) ? scan.places : 1);
   }
-  /// Whether any output in use spans frames. Frames must then be enqueued in order.
+  /// Whether any output in use spans frames.
   bool spans_frames() const;
-  bool depends_on_frame_number() const { return scan.bidirectional || spans_frames(); }
+  /// Whether a frame leaves anything for the next. Frames must then be enqueued in order.
+  bool keeps_state() const { return spans_frames() || lead_samples() > 0; }
+  bool depends_on_frame_number() const { return scan.bidirectional || keeps_state(); }
 };
 
 /// Views of results that have no gaps between their rows.

@@ -14,6 +14,8 @@ inline constexpr int kMaxOutputs = 9;
 
 /// What becomes of the frames that are taken at one place.
 enum class Repeats { each, mean, deviation, decorrelation };
+/// How the powers of several rows, channels or repeats become one.
+enum class Statistic { mean, max };
 /// How a row's bins become one number.
 enum class Projection { none, mean, max };
 
@@ -32,10 +34,11 @@ struct Output {
   Quantiser quantiser;
   float mask_power;  ///< A value becomes 0 if the mean power behind it is less.
   float gain;        ///< One over the reference level.
-  /// The columns of bins 0 and M/2 if real samples have a reference, and otherwise -1. Those bins
-  /// share their tone with no mirror, so their reference level is twice that of the others.
+  /// The columns of bins 0 and M/2 if real samples have a reference or a density, and otherwise -1.
+  /// Those bins share their tone with no mirror, so they are multiplied by `unmirrored_weight`.
   int dc_column = -1;
   int nyquist_column = -1;
+  float unmirrored_weight = 1;
   OutputView view;
   const RowRange* rows_of_line;  ///< The scan order. Null if row r shows line r.
 
@@ -89,7 +92,8 @@ SPECTRAD_HOST_DEVICE Complex value_of(ValueKind kind, float power, Complex quant
 SPECTRAD_HOST_DEVICE Complex weighted(const Output& output, int column, float power,
                                       Complex value) {
   if (power < output.mask_power) return {0, 0};
-  return (column == output.dc_column || column == output.nyquist_column ? 0.5F : 1.0F) * value;
+  const bool is_unmirrored = column == output.dc_column || column == output.nyquist_column;
+  return (is_unmirrored ? output.unmirrored_weight : 1.0F) * value;
 }
 
 /// Applies gain, scale and type to a linear value, and writes it.

@@ -63,7 +63,7 @@ std::optional<IndexRange> read_kept(const Setting& setting, const Setting& whole
 
 void check_groups(const Setting& section, const FrameShape& frame) {
   const int group = traits_of(frame.format).group;
-  if (frame.samples * frame.channels % group == 0) return;
+  if (std::int64_t{frame.samples} * frame.channels % group == 0) return;
   section["samples"].expected(
       fmt::format("{}{}, since frame.format {} packs samples in {}",
                   group == 2 ? "an even number" : "a multiple of 4",
@@ -74,7 +74,7 @@ void check_groups(const Setting& section, const FrameShape& frame) {
 }  // namespace
 
 std::vector<Key> frame_keys() {
-  constexpr int kMaxChannels = 256;
+  constexpr int kMaxChannels = 65536;
   const KeyType bytes = a_whole_number(0, kMaxFrameBytes);
   const auto kept = [](int most) {
     return the_word("all") |
@@ -117,6 +117,11 @@ std::vector<Key> frame_keys() {
        {},
        "The samples to process, counted from 0 and without `end`."},
       {"keep_lines", kept(kMaxLines), "all", {}, "The lines to process, counted in the same way."},
+      {"sample_rate", the_word("none") | a_number(1e-6, 1e15), "none", &FrameShape::sample_rate,
+       "One channel's samples in a second. The axis is then in hertz, unless `axis` says "
+       "otherwise."},
+      {"centre_frequency", a_number(-1e15, 1e15), "0", &FrameShape::centre_frequency,
+       "The frequency of bin 0, in hertz. It needs `sample_rate`."},
   };
 }
 
@@ -128,6 +133,9 @@ FrameShape read_frame(const Setting& section, const std::optional<NamedArray>& f
   frame.channel = read_channel(section["channel"], frame.channels);
   if (file) take_frame_from(*file, left_out, section, frame);
   read_decoding(section, frame);
+  if (frame.centre_frequency != 0 && !frame.sample_rate) {
+    section["centre_frequency"].refuse("it needs frame.sample_rate, which is none");
+  }
   frame.keep_samples = read_kept(section["keep_samples"], section["samples"], frame.samples, 2);
   frame.keep_lines = read_kept(section["keep_lines"], section["lines"], frame.lines, 1);
   check_groups(section, frame);
