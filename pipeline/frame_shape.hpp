@@ -85,11 +85,6 @@ struct FrameShape {
     return is_common(format) && !bits && !swap_iq && sample_step() == 1 && starts_on_groups;
   }
 
-  /// What one channel's line takes once it is unpacked, or 0 if it need not be.
-  std::size_t unpacked_line_bytes() const {
-    return is_read_in_place() ? 0 : kept_values() * sizeof(float);
-  }
-
   /// The kept lines of a frame, each with its header. A `pitch` of 0 is for lines with no gaps.
   template <class Byte>
   View<Byte> kept_lines_of(Byte* frame, std::size_t pitch = 0) const {

@@ -93,10 +93,21 @@ struct Layout {
   int lead_samples() const {
     return (taps * frame.kept_samples() - 1) / hop_samples() * hop_samples();
   }
+  /// So many lines before a frame hold those samples.
+  int history_lines() const {
+    return (lead_samples() + frame.kept_samples() - 1) / frame.kept_samples();
+  }
   /// The lines, or the segments, that the FFT takes from one channel of a frame.
   int transformed_lines() const {
     return static_cast<int>(std::int64_t{frame.kept_lines()} * frame.kept_samples() /
                             hop_samples());
+  }
+
+  /// Whether the CPU engine reads the samples where they lie. If not, it unpacks them first.
+  bool is_read_in_place() const { return frame.is_read_in_place() && !has_segments(); }
+  /// What one channel of a frame takes once it is unpacked, or 0 if it need not be.
+  std::size_t unpacked_bytes() const {
+    return is_read_in_place() ? 0 : sizeof(float) * frame.kept_values() * frame.kept_lines();
   }
 
   /// An output's rows for one channel before averaging.

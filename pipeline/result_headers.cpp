@@ -9,10 +9,9 @@ void describe_levels(const OutputTuning& tuning, FrameHeader& header) {
   header.range = {static_cast<float>(tuning.range[0]), static_cast<float>(tuning.range[1])};
 }
 
-void describe_output(const Layout& layout, const Tables& tables, int output, FrameHeader& header) {
-  describe_shape(layout, output, header);
-  describe_levels(tables.tuning_of(output), header);
-  header.scale = tables.tuning_of(output).scale;
+void describe_tuning(const OutputTuning& tuning, FrameHeader& header) {
+  describe_levels(tuning, header);
+  header.scale = tuning.scale;
 }
 
 }  // namespace
@@ -24,7 +23,7 @@ void describe_shape(const Layout& layout, int output, FrameHeader& header) {
   header.value_kind = shape.value;
   header.fft_size = layout.fft_size;
   header.first_bin = (shape.first_bin + layout.fft_size) % layout.fft_size;
-  if (shape.average > 1) header.add(ResultFlag::averaged);
+  if (shape.average > 1 || shape.combines_channels) header.add(ResultFlag::averaged);
   if (shape.projection != Projection::none) header.add(ResultFlag::projected);
   if (shape.repeats == Repeats::decorrelation) header.add(ResultFlag::decorrelation);
   if (shape.repeats != Repeats::each) header.repeat_count = layout.scan.repeats;
@@ -51,17 +50,27 @@ void describe_spectra(const Layout& layout, const Tables& tables, FrameHeader& h
 std::optional<FrameHeader> ResultHeaders::next(const Layout& layout, const Tables& tables,
                                                const FramePlan& plan, int output,
                                                const FrameHeader& frame) {
-  FrameHeader header = frame;
+  const OutputPlan& part = plan.outputs[output];
+  const FrameHeader of_short_place = last_in_place_[output];
+  FrameHeader& own = last_in_place_[output];
+  if (part.takes_frame) {
+    own = frame;
+    describe_shape(layout, output, own);
+    describe_tuning(tables.tuning_of(output), own);
+    if (layout.outputs[output].repeats != Repeats::each) own.repeat_count = part.repeat + 1;
+  }
+  FrameHeader header = part.flushed.repeats > 0 ? of_short_place : own;
   if (layout.has_picture(output)) {
-    const OutputPlan& part = plan.outputs[output];
-    header = last_in_picture_[output];
-    if (part.ends_place) last_in_picture_[output] = frame;
-    if (part.ends_picture) header = last_in_picture_[output];
+    FrameHeader& of_picture = last_in_picture_[output];
+    if (part.flushed.repeats > 0) of_picture = of_short_place;
+    header = of_picture;
+    if (part.ends_place) of_picture = own;
+    if (part.ends_picture) header = of_picture;
     // A picture gets its scale and range when it is brought out.
     header.generation = frame.generation;
+    describe_tuning(tables.tuning_of(output), header);
   }
   if (!plan.gives_result(layout, output)) return std::nullopt;
-  describe_output(layout, tables, output, header);
   return header;
 }
 

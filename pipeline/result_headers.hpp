@@ -19,7 +19,7 @@ void describe_run(const Engine& engine, const EngineTimes& times, const FramePla
 void describe_spectra(const Layout& layout, const Tables& tables, FrameHeader& header);
 
 /// Makes the results' headers. Each is that of the last frame that went into the result, which for
-/// an en-face picture may be an earlier one than the frame that brings it out.
+/// an en-face picture or a short place may be an earlier one than the frame that brings it out.
 class ResultHeaders {
  public:
   /// Call it for every frame and output, in the frames' order. It gives nothing if no result is
@@ -28,6 +28,7 @@ class ResultHeaders {
                                   int output, const FrameHeader& frame);
 
  private:
+  std::array<FrameHeader, kMaxOutputs> last_in_place_;
   std::array<FrameHeader, kMaxOutputs> last_in_picture_;
 };
 

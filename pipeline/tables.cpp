@@ -10,16 +10,16 @@
 namespace spectrad {
 namespace {
 
-// The block holds these tables, each with room for fft_size entries of eight bytes. The channels'
-// backgrounds come last, and each takes the room that it needs.
+// The block holds these tables, each with room for fft_size entries of eight bytes for each tap.
+// The channels' backgrounds come last, and each takes the room that it needs.
 enum Table { kPositions, kHalfWindow, kPhasors, kBackgrounds };
 
 constexpr std::size_t aligned_bytes(std::size_t bytes) {
   return (bytes + 127) / 128 * 128;
 }
 
-std::size_t offset_of(Table table, int fft_size) {
-  return aligned_bytes(std::size_t{8} * fft_size) * table;
+std::size_t offset_of(Table table, int fft_size, int taps) {
+  return aligned_bytes(std::size_t{8} * fft_size * taps) * table;
 }
 
 std::size_t background_bytes(int values) {
@@ -29,12 +29,13 @@ std::size_t background_bytes(int values) {
 Steps describe(const Layout& layout, const Tuning& tuning) {
   const FrameShape& frame = layout.frame;
   Steps steps{};
-  steps.lines = frame.kept_lines();
+  steps.lines = layout.transformed_lines();
+  steps.taps = layout.taps;
   steps.samples = frame.kept_samples();
   steps.resampled = layout.resampled_samples();
   steps.components = components_of(frame.format);
-  steps.format = frame.is_read_in_place() ? frame.format : unpacked_format(frame.format);
-  steps.shift = frame.is_read_in_place() ? frame.shift : 0;
+  steps.format = layout.is_read_in_place() ? frame.format : unpacked_format(frame.format);
+  steps.shift = layout.is_read_in_place() ? frame.shift : 0;
   steps.background = tuning.background;
   steps.interpolation = tuning.interpolation;
   steps.dispersed = !tuning.phase.empty();
@@ -60,8 +61,8 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
     outputs_.push_back(output);
   }
   const auto put = [&](Table table, std::size_t index, auto entry) {
-    std::memcpy(&block_[offset_of(table, layout.fft_size) + index * sizeof entry], &entry,
-                sizeof entry);
+    std::memcpy(&block_[offset_of(table, layout.fft_size, layout.taps) + index * sizeof entry],
+                &entry, sizeof entry);
   };
   if (tuning.background == Background::curve) {
     const int values = layout.frame.kept_values();
@@ -74,27 +75,30 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
       }
     }
   }
-  for (std::size_t m = 0; m < static_cast<std::size_t>(steps_.resampled); ++m) {
+  for (int i = 0; i < layout.window_samples(); ++i) {
+    const int m = i % steps_.resampled;
+    const int entry = i / steps_.resampled * layout.fft_size + m;
     if (tuning.interpolation != Interpolation::none) {
       put(kPositions, m, position_at(tuning.positions.at(m), steps_.samples));
     }
-    const double weight = tuning.window.at(m);
+    const double weight = tuning.window.at(i);
     const double phase = tuning.phase.empty() ? 0 : tuning.phase.at(m);
-    put(kHalfWindow, m, static_cast<float>(weight / 2));
-    put(kPhasors, m,
+    put(kHalfWindow, entry, static_cast<float>(weight / 2));
+    put(kPhasors, entry,
         Complex{static_cast<float>(weight * std::cos(phase)),
                 static_cast<float>(-weight * std::sin(phase))});
   }
 }
 
 std::size_t Tables::bytes_for(const Layout& layout) {
-  return offset_of(kBackgrounds, layout.fft_size) +
+  return offset_of(kBackgrounds, layout.fft_size, layout.taps) +
          layout.frame.kept_channels() * background_bytes(layout.frame.kept_values());
 }
 
 Steps Tables::steps_in(const void* base, int channel) const {
   const auto at = [&](Table table, std::size_t offset = 0) -> const void* {
-    return static_cast<const std::byte*>(base) + offset_of(table, steps_.fft_size) + offset;
+    return static_cast<const std::byte*>(base) + offset_of(table, steps_.fft_size, steps_.taps) +
+           offset;
   };
   Steps steps = steps_;
   steps.background_curve = static_cast<const float*>(

@@ -117,7 +117,7 @@ FrameHeader EmbeddedPipeline::process(OutputSet wanted) {
   frame.sequence = next_.number;
   frame.generation = next_.generation;
   Job job{tables_, spectra(), {}, plan_next(wanted)};
-  if (!layout().spans_frames()) lock.unlock();
+  if (!layout().keeps_state()) lock.unlock();
   frame.started_ns = monotonic_ns();
   run(job, frame);
   frame.done_ns = monotonic_ns();

@@ -1,6 +1,7 @@
 #include "config/settings/file_defaults.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "config/settings/sections.hpp"
@@ -75,6 +76,21 @@ void append_joined(const std::vector<std::string>& paths, ArrayAddress address, 
   }
 }
 
+/// `sample_rate: none` leaves the file's rate and centre unused.
+void take_frequencies(const NamedArray& file, const Setting& frame) {
+  const auto take = [&](const Setting& setting, std::optional<double> hertz) {
+    if (!hertz) return;
+    const double given = setting.derived(fmt::format("{}", *hertz)).number();
+    // A WAV file can only say a whole number.
+    if (std::abs(given - *hertz) < 1) return;
+    setting.refuse(fmt::format("it is {}, but {} says {}", given, file.path, *hertz));
+  };
+  const Setting rate = frame["sample_rate"];
+  if (rate.is_empty() ? !file.info.sample_rate : rate.word().has_value()) return;
+  take(rate, file.info.sample_rate);
+  take(frame["centre_frequency"], file.info.centre_frequency);
+}
+
 int read_from_array(const Setting& setting, const NamedArray& file, std::uint64_t value,
                     std::uint64_t lowest, std::uint64_t highest) {
   if (value < lowest || value > highest) {
@@ -134,6 +150,7 @@ FirstFile FirstFile::inspect(const Setting& root, const std::optional<SpectraPat
     if (recorded && choice.axes.empty() && is_recording_of(*recorded, file.info)) {
       take_recorded_layout(path, *recorded, frame);
     }
+    take_frequencies(file, frame);
     take_channels(file, frame);
     if (choice.axes.empty() && source["joined"].choice<bool>())
       append_joined(paths, address, file.info);

@@ -52,9 +52,10 @@ std::string samples_of_step(const Settings& settings, const std::string& step) {
   if (step == "background") return describe_samples(settings);
   const FrameShape& frame = settings.layout.frame;
   if (is_within(step, "code")) {
-    return fmt::format("{} samples or {} bins", frame.kept_samples(), settings.layout.fft_size);
+    return fmt::format("{} samples or {} bins", settings.layout.taps * frame.kept_samples(),
+                       settings.layout.fft_size);
   }
-  const int length = settings.layout.resampled_samples();
+  const int length = settings.layout.window_samples();
   if (step != "resample") return fmt::format("{} samples", length);
   return fmt::format("{} samples from [{}, {}] of {}", length, frame.first_sample(),
                      frame.first_sample() + frame.kept_samples(), frame.samples);

@@ -50,10 +50,11 @@ std::optional<CountRange> count_range_of(SampleFormat format) {
 
 NamedCurve CurveFilesOnDisk::resampled_curve(const Setting& setting, const LineSamples& line,
                                              const std::string& hint) const {
-  const char* const key = line.resampled != line.kept ? "pipeline.resample.samples is"
-                          : line.kept != line.whole   ? "frame.keep_samples keeps"
-                                                      : "frame.samples is";
-  const auto count = static_cast<std::size_t>(line.resampled);
+  const char* const key = line.taps > 1                 ? "frame.samples x pipeline.taps is"
+                          : line.resampled != line.kept ? "pipeline.resample.samples is"
+                          : line.kept != line.whole     ? "frame.keep_samples keeps"
+                                                        : "frame.samples is";
+  const auto count = static_cast<std::size_t>(line.resampled) * line.taps;
   return read_named_curve(setting, {{count, count, fmt::format("{} {}{}", key, count, hint)}});
 }
 

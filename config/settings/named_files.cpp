@@ -121,6 +121,7 @@ void FilesInUse::check_file(const char* role, const std::string& path) const {
 FileFeed::Options file_options_of(const Settings& settings, const SpectraPath& spectra) {
   FileFeed::Options options{spectra.framing, spectra.offset};
   options.scan = settings.layout.scan;
+  options.joins_frames = settings.layout.lead_samples() > 0;
   options.lines_given = settings.lines_given;
   options.array = settings.source.array;
   options.joined = settings.source.joined;

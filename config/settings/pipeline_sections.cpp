@@ -1,6 +1,7 @@
 // The settings that decide the results. The steps add their own rows to these sections.
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 #include "common/base/text.hpp"
 #include "config/settings/named_curves.hpp"
@@ -46,7 +47,7 @@ std::vector<Key> engine_keys() {
        "frame's latency, and lengthens a small one's. `auto` makes three parts, or four with "
        "`wait: spin`, of a frame that finds no other in flight, if the fused engine has 4 MiB or "
        "more of lines and results for it. Frames stay whole where a step needs other lines: "
-       "`frame_mean`, `fixed_pattern`, a scan order, several channels, or an output that "
+       "`frame_mean`, `fixed_pattern`, segments, a scan order, several channels, or an output that "
        "combines."},
       {"threads", a_whole_number(0, 1024), "0", &EngineOptions::threads,
        "Threads of the CPU engine. 0 is one for each core that the process may use."},
@@ -106,6 +107,8 @@ std::vector<Key> scan_keys() {
   return {
       {"repeats", a_whole_number(1, 10'000), "1", &ScanShape::repeats,
        "Frames that are taken at each place."},
+      {"min_repeats", the_word("all") | a_whole_number(1, 10'000), "all", &ScanShape::min_repeats,
+       "A place that has so many of its frames still gives its `repeats: mean`."},
       {"places", a_whole_number(0, 1'000'000), "0", &ScanShape::places,
        "Places in a volume. With 0 there are no volumes."},
       {"offset", a_whole_number(-kMaxOffset, kMaxOffset), "0", &Tuning::scan_offset,
@@ -171,6 +174,29 @@ void check_result_size(const Setting& root, const Layout& layout, int output) {
                   key_of_output(shape.name), past_limit(layout.result_extents(output))));
 }
 
+void check_min_repeats(const Setting& setting, Layout& layout) {
+  ScanShape& scan = layout.scan;
+  if (scan.min_repeats > scan.repeats) {
+    setting.expected(fmt::format("all, or from 1 to scan.repeats ({})", scan.repeats));
+  }
+  if (scan.min_repeats == scan.repeats) scan.min_repeats = 0;
+  const auto is_mean = [](const OutputShape& shape) { return shape.repeats == Repeats::mean; };
+  if (scan.min_repeats > 0 && std::none_of(layout.outputs.begin(), layout.outputs.end(), is_mean)) {
+    setting.refuse(
+        "it is for the mean of a place, but neither output.repeats nor that of any "
+        "other output is mean");
+  }
+}
+
+/// Where the lines of a frame are ours to choose, they are made a whole number of hops.
+void fit_lines_to_hop(const Setting& root, FrameShape& frame) {
+  const auto hop = static_cast<int>(root["pipeline"]["hop"].integer());
+  const int unit = hop / std::gcd(hop, frame.samples);
+  if (hop == 0 || unit > frame.lines || frame.keep_lines) return;
+  frame.lines -= frame.lines % unit;
+  root["frame"]["lines"].rewrite(std::to_string(frame.lines));
+}
+
 Layout read_layout(const Setting& root, const std::optional<NamedArray>& file) {
   Layout layout;
   const auto read_steps = [&](const char* name, const Setting& section) {
@@ -179,7 +205,9 @@ Layout read_layout(const Setting& root, const std::optional<NamedArray>& file) {
       if (step.section == name && step.read_shape != nullptr) step.read_shape(section, layout);
     }
   };
+  const bool cuts_stream = file && file->info.is_stream() && !root["frame"]["lines"].given();
   layout.frame = read_frame(root["frame"], file);
+  if (cuts_stream) fit_lines_to_hop(root, layout.frame);
   read_steps("pipeline", root["pipeline"]);
   root["scan"].fill(layout.scan);
   read_steps("scan", root["scan"]);
@@ -191,6 +219,7 @@ Layout read_layout(const Setting& root, const std::optional<NamedArray>& file) {
     read_steps("output", section);
     check_result_size(root, layout, layout.output_count() - 1);
   }
+  check_min_repeats(root["scan"]["min_repeats"], layout);
   layout.allows_fixed_pattern = allows_fixed_pattern(root["pipeline"], layout);
   return layout;
 }

@@ -217,7 +217,7 @@ OutputSet Processor::wanted_outputs() const {
 
 void Processor::process(int lane, Task& task, ProcessedFrame& processed) {
   std::optional<Turn> turn;
-  if (layout_.spans_frames()) turn.emplace(enqueue_order_, task.turn);
+  if (layout_.keeps_state()) turn.emplace(enqueue_order_, task.turn);
   const Lease& spectra = task.frame.spectra;
   Job job{task.generation.tables,
           spectra ? spectra->data() : nullptr,
@@ -263,10 +263,13 @@ void Processor::label(const Task& task, ProcessedFrame& processed) {
     const auto header = result_headers_.next(layout_, tables, task.plan, output, task.frame.header);
     if (!header) continue;
     processed.results[output].header = *header;
-    processed.results[output].settings = task.generation.settings;
+    // A short place is brought out by the next frame, but keeps the settings of its own frames.
+    const bool is_earlier = header->generation != task.generation.number;
+    processed.results[output].settings = is_earlier ? last_labelled_ : task.generation.settings;
     // A partial picture waits for the next volume, and has the times of its own last frame.
     processed.results[output].was_held = header->done_ns != task.frame.header.done_ns;
   }
+  last_labelled_ = task.generation.settings;
   processed.reversed = task.plan.reversed;
   processed.spectra.header = task.frame.header;
   processed.spectra.number = task.frame.number;

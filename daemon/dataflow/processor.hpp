@@ -103,6 +103,7 @@ class Processor {
   Turnstile enqueue_order_;
   RateLimiter late_warnings_;
   ResultHeaders result_headers_;  // Only the lane whose turn it is to deliver uses it.
+  std::shared_ptr<const Settings> last_labelled_;
 
   mutable std::mutex mutex_;
   std::condition_variable queued_;

@@ -70,8 +70,7 @@ std::uint64_t untouched_bytes(const Resources& resources, const Settings& settin
   if (resources.engine->kind() != EngineKind::cpu) return 0;
   Layout layout = resources.layout;
   layout.allows_fixed_pattern = settings.tuning.pattern_segments > 0;
-  return Combiner::bytes_for(layout) +
-         layout.frame.kept_lines() * layout.frame.unpacked_line_bytes();
+  return Combiner::bytes_for(layout) + layout.unpacked_bytes();
 }
 
 void make_pools(Resources& resources, const Settings& settings) {

@@ -80,7 +80,8 @@ void FileFeed::inspect_files() {
   std::size_t uneven_files = 0;
   std::uint64_t leftover = 0;
   // Whoever gives an offset knows the file's layout, and a file with a header often has a trailer.
-  bool is_shape_sure = options_.offset != 0 || options_.joined;
+  // A capture at a sample rate ends wherever it was stopped.
+  bool is_shape_sure = options_.offset != 0 || options_.joined || frame_.sample_rate;
   bool loses_lines = false;
   const auto is_past_limit = [&] { return options_.frames != 0 && frames >= options_.frames; };
   for (std::size_t index = 0; index < file_count() && !is_past_limit(); ++index) {
@@ -101,7 +102,8 @@ void FileFeed::inspect_files() {
     is_shape_sure = is_shape_sure || is_even || !file_->is_bare();
     loses_lines = loses_lines || (has_remainder && file_->has_lines() && !options_.lines_given);
     if (!is_even && !is_past_limit() && uneven_files++ == 0) {
-      warning_ = file_->explain_size(options_.key_prefix, file_->form().recorded.has_value());
+      const bool is_stream = frame_.sample_rate && file_->whole_frames() > 0 && !file_->has_lines();
+      warning_ = file_->explain_size(options_.key_prefix, is_stream || file_->form().recorded);
     }
   }
   if (uneven_files > 1) {
@@ -144,7 +146,10 @@ void FileFeed::check_frame(const FrameHeader& header, const std::byte* payload) 
 bool FileFeed::go_to_next_file() {
   if (!options_.loop) leftover_ += file_->leftover_bytes();
   // A file with no whole frame stands for a lost one, so that later frames keep their places.
-  if (file_->frames_read() == 0 && !file_->is_native()) numbering_.next(std::nullopt);
+  // So do the samples that a file has left over, since no segment may reach across them.
+  const bool breaks_stream = options_.joins_frames && file_->leftover_bytes() > 0;
+  if ((file_->frames_read() == 0 || breaks_stream) && !file_->is_native())
+    numbering_.next(std::nullopt);
   if (index_ + 1 < file_count()) {
     reopen(index_ + 1);
     return true;

@@ -20,8 +20,9 @@ namespace spectrad {
 /// the frames' consumer unwraps such a counter itself.
 class PassNumbering {
  public:
-  PassNumbering(const ScanShape& scan, bool loops)
-      : scan_(scan), keeps_own_(!loops || scan.groups_frames() || scan.bidirectional) {}
+  PassNumbering(const ScanShape& scan, bool loops, bool joins_frames = false)
+      : scan_(scan),
+        keeps_own_(!loops || joins_frames || scan.groups_frames() || scan.bidirectional) {}
 
   /// `own` is the frame's number in the file, if the framing has one.
   std::uint64_t next(std::optional<std::uint64_t> own) {
@@ -85,6 +86,8 @@ class FileFeed final : public FrameFeed {
     const char* key_prefix = "source.";
     ArrayChoice array{};
     bool joined = false;  ///< Whether the files are one run of bytes.
+    /// Whether segments reach from frame to frame, so that each gap must show in the numbers.
+    bool joins_frames = false;
   };
 
   /// Throws an Error if a file cannot be read, plainly does not hold such frames, or has a size
@@ -119,7 +122,7 @@ class FileFeed final : public FrameFeed {
   std::vector<std::string> paths_;
   FrameShape frame_;
   Options options_;
-  PassNumbering numbering_{options_.scan, options_.loop};
+  PassNumbering numbering_{options_.scan, options_.loop, options_.joins_frames};
   std::size_t index_ = 0;
   BusyTimer progress_;
   std::optional<SpectraFile> file_;  // Only one file is open at a time.

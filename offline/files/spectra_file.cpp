@@ -134,7 +134,7 @@ std::string SpectraFile::explain_size(const char* key_prefix, bool is_shape_sure
     text += fmt::format(
         ". If the file starts with a header, set {0}offset{1}; if it ends with a trailer or in "
         "mid-frame, set {0}frames; if its frames go on in other files, give their pattern and "
-        "source.joined",
+        "source.joined; if it is a stream of samples, give frame.sample_rate",
         key_prefix, has_header ? fmt::format(": {}", offset_ + remainder_bytes()) : " to its size");
   }
   const std::string layouts = fitting_layouts(held_bytes(), frame_);

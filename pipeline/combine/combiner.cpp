@@ -9,14 +9,15 @@ namespace spectrad {
 namespace {
 
 /// What the transform stores for an output.
-enum class Way { nothing, result, partial_sums, intermediate };
+enum class Way { nothing, result, partial_sums, columns, intermediate };
 
 Way way_of(const Layout& layout, const Fusion& fusion, int output, bool removes_pattern) {
   const OutputShape& shape = layout.outputs[output];
   if (!shape.used) return Way::nothing;
   if (removes_pattern) return Way::intermediate;
-  const bool finishes =
-      !layout.spans_frames(output) && (fusion.projects || shape.projection == Projection::none);
+  if (shape.second_size > 0) return Way::columns;
+  const bool finishes = !layout.spans_frames(output) && !shape.combines_channels &&
+                        (fusion.projects || shape.projection == Projection::none);
   if (output == fusion.summed_output) {
     return finishes && fusion.parts == 1 ? Way::result : Way::partial_sums;
   }
@@ -48,6 +49,24 @@ std::size_t partial_row_bytes(const OutputShape& shape) {
   return shape.bins * (shape.value == ValueKind::magnitude ? sizeof(float) : sizeof(Moments));
 }
 
+MomentSource::Holds held_by(const Store& store) {
+  using Holds = MomentSource::Holds;
+  if (store.holds_moments) return Holds::moments;
+  return store.output.type == ValueType::c64 ? Holds::complex_bins : Holds::magnitudes;
+}
+
+/// The maps that an output's second FFT leaves.
+int map_count(const Layout& layout, const Fusion& fusion, int output) {
+  const int parts = fusion.channel_parts[output];
+  return parts > 0 ? parts : layout.frame.kept_channels();
+}
+
+std::size_t map_row_bytes(const Layout& layout, const Fusion& fusion, int output) {
+  const OutputShape& shape = layout.outputs[output];
+  const bool has_bins = shape.value != ValueKind::magnitude && fusion.channel_parts[output] == 0;
+  return has_bins ? shape.bins * sizeof(Complex) : partial_row_bytes(shape);
+}
+
 /// The most that any tuning can ask of each buffer, in bytes.
 struct Sizes {
   Sizes(const Layout& layout, const Fusion& fusion) {
@@ -59,20 +78,34 @@ struct Sizes {
         partial_sums = channels * rows * fusion.parts * partial_row_bytes(shape);
       }
       if (way_of(layout, fusion, i, layout.allows_fixed_pattern) <= Way::result) continue;
-      if (shape.average > 1) means = std::max(means, rows * shape.bins * sizeof(Moments));
-      if (shape.repeats != Repeats::each) sums[i] = kSumPlanes * rows * shape.bins * sizeof(float);
-      if (layout.has_picture(i)) pictures[i] = layout.scan.places * rows * sizeof(float);
+      if (shape.second_size > 0) {
+        columns[i] = channels * layout.transformed_lines() * shape.bins * sizeof(Complex);
+        map = std::max(map, map_row_bytes(layout, fusion, i) * shape.second_size *
+                                map_count(layout, fusion, i));
+      }
+      const std::size_t all_rows = rows * layout.result_channels(i);
+      if (shape.average > 1 || shape.combines_channels) {
+        means = std::max(means, all_rows * shape.bins * sizeof(Moments));
+      }
+      if (shape.repeats != Repeats::each) {
+        sums[i] = kSumPlanes * all_rows * shape.bins * sizeof(float);
+      }
+      if (shape.repeats == Repeats::mean) counts[i] = 2 * all_rows * sizeof(float);
+      if (layout.has_picture(i)) pictures[i] = layout.scan.places * all_rows * sizeof(float);
     }
     const Needs needs(layout, fusion, layout.allows_fixed_pattern);
-    intermediate = channels * layout.frame.kept_lines() * needs.row_bytes();
-    if (layout.allows_fixed_pattern) pattern = needs.row_bytes();
+    intermediate = channels * layout.transformed_lines() * needs.row_bytes();
+    if (layout.allows_fixed_pattern) pattern = channels * needs.row_bytes();
   }
 
   std::size_t intermediate = 0;
   std::size_t partial_sums = 0;
   std::size_t pattern = 0;
   std::size_t means = 0;
+  std::size_t map = 0;
+  std::array<std::size_t, kMaxOutputs> columns{};
   std::array<std::size_t, kMaxOutputs> sums{};
+  std::array<std::size_t, kMaxOutputs> counts{};
   std::array<std::size_t, kMaxOutputs> pictures{};
 };
 
@@ -105,28 +138,30 @@ Combiner::Combiner(Layout layout, EngineMemory memory, Fusion fusion)
     orders_[reversed] = {copy_of(order), copy_of(rows_of_line(order))};
   }
   const Sizes sizes(layout_, fusion_);
-  states_.resize(layout_.frame.kept_channels());
-  for (std::vector<State>& of_channel : states_) {
-    for (int i = 0; i < layout_.output_count(); ++i) {
-      of_channel.push_back(
-          {allocate_any(memory_, sizes.sums[i]), allocate_any(memory_, sizes.pictures[i])});
-    }
+  for (int i = 0; i < layout_.output_count(); ++i) {
+    states_.push_back({allocate_any(memory_, sizes.sums[i]), allocate_any(memory_, sizes.counts[i]),
+                       allocate_any(memory_, sizes.pictures[i])});
   }
 }
 
 std::uint64_t Combiner::bytes_for(const Layout& layout) {
   const Sizes sizes(layout, {});
-  std::uint64_t bytes = sizes.intermediate + sizes.pattern + sizes.means;
+  std::uint64_t bytes = sizes.intermediate + sizes.pattern + sizes.means + sizes.map;
   for (int i = 0; i < layout.output_count(); ++i) {
-    bytes += layout.frame.kept_channels() * (sizes.sums[i] + sizes.pictures[i]);
+    bytes += sizes.columns[i] + sizes.sums[i] + sizes.counts[i] + sizes.pictures[i];
   }
   return bytes;
 }
 
 Combiner::Scratch Combiner::make_scratch() const {
   const Sizes sizes(layout_, fusion_);
-  return {allocate_any(memory_, sizes.intermediate), allocate_any(memory_, sizes.partial_sums),
-          allocate_any(memory_, sizes.pattern), allocate_any(memory_, sizes.means)};
+  Scratch scratch{allocate_any(memory_, sizes.intermediate),
+                  allocate_any(memory_, sizes.partial_sums), allocate_any(memory_, sizes.pattern),
+                  allocate_any(memory_, sizes.means), allocate_any(memory_, sizes.map)};
+  for (const std::size_t bytes : sizes.columns) {
+    scratch.columns.push_back(allocate_any(memory_, bytes));
+  }
+  return scratch;
 }
 
 bool Combiner::is_needed(const Tables& tables) const {
@@ -143,6 +178,7 @@ PerOutput<Store> Combiner::stores(const Run& run) const {
     const Way way = way_of(layout_, fusion_, i, run.tables.pattern_segments() > 0);
     if (way == Way::result) stores.push_back(result(run, i));
     if (way == Way::partial_sums) stores.push_back(partial_sums(run));
+    if (way == Way::columns) stores.push_back(columns(run, i));
     has_intermediate = has_intermediate || way == Way::intermediate;
   }
   if (has_intermediate) stores.push_back(intermediate(run));
@@ -166,9 +202,10 @@ Store Combiner::result(const Run& run, int output) const {
   Store store{placed(run, output), layout_.result_rows_of_channel(output)};
   store.output.rows_of_line = as<RowRange>(orders_[run.plan.reversed].rows_of_line);
   store.is_sum = output == fusion_.summed_output;
-  store.has_levels = tuning.mask || tuning.reference;
+  store.has_levels = tuning.mask || tuning.reference || layout_.outputs[output].density;
   store.reorders = layout_.scan.reorders_lines();
   store.projection = layout_.outputs[output].projection;
+  store.statistic = layout_.outputs[output].statistic;
   return store;
 }
 
@@ -183,6 +220,36 @@ Store Combiner::partial_sums(const Run& run) const {
   store.output.value = shape.value;
   store.is_sum = true;
   store.holds_moments = shape.value != ValueKind::magnitude;
+  store.statistic = shape.statistic;
+  return store;
+}
+
+Store Combiner::columns(const Run& run, int output) const {
+  const OutputShape& shape = layout_.outputs[output];
+  const bool is_wanted = run.plan.outputs[output].takes_frame && !run.scratch.columns.empty();
+  Store store =
+      scratch_store(is_wanted ? run.scratch.columns[output].get() : nullptr,
+                    shape.bins * sizeof(Complex), layout_.transformed_lines(), run.channel);
+  store.output.first_bin = shape.first_bin;
+  store.output.bins = shape.bins;
+  store.output.value = ValueKind::complex;
+  store.output.type = ValueType::c64;
+  return store;
+}
+
+Store Combiner::map_store(int output) const {
+  const OutputShape& shape = layout_.outputs[output];
+  Store store = scratch_store(nullptr, 0, 0, 0);
+  store.output.first_bin = -(shape.second_size / 2);
+  store.output.bins = shape.second_size;
+  store.is_sum = fusion_.channel_parts[output] > 0;
+  store.statistic = shape.statistic;
+  store.is_transposed = true;
+  if (shape.value != ValueKind::magnitude) {
+    store.output.value = ValueKind::complex;
+    store.output.type = ValueType::c64;
+    store.holds_moments = store.is_sum;
+  }
   return store;
 }
 
@@ -196,7 +263,7 @@ Store Combiner::intermediate(const Run& run) const {
   }
   const Needs needs(layout_, fusion_, removes_pattern);
   Store store = scratch_store(is_wanted ? run.scratch.intermediate.get() : nullptr,
-                              needs.row_bytes(), layout_.frame.kept_lines(), run.channel);
+                              needs.row_bytes(), layout_.transformed_lines(), run.channel);
   store.output.first_bin = needs.first_bin;
   store.output.bins = needs.bins();
   store.output.value = needs.complex ? ValueKind::complex : ValueKind::magnitude;
@@ -204,14 +271,17 @@ Store Combiner::intermediate(const Run& run) const {
   return store;
 }
 
-void Combiner::combine(const Run& run, Passes& passes) const {
+void Combiner::combine(const Run& run, Passes& passes) {
   const int segments = run.tables.pattern_segments();
   if (segments > 0) {
     if (const Output shared = intermediate(run).output; shared.view.data != nullptr) {
+      const int lines = layout_.transformed_lines();
       passes.find_pattern({{shared.view.data, shared.view.pitch},
+                           layout_.frame.kept_channels(),
+                           lines,
                            shared.bins,
                            segments,
-                           layout_.frame.kept_lines() / segments,
+                           lines / segments,
                            as<Complex>(run.scratch.pattern)});
     }
   }
@@ -219,55 +289,122 @@ void Combiner::combine(const Run& run, Passes& passes) const {
     if (way_of(layout_, fusion_, i, segments > 0) <= Way::result) continue;
     const OutputPlan& plan = run.plan.outputs[i];
     const bool has_picture = layout_.has_picture(i);
-    if (has_picture && plan.flushes_picture) passes.store(picture_of(run, i), placed(run, i));
-    if (has_picture && plan.starts_picture) passes.clear(picture_of(run, i));
+    if (has_picture && plan.flushed.starts_picture) passes.clear(picture_of(i));
+    if (plan.flushed.repeats > 0) flush_place(run, i, passes);
+    if (has_picture && plan.flushes_picture) passes.store(picture_of(i), placed(run, i));
+    if (has_picture && plan.starts_picture) passes.clear(picture_of(i));
     if (plan.takes_frame) fold(run, i, passes);
-    if (has_picture && plan.ends_picture) passes.store(picture_of(run, i), placed(run, i));
+    if (has_picture && plan.ends_picture) passes.store(picture_of(i), placed(run, i));
   }
 }
 
 /// The rows that the transform has left for an output.
 MomentSource Combiner::source_of(const Run& run, int output) const {
-  using Holds = MomentSource::Holds;
   const bool removes_pattern = run.tables.pattern_segments() > 0;
   if (way_of(layout_, fusion_, output, removes_pattern) == Way::partial_sums) {
     const Store sums = partial_sums(run);
-    return {sums.holds_moments ? Holds::moments : Holds::magnitudes,
-            {sums.output.view.data, sums.output.view.pitch}};
+    return {held_by(sums), {sums.output.view.data, sums.output.view.pitch}, sums.channel_rows};
   }
   const OutputShape& shape = layout_.outputs[output];
-  const Output shared = intermediate(run).output;
-  const int first_column = shape.first_bin - shared.first_bin;
-  return {shared.type == ValueType::c64 ? Holds::complex_bins : Holds::magnitudes,
-          {shared.view.data + first_column * value_bytes(shared.type), shared.view.pitch},
+  const Store shared = intermediate(run);
+  const OutputView view = shared.output.view;
+  const int first_column = shape.first_bin - shared.output.first_bin;
+  return {held_by(shared),
+          {view.data + first_column * value_bytes(shared.output.type), view.pitch},
+          shared.channel_rows,
+          run.plan.absent_rows,
           as<int>(orders_[run.plan.reversed].line_of_row),
           removes_pattern ? as<Complex>(run.scratch.pattern) + first_column : nullptr,
           shape.value == ValueKind::doppler};
 }
 
-void Combiner::fold(const Run& run, int output, Passes& passes) const {
-  const OutputShape& shape = layout_.outputs[output];
-  const OutputPlan& plan = run.plan.outputs[output];
-  const int rows = layout_.rows_of(output);
-  const bool is_summed =
-      way_of(layout_, fusion_, output, run.tables.pattern_segments() > 0) == Way::partial_sums;
-
-  MomentSource source = source_of(run, output);
-  if (const int count = is_summed ? fusion_.parts : shape.average; count > 1) {
-    passes.average({source, rows, shape.bins, count, as<Moments>(run.scratch.means)});
-    source = {MomentSource::Holds::moments,
-              {run.scratch.means.get(), shape.bins * sizeof(Moments)}};
+/// Runs an output's second FFT, and returns its maps.
+MomentSource Combiner::transform_columns(const Run& run, int output, Passes& passes) const {
+  const Output lines = columns(run, output).output;
+  if (run.tables.pattern_segments() > 0) {
+    // A fold that combines nothing copies the bins without their pattern.
+    Folding copy{};
+    copy.source = source_of(run, output);
+    copy.output = lines;
+    copy.channels = layout_.frame.kept_channels();
+    copy.rows = layout_.transformed_lines();
+    copy.ends_place = true;
+    passes.fold(copy);
   }
-  float* const picture_row =
-      layout_.has_picture(output)
-          ? picture_of(run, output).values + static_cast<std::size_t>(plan.place) * rows
-          : nullptr;
-  passes.fold({source, placed(run, output), rows, shape.repeats, shape.projection, plan.repeat,
-               plan.ends_place, as<float>(states_[run.channel][output].sums), picture_row});
+  const OutputView map{run.scratch.map.get(), map_row_bytes(layout_, fusion_, output)};
+  passes.second_fft({output, {lines.view.data, lines.view.pitch}, map});
+  return {held_by(map_store(output)), {map.data, map.pitch}, layout_.lines_of(output)};
 }
 
-Picture Combiner::picture_of(const Run& run, int output) const {
-  return {as<float>(states_[run.channel][output].picture), layout_.scan.places,
+/// Returns an output's rows after `average` and `channels`.
+MomentSource Combiner::averaged_rows(const Run& run, int output, Passes& passes) const {
+  const OutputShape& shape = layout_.outputs[output];
+  const bool has_maps = shape.second_size > 0;
+  const MomentSource source =
+      has_maps ? transform_columns(run, output, passes) : source_of(run, output);
+  const bool is_summed =
+      way_of(layout_, fusion_, output, run.tables.pattern_segments() > 0) == Way::partial_sums;
+  const int count = is_summed ? fusion_.parts : shape.average;
+  const int joined = shape.combines_channels ? map_count(layout_, fusion_, output) : 1;
+  if (count == 1 && joined == 1) return source;
+
+  const int rows = layout_.rows_of(output);
+  passes.average({source, layout_.result_channels(output), rows, shape.bins, count, joined,
+                  shape.statistic, as<Moments>(run.scratch.means)});
+  return {
+      MomentSource::Holds::moments, {run.scratch.means.get(), shape.bins * sizeof(Moments)}, rows};
+}
+
+void Combiner::fold(const Run& run, int output, Passes& passes) {
+  const OutputPlan& plan = run.plan.outputs[output];
+  Folding folding = folding_for(output, plan.place);
+  folding.source = averaged_rows(run, output, passes);
+  folding.output = placed(run, output);
+  // Each row of a map comes from all the frame's segments.
+  const bool lacks_map = layout_.outputs[output].second_size > 0 && run.plan.absent_rows > 0;
+  folding.lines.absent = lacks_map ? layout_.lines_of(output) : run.plan.absent_rows;
+  folding.repeat = plan.repeat;
+  folding.ends_place = plan.ends_place;
+  passes.fold(folding);
+  // Only such frames are sure to come one at a time.
+  if (layout_.spans_frames(output)) states_[output].of_last_frame = folding.output;
+}
+
+/// The place ends with a frame that has no lines. Its rows are not looked at, so any memory will
+/// do.
+void Combiner::flush_place(const Run& run, int output, Passes& passes) const {
+  const OutputPlan::ShortPlace& place = run.plan.outputs[output].flushed;
+  Folding folding = folding_for(output, place.place);
+  folding.source = {MomentSource::Holds::magnitudes, {states_[output].sums.get(), 0}};
+  folding.output = states_[output].of_last_frame;
+  folding.output.view = run.results[output];
+  folding.lines.absent = layout_.lines_of(output);
+  folding.repeat = place.repeats;
+  folding.ends_place = true;
+  passes.fold(folding);
+}
+
+/// Fills in what all folds into that place have in common.
+Folding Combiner::folding_for(int output, int place) const {
+  const OutputShape& shape = layout_.outputs[output];
+  Folding folding{};
+  folding.channels = layout_.result_channels(output);
+  folding.rows = layout_.rows_of(output);
+  folding.lines.count = shape.average;
+  folding.repeats = shape.repeats;
+  folding.statistic = shape.statistic;
+  folding.projection = shape.projection;
+  folding.sums = as<float>(states_[output].sums);
+  folding.counts = as<float>(states_[output].counts);
+  if (layout_.has_picture(output)) {
+    folding.picture_row = picture_of(output).values + std::size_t{1} * place * folding.rows;
+    folding.picture_rows = layout_.scan.places;
+  }
+  return folding;
+}
+
+Picture Combiner::picture_of(int output) const {
+  return {as<float>(states_[output].picture), layout_.result_channels(output) * layout_.scan.places,
           layout_.rows_of(output)};
 }
 

@@ -20,6 +20,8 @@ struct Fusion {
   bool projects = false;
   int summed_output = -1;  ///< The output whose rows it averages, if any.
   int parts = 0;           ///< It gives each of those rows as so many, whose mean is the row.
+  /// An output's second FFT combines the channels into so many maps. With 0, each has its own.
+  std::array<int, kMaxOutputs> channel_parts{};
 };
 
 /// One thing that the transform stores: a result, or rows for the steps that follow.
@@ -32,14 +34,17 @@ struct Store {
   bool has_levels = false;     ///< Whether there is a mask or a reference.
   bool reorders = false;       ///< Whether there may be a scan order.
   Projection projection = Projection::none;
+  Statistic statistic = Statistic::mean;  ///< Of a sum.
+  /// Whether each bin of a line goes to a row of its own, and each channel to a column.
+  bool is_transposed = false;
 };
 
 /// The steps across lines and across frames, for any engine: which are needed, in which order, and
 /// the memory that they keep from frame to frame.
 ///
 /// The transform stores each result that it can finish, and the sums of the output that it
-/// averages. For all other outputs it stores one intermediate, of magnitudes or complex bins.
-/// combine() makes the rest from those.
+/// averages. An output with a second FFT gets its own complex bins. For all other outputs it stores
+/// one intermediate, of magnitudes or complex bins. combine() makes the rest from those.
 class Combiner {
  public:
   /// What one frame needs while it is being combined. Frames that overlap need one each.
@@ -48,16 +53,17 @@ class Combiner {
     Buffer partial_sums{nullptr, nullptr};
     Buffer pattern{nullptr, nullptr};
     Buffer means{nullptr, nullptr};
+    Buffer map{nullptr, nullptr};   ///< What a second FFT gives.
+    std::vector<Buffer> columns{};  ///< What each output's second FFT takes.
   };
 
-  /// One channel's part of one frame. A result's view shows all channels, and is null if the
-  /// result is not due.
+  /// One frame. A result's view shows all channels, and is null if the result is not due.
   struct Run {
     const Tables& tables;
     const FramePlan& plan;
     const PerOutput<OutputView>& results;
     const Scratch& scratch;
-    int channel;  ///< Among the kept ones.
+    int channel = 0;  ///< The kept channel at which the stores' views start.
   };
 
   Combiner(Layout layout, EngineMemory memory, Fusion fusion = {});
@@ -79,8 +85,12 @@ class Combiner {
   /// The outputs of those that this run wants, for an engine with no fusion.
   Outputs line_outputs(const Run& run) const;
 
-  /// Follows the transform. Where results span frames, call it for the frames in order.
-  void combine(const Run& run, Passes& passes) const;
+  /// What an output's second FFT stores, without its view.
+  Store map_store(int output) const;
+
+  /// Follows the transform of all channels, so the run's channel is 0. Where results span frames,
+  /// call it for the frames in order.
+  void combine(const Run& run, Passes& passes);
 
  private:
   struct LineOrder {
@@ -91,22 +101,29 @@ class Combiner {
   /// What an output keeps between frames.
   struct State {
     Buffer sums;
+    Buffer counts;
     Buffer picture;
+    Output of_last_frame{};  ///< A short place is finished under the tuning of its own frames.
   };
 
   Store result(const Run& run, int output) const;
   Store partial_sums(const Run& run) const;
   Store intermediate(const Run& run) const;
+  Store columns(const Run& run, int output) const;
   MomentSource source_of(const Run& run, int output) const;
-  void fold(const Run& run, int output, Passes& passes) const;
-  Picture picture_of(const Run& run, int output) const;
+  MomentSource transform_columns(const Run& run, int output, Passes& passes) const;
+  MomentSource averaged_rows(const Run& run, int output, Passes& passes) const;
+  void fold(const Run& run, int output, Passes& passes);
+  void flush_place(const Run& run, int output, Passes& passes) const;
+  Folding folding_for(int output, int place) const;
+  Picture picture_of(int output) const;
   Output placed(const Run& run, int index) const;
 
   Layout layout_;
   EngineMemory memory_;
   Fusion fusion_;
-  std::array<LineOrder, 2> orders_;         // Forwards and backwards. Null tables change nothing.
-  std::vector<std::vector<State>> states_;  // By channel, then by output.
+  std::array<LineOrder, 2> orders_;  // Forwards and backwards. Null tables change nothing.
+  std::vector<State> states_;        // By output.
 };
 
 }  // namespace spectrad

@@ -7,11 +7,19 @@
 
 namespace spectrad {
 
-/// An en-face picture while its volume is being scanned. Its values are still linear.
+/// All channels' en-face pictures while their volume is being scanned. The values are still linear.
 struct Picture {
   float* values;
   int rows;
   int columns;
+};
+
+/// One output's second FFT. Both views have a column for each of its bins.
+struct ColumnTransform {
+  int output;
+  InputView lines;  ///< Complex, for one channel after another.
+  /// The rows of Combiner::map_store(), for each channel or each part of Fusion::channel_parts.
+  OutputView map;
 };
 
 /// The loops of the steps across lines and frames, as one kind of processor runs them. Each pass
@@ -21,11 +29,22 @@ class Passes {
   virtual ~Passes() = default;
 
   virtual void find_pattern(const PatternSearch& search) = 0;
+  virtual void second_fft(const ColumnTransform& transform) = 0;
   virtual void average(const Averaging& averaging) = 0;
   virtual void fold(const Folding& folding) = 0;
   /// Makes every value NaN.
   virtual void clear(const Picture& picture) = 0;
   virtual void store(const Picture& picture, const Output& output) = 0;
 };
+
+/// Calls `action` with what the source holds as a compile-time constant, and with an empty sum of
+/// the kind that the statistic needs.
+template <class Action>
+void with_variant(const Averaging& averaging, Action action) {
+  with_holding(averaging.source, [&](auto holds) {
+    if (averaging.statistic == Statistic::max) return action(holds, HighestPower{});
+    action(holds, CompensatedSum<Moments>{});
+  });
+}
 
 }  // namespace spectrad

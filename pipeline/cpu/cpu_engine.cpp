@@ -17,9 +17,12 @@ class CpuEngine final : public Engine {
  public:
   CpuEngine(const Layout& layout, int threads)
       : combiner_(layout, {allocate_host, copy_to_host}),
-        unpacked_(allocate_host(layout.frame.kept_lines() * layout.frame.unpacked_line_bytes())),
+        lead_bytes_(sizeof(float) * components_of(layout.frame.format) * layout.lead_samples()),
+        leads_(lead_bytes_ * layout.frame.kept_channels()),
+        unpacked_(allocate_host(lead_bytes_ + layout.unpacked_bytes())),
         frame_mean_(layout.frame.kept_values()),
-        pool_(threads) {
+        pool_(threads),
+        passes_(layout, pool_, threads) {
     workers_.reserve(threads);
     for (int worker = 0; worker < threads; ++worker) workers_.emplace_back(layout);
   }
@@ -37,33 +40,41 @@ class CpuEngine final : public Engine {
     const std::uint64_t started = monotonic_ns();
     const Layout& layout = combiner_.layout();
     const PerOutput<OutputView> results = packed_views(layout, job.results);
-    CpuPasses passes(pool_);
-    for (int channel = 0; channel < layout.frame.kept_channels(); ++channel) {
-      const Combiner::Run run{*job.tables, job.plan, results, scratch_, channel};
-      if (const Outputs outputs = combiner_.line_outputs(run); outputs.size() > 0) {
-        transform(job.tables->steps(channel), samples_of(job.spectra, channel), outputs);
-      }
-      combiner_.combine(run, passes);
+    for (int channel = 0; job.plan.has_frame && channel < layout.frame.kept_channels(); ++channel) {
+      const Outputs outputs =
+          combiner_.line_outputs({*job.tables, job.plan, results, scratch_, channel});
+      // The next frame's segments need this one, even if no output does.
+      if (outputs.size() == 0 && lead_bytes_ == 0) continue;
+      const InputView input = samples_of(job.spectra, channel);
+      Steps steps = job.tables->steps(channel);
+      steps.absent_rows = job.plan.absent_rows;
+      if (outputs.size() > 0) transform(steps, input, outputs);
     }
+    combiner_.combine({*job.tables, job.plan, results, scratch_}, passes_);
     return {0, monotonic_ns() - started, 0};
   }
 
  private:
   static constexpr int kSamplesInChunk = 1 << 15;  // about 50 us of work
 
+  /// Each row of the view starts a line or a segment, so rows may overlap.
   InputView samples_of(const std::byte* spectra, int channel) {
-    const FrameShape& frame = combiner_.layout().frame;
+    const Layout& layout = combiner_.layout();
+    const FrameShape& frame = layout.frame;
     const InputView lines = frame.kept_lines_of(spectra);
-    if (frame.is_read_in_place()) return frame.samples_of(lines, channel);
+    if (layout.is_read_in_place()) return frame.samples_of(lines, channel);
     const Unpacking unpacking(frame, channel);
-    const OutputView unpacked{unpacked_.get(), frame.unpacked_line_bytes()};
+    const OutputView unpacked{unpacked_.get() + lead_bytes_, sizeof(float) * unpacking.values};
     pool_.parallel_for(frame.kept_lines(), std::max(1, kSamplesInChunk / unpacking.values),
                        [&](int, int first, int end) {
                          for (int line = first; line < end; ++line) {
                            unpack_line(unpacking, lines.row(line), unpacked.row<float>(line));
                          }
                        });
-    return {unpacked.data, unpacked.pitch};
+    std::byte* const lead = leads_.data() + lead_bytes_ * channel;
+    std::copy_n(lead, lead_bytes_, unpacked_.get());
+    std::copy_n(unpacked_.get() + layout.unpacked_bytes(), lead_bytes_, lead);
+    return {unpacked_.get(), sizeof(float) * components_of(frame.format) * layout.hop_samples()};
   }
 
   void transform(Steps steps, InputView input, const Outputs& outputs) {
@@ -96,9 +107,12 @@ class CpuEngine final : public Engine {
   Combiner combiner_;
   Combiner::Scratch scratch_ = combiner_.make_scratch();
   std::vector<LineWorker> workers_;
-  Buffer unpacked_;
+  std::size_t lead_bytes_;
+  std::vector<std::byte> leads_;  // Each channel's last samples, with which the next frame starts.
+  Buffer unpacked_;               // One channel's lead, and then its samples of this frame.
   std::vector<float> frame_mean_;
   ThreadPool pool_;
+  CpuPasses passes_;
 };
 
 }  // namespace

@@ -28,11 +28,11 @@ Plan plan(int points, const Array<Complex>& from, const Array<Complex>& to) {
 }
 
 void subtract_own_mean(const Steps& steps, float* values) {
-  const int count = steps.samples * steps.components;
+  const int count = steps.taps * steps.samples * steps.components;
   for (int part = 0; part < steps.components; ++part) {
     double sum = 0;
     for (int i = part; i < count; i += steps.components) sum += values[i];
-    const double mean = sum / steps.samples;
+    const double mean = sum / steps.samples / steps.taps;
     for (int i = part; i < count; i += steps.components) {
       values[i] = static_cast<float>(values[i] - mean);
     }
@@ -53,7 +53,7 @@ void interpolate_line(const Steps& steps, const float* values, float* resampled)
 }  // namespace
 
 LineWorker::LineWorker(const Layout& layout)
-    : decoded_(layout.frame.kept_values() + 2 * kMargin),
+    : decoded_(layout.taps * layout.frame.kept_values() + 2 * kMargin),
       resampled_(layout.resampled_samples() * components_of(layout.frame.format)),
       real_line_(layout.fft_size / 2),
       complex_line_(layout.fft_size),
@@ -67,7 +67,11 @@ LineWorker::LineWorker(const Layout& layout)
 
 float* LineWorker::decode_line(const Steps& steps, InputView input, int line) {
   float* const values = decoded_.get() + kMargin;
-  const int count = steps.samples * steps.components;
+  const int count = steps.taps * steps.samples * steps.components;
+  if (line < steps.absent_rows) {
+    std::fill_n(values, count, not_a_number());
+    return values;
+  }
   with_reader(steps, input, [&](auto read) {
     for (int i = 0; i < count; ++i) values[i] = read(line, i);
   });
@@ -90,17 +94,29 @@ const float* LineWorker::resample(const Steps& steps, float* values) {
   return resampled_.get();
 }
 
-void LineWorker::apply_window(const Steps& steps, const float* values) {
+/// Calls `put(entry, weighted)` for each of a tap's samples and its entry in the FFT's input.
+template <class Put>
+void LineWorker::weigh_tap(const Steps& steps, const float* values, std::ptrdiff_t tap, Put put) {
+  values += tap * steps.samples * steps.components;
+  const float* const halved_window = steps.halved_window + tap * steps.fft_size;
+  const Complex* const phasors = steps.phasors + tap * steps.fft_size;
   Complex* const line = complex_line_.get();
   if (!steps.complex) {
     auto* const samples = reinterpret_cast<float*>(real_line_.get());
-    for (int m = 0; m < steps.resampled; ++m) samples[m] = values[m] * steps.halved_window[m];
+    for (int m = 0; m < steps.resampled; ++m) put(samples[m], values[m] * halved_window[m]);
   } else if (steps.components == 1) {
-    for (int m = 0; m < steps.resampled; ++m) line[m] = values[m] * steps.phasors[m];
+    for (int m = 0; m < steps.resampled; ++m) put(line[m], values[m] * phasors[m]);
   } else {
     for (std::ptrdiff_t m = 0; m < steps.resampled; ++m) {
-      line[m] = Complex{values[2 * m], values[2 * m + 1]} * steps.phasors[m];
+      put(line[m], Complex{values[2 * m], values[2 * m + 1]} * phasors[m]);
     }
+  }
+}
+
+void LineWorker::apply_window(const Steps& steps, const float* values) {
+  weigh_tap(steps, values, 0, [](auto& entry, auto weighted) { entry = weighted; });
+  for (int tap = 1; tap < steps.taps; ++tap) {
+    weigh_tap(steps, values, tap, [](auto& entry, auto weighted) { entry = entry + weighted; });
   }
 }
 

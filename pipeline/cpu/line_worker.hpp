@@ -21,6 +21,8 @@ class LineWorker {
   void run_steps(const Steps& steps, InputView input, const Outputs& outputs, int line);
   float* decode_line(const Steps& steps, InputView input, int line);
   const float* resample(const Steps& steps, float* values);
+  template <class Put>
+  void weigh_tap(const Steps& steps, const float* values, std::ptrdiff_t tap, Put put);
   void apply_window(const Steps& steps, const float* values);
   const Complex* lay_out_mirrors(int half);
   void find_real_magnitudes(const Steps& steps);

@@ -14,25 +14,26 @@ constexpr int kStrip = 128;
 /// About so many values make a chunk of work that is worth handing to a thread.
 constexpr int kValuesInChunk = 1 << 15;
 
-template <MomentSource::Holds kHolds>
+template <MomentSource::Holds kHolds, class Sum>
 void average_strip(const Averaging& averaging, int row, int first) {
   const int width = std::min(kStrip, averaging.columns - first);
-  std::array<CompensatedSum<Moments>, kStrip> sums{};
-  for (int i = 0; i < averaging.count; ++i) {
-    const MomentRow<kHolds> moments(averaging.source, row * averaging.count + i);
+  const AveragedRows<kHolds> rows(averaging, row);
+  std::array<Sum, kStrip> sums{};
+  for (int i = 0; i < rows.size(); ++i) {
+    const MomentRow<kHolds> moments = rows[i];
     for (int column = 0; column < width; ++column) sums[column].add(moments[first + column]);
   }
   Moments* const means =
       averaging.means + static_cast<std::size_t>(row) * averaging.columns + first;
   for (int column = 0; column < width; ++column) {
-    means[column] = 1.0F / averaging.count * sums[column].sum();
+    means[column] = rows.finish(sums[column].sum());
   }
 }
 
 /// With its own copy of `folding`, the compiler can see that no store changes that.
 template <MomentSource::Holds kHolds, Repeats kRepeats>
 void fold_row(const Folding folding, int row) {
-  const MomentRow<kHolds> moments(folding.source, row);
+  const MomentRow<kHolds> moments(folding.source, row / folding.rows, row % folding.rows);
   const RowFold<kRepeats> fold(folding, row);
   const int bins = folding.output.bins;
   const auto value_at = [&](int column) {
@@ -58,38 +59,58 @@ void fold_row(const Folding folding, int row) {
   }
 }
 
+void search_strip(const PatternSearch& search, int first) {
+  const int end = std::min(first + kStrip, search.columns);
+  std::array<SegmentSums, kStrip> sums;
+  std::array<float, kStrip> least{};
+  for (int segment = 0; segment < search.segments; ++segment) {
+    const auto line = [&](int i) {
+      return search.bins.row<const Complex>(segment * search.segment_lines + i) + first;
+    };
+    for (int column = 0; column < end - first; ++column)
+      sums[column] = SegmentSums(line(0)[column]);
+    for (int i = 1; i < search.segment_lines; ++i) {
+      for (int column = 0; column < end - first; ++column) sums[column].add(line(i)[column]);
+    }
+    for (int column = 0; column < end - first; ++column) {
+      const Segment found = sums[column].result(search.segment_lines);
+      if (segment > 0 && !(found.variance < least[column])) continue;
+      least[column] = found.variance;
+      search.pattern[first + column] = found.mean;
+    }
+  }
+}
+
 }  // namespace
 
+CpuPasses::CpuPasses(const Layout& layout, ThreadPool& pool, int threads) : pool_(pool) {
+  for (int i = 0; i < layout.output_count(); ++i) {
+    const OutputShape& shape = layout.outputs[i];
+    if (shape.used && shape.second_size > 0) second_ffts_[i].emplace(layout, i, threads);
+  }
+}
+
 void CpuPasses::find_pattern(const PatternSearch& search) {
-  pool_.parallel_for(search.columns, kStrip, [&](int /*worker*/, int first, int end) {
-    std::array<SegmentSums, kStrip> sums;
-    std::array<float, kStrip> least{};
-    for (int segment = 0; segment < search.segments; ++segment) {
-      const auto line = [&](int i) {
-        return search.bins.row<const Complex>(segment * search.segment_lines + i) + first;
-      };
-      for (int column = 0; column < end - first; ++column)
-        sums[column] = SegmentSums(line(0)[column]);
-      for (int i = 1; i < search.segment_lines; ++i) {
-        for (int column = 0; column < end - first; ++column) sums[column].add(line(i)[column]);
-      }
-      for (int column = 0; column < end - first; ++column) {
-        const Segment found = sums[column].result(search.segment_lines);
-        if (segment > 0 && !(found.variance < least[column])) continue;
-        least[column] = found.variance;
-        search.pattern[first + column] = found.mean;
-      }
-    }
+  const int strips = (search.columns + kStrip - 1) / kStrip;
+  pool_.parallel_for(search.channels * strips, 1, [&](int /*worker*/, int first, int end) {
+    for (int i = first; i < end; ++i)
+      search_strip(search.of_channel(i / strips), i % strips * kStrip);
   });
+}
+
+void CpuPasses::second_fft(const ColumnTransform& transform) {
+  second_ffts_[transform.output].value().run(transform, pool_);
 }
 
 void CpuPasses::average(const Averaging& averaging) {
   const int strips = (averaging.columns + kStrip - 1) / kStrip;
-  const int chunk = std::max(1, kValuesInChunk / kStrip / averaging.count);
-  with_holding(averaging.source, [&](auto holds) {
-    pool_.parallel_for(averaging.rows * strips, chunk, [&](int /*worker*/, int first, int end) {
+  const int all_strips = averaging.channels * averaging.rows * strips;
+  const int chunk = std::max(1, kValuesInChunk / kStrip / averaging.count / averaging.joined);
+  with_variant(averaging, [&](auto holds, auto sum) {
+    pool_.parallel_for(all_strips, chunk, [&](int /*worker*/, int first, int end) {
       for (int i = first; i < end; ++i) {
-        average_strip<decltype(holds)::value>(averaging, i / strips, i % strips * kStrip);
+        average_strip<decltype(holds)::value, decltype(sum)>(averaging, i / strips,
+                                                             i % strips * kStrip);
       }
     });
   });
@@ -98,11 +119,12 @@ void CpuPasses::average(const Averaging& averaging) {
 void CpuPasses::fold(const Folding& folding) {
   const int chunk = std::max(1, kValuesInChunk / folding.output.bins);
   with_variant(folding, [&](auto holds, auto repeats) {
-    pool_.parallel_for(folding.rows, chunk, [&](int /*worker*/, int first, int end) {
-      for (int row = first; row < end; ++row) {
-        fold_row<decltype(holds)::value, decltype(repeats)::value>(folding, row);
-      }
-    });
+    pool_.parallel_for(folding.channels * folding.rows, chunk,
+                       [&](int /*worker*/, int first, int end) {
+                         for (int row = first; row < end; ++row) {
+                           fold_row<decltype(holds)::value, decltype(repeats)::value>(folding, row);
+                         }
+                       });
   });
 }
 

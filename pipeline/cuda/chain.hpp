@@ -2,7 +2,8 @@
 
 #include "pipeline/cuda/cufft_plan.hpp"
 #include "pipeline/cuda/device_tables.hpp"
-#include "pipeline/cuda/runtime.hpp"
+#include "pipeline/cuda/history.hpp"
+#include "pipeline/cuda/second_fft.hpp"
 
 namespace spectrad::cuda {
 
@@ -14,7 +15,9 @@ struct Workspace {
   Buffer frame_means;
   Buffer line_means;
   std::unique_ptr<Cufft> cufft;  ///< Null for the fused engine.
-  Combiner::Scratch scratch;     ///< Empty for a slice of a frame.
+  Combiner::Scratch scratch;     ///< Empty for a slice of a frame, as are the next two.
+  Buffer history{nullptr, nullptr};
+  std::array<std::unique_ptr<Cufft>, kMaxOutputs> second_cuffts{};
 };
 
 /// All of a frame's arithmetic, on memory that the GPU can reach, and the state that outlasts a
@@ -41,22 +44,26 @@ class Chain {
   /// Whether a run writes to its workspace. If not, runs may share one and still overlap.
   bool writes_workspace(const DeviceTables& tables) const;
 
-  /// Launches kernels and nothing else: it never copies, allocates or waits. `lines` is as
+  /// It only enqueues work on the GPU, and never allocates or waits. `lines` is as
   /// FrameShape::kept_lines_of() gives it, from the workspace's first line on, and has the
   /// alignment that the program's plan asks for. A result's view is null where `plan` gives none.
   ///
-  /// Where results span frames, calls must come one at a time, in the frames' order. The GPU then
-  /// keeps that order for the state, whatever the streams, and overlaps the rest.
+  /// Where the layout keeps state, calls must come one at a time, in the frames' order. The GPU
+  /// then keeps that order for the state, whatever the streams, and overlaps the rest.
   void enqueue(const Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
                InputView lines, const PerOutput<OutputView>& results, cudaStream_t stream);
 
  private:
-  void transform(const Workspace& workspace, const DeviceTables& tables, InputView lines,
-                 const PerOutput<Store>& stores, cudaStream_t stream) const;
+  class AllPasses;
+
+  void transform(const Workspace& workspace, const DeviceTables& tables, int absent_rows,
+                 InputView lines, const PerOutput<Store>& stores, cudaStream_t stream) const;
 
   Target target_;
   Combiner combiner_;
   Programs programs_;
+  History history_;
+  std::array<std::optional<SecondFft>, kMaxOutputs> second_ffts_;
   Event state_updated_ = make_ordering_event();
 };
 

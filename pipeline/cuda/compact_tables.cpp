@@ -44,10 +44,15 @@ std::vector<std::uint32_t> packed_positions(const KernelPlan& plan, const Steps&
   return packed;
 }
 
-/// A phasor for each sample of a complex line, and otherwise the window at two samples.
+/// A phasor for each sample of a complex line, and otherwise the window at two samples. A segment's
+/// last part comes first.
 std::vector<Complex> weight_pairs(const KernelPlan& plan, const Steps& steps, float scale) {
-  std::vector<Complex> phasors(steps.phasors, steps.phasors + steps.resampled);
-  phasors.resize(table_samples(plan));
+  const std::ptrdiff_t in_part = table_samples(plan);
+  std::vector<Complex> phasors(in_part * steps.taps);
+  for (std::ptrdiff_t age = 0; age < steps.taps; ++age) {
+    std::copy_n(steps.phasors + (steps.taps - 1 - age) * steps.fft_size, steps.resampled,
+                phasors.begin() + age * in_part);
+  }
   for (Complex& phasor : phasors) phasor = scale * phasor;
   if (plan.complex) return phasors;
   // Halving the window saves the fused kernel a multiplication when it splits the bins.

@@ -43,10 +43,14 @@ bool fits_registers(const FftShape& fft, int sums) {
   return fft.registers() + sums + kSpareRegisters <= registers_with(8);
 }
 
-void describe_job(KernelPlan& plan, const Combiner& combiner, const Tables& tables) {
-  const Layout& layout = combiner.layout();
+void describe_job(KernelPlan& plan, const Layout& layout, const Tables& tables) {
   const Steps steps = tables.steps();
   plan.frame = layout.frame;
+  plan.segmented = layout.has_segments();
+  plan.hop = layout.hop_samples();
+  plan.taps = layout.taps;
+  plan.lead = layout.lead_samples();
+  plan.history_lines = layout.history_lines();
   plan.resampled = steps.resampled;
   plan.fft_size = steps.fft_size;
   plan.complex = steps.complex;
@@ -54,7 +58,6 @@ void describe_job(KernelPlan& plan, const Combiner& combiner, const Tables& tabl
   plan.half_precision = plan.fused && layout.half_precision && !why_not_half(layout, tables.code());
   plan.background = steps.background;
   plan.interpolation = steps.interpolation;
-  plan.stores = combiner.stores(tables);
   // If no output is in use, the kernel is never launched, but the user's code is still checked.
   if (plan.stores.size() == 0) plan.stores.push_back({{}, 0, true});
   for (int i = 0; i < plan.stores.size(); ++i) {
@@ -74,6 +77,8 @@ void choose_reading(KernelPlan& plan) {
   const int components = components_of(frame.format);
   if (plan.interpolation == Interpolation::none) {
     plan.reading = Reading::of(frame, plan.complex ? components : 2);
+    // A segment may start between the two samples of a piece.
+    if (plan.grain() * components % plan.reading.run != 0) plan.reading.access = Access::scattered;
   } else if (plan.fused && values <= kMostHeldValues * plan.fft.threads) {
     plan.route = Route::staged;
     plan.reading = Reading::widest(frame, 4);
@@ -87,7 +92,8 @@ void choose_reading(KernelPlan& plan) {
   const bool takes_sectors = plan.reading.access == Access::vectors &&
                              plan.fft.threads * plan.reading.run * bits_of(frame.format) >= 32 * 8;
   const int copy_bytes = copyable_bytes(frame) * plan.lines_at_once();
-  if (plan.fused && plan.route != Route::taps && !takes_sectors && copy_bytes > 0 &&
+  if (plan.fused && !plan.segmented && plan.route != Route::taps && !takes_sectors &&
+      copy_bytes > 0 &&
       plan.fft.groups_in_block() * (plan.copy_at + copy_bytes) <= kUsualSharedBytes) {
     plan.reading = {Access::copied,
                     plan.route == Route::staged ? std::gcd(values, 4) : plan.reading.run};
@@ -145,8 +151,8 @@ void spend_registers(KernelPlan& plan, bool has_code, int architecture) {
   const bool stores_simply = plan.stores.size() == 1 && !plan.stores[0].has_levels &&
                              plan.stores[0].output.value <= ValueKind::complex;
   const int passing = (plan.background == Background::none ? 0 : 7 * fft.held() / 4) +
-                      (has_code ? 2 * fft.held() : 0) + (stores_simply ? 0 : 32) +
-                      (fft.rows() % fft.threads == 0 ? 0 : 16);
+                      (has_code ? 2 * fft.held() : 0) + (plan.taps > 1 ? fft.held() : 0) +
+                      (stores_simply ? 0 : 32) + (fft.rows() % fft.threads == 0 ? 0 : 16);
   int room = registers_with(plan.warps) - 16 - fft.registers() - sum_registers(plan) - passing;
   if (architecture < 80) room -= margin_on_xavier(plan, has_code);
   const auto take = [&](int registers) { return registers <= room && (room -= registers) >= 0; };
@@ -198,7 +204,7 @@ bool has_room_for_sums(const Layout& layout, const OutputShape& shape) {
 
 bool KernelPlan::rereads_input() const {
   return background == Background::frame_mean || needs_line_means() || route == Route::taps ||
-         reading.access == Access::scattered || frame.sample_step() > 1;
+         reading.access == Access::scattered || frame.sample_step() > 1 || lead > 0;
 }
 
 int KernelPlan::input_alignment() const {
@@ -206,7 +212,9 @@ int KernelPlan::input_alignment() const {
   return std::max(reading.alignment(frame), takes_mean ? mean_reading.alignment(frame) : 1);
 }
 
-Fusion choose_fusion(const Layout& layout, const Target& target) {
+namespace {
+
+Fusion choose_sums(const Layout& layout, const Target& target) {
   // A float sum of more lines would lose accuracy.
   constexpr int kMostLinesInPart = 256;
   const bool fused = target.kind == EngineKind::fused;
@@ -217,7 +225,8 @@ Fusion choose_fusion(const Layout& layout, const Target& target) {
 
   for (int i = 0; i < layout.output_count() && !layout.scan.reorders_lines(); ++i) {
     const OutputShape& shape = layout.outputs[i];
-    if (!shape.used || (fused && !has_room_for_sums(layout, shape))) continue;
+    if (!shape.used || shape.second_size > 0 || (fused && !has_room_for_sums(layout, shape)))
+      continue;
     // Rows are cut into as many parts as fill the GPU. That pays if each still has a few lines.
     const int parts = std::max(groups / layout.rows_of(i) / layout.frame.kept_channels(),
                                ceiling(shape.average, kMostLinesInPart));
@@ -227,10 +236,42 @@ Fusion choose_fusion(const Layout& layout, const Target& target) {
   return {fused};
 }
 
+}  // namespace
+
+Fusion choose_fusion(const Layout& layout, const Target& target) {
+  Fusion fusion = choose_sums(layout, target);
+  for (int i = 0; i < layout.output_count(); ++i) {
+    if (layout.outputs[i].second_size == 0) continue;
+    const SidewaysJob job(layout, i, target);
+    fusion.channel_parts[i] = choose_sums(job.layout, job.target).parts;
+  }
+  return fusion;
+}
+
+SidewaysJob::SidewaysJob(const Layout& first, int output, const Target& first_target)
+    : target(first_target) {
+  const OutputShape& shape = first.outputs[output];
+  layout.frame = {first.frame.kept_channels(), first.transformed_lines(), SampleFormat::cf32le};
+  layout.frame.channels = shape.bins;
+  layout.fft_size = shape.second_size;
+  layout.outputs = {{-(shape.second_size / 2), shape.second_size, shape.type, shape.value,
+                     shape.combines_channels ? layout.frame.lines : 1}};
+  // Every GPU gives a block 48 KiB of shared memory.
+  const bool fuses =
+      fused_engine_handles(layout.fft_size) && shared_bytes_for(layout.fft_size) <= 48 << 10;
+  if (!fuses) target.kind = EngineKind::cufft;
+}
+
 KernelPlan plan_kernels(const Combiner& combiner, const Tables& tables, const Target& target) {
+  return plan_kernels(combiner.layout(), combiner.stores(tables), tables, target);
+}
+
+KernelPlan plan_kernels(const Layout& layout, const PerOutput<Store>& stores, const Tables& tables,
+                        const Target& target) {
   KernelPlan plan;
   plan.fused = target.kind == EngineKind::fused;
-  describe_job(plan, combiner, tables);
+  plan.stores = stores;
+  describe_job(plan, layout, tables);
   choose_threads(plan);
   choose_reading(plan);
   lay_out_tile(plan);

@@ -1,6 +1,8 @@
 // Every choice that is compiled into a job's kernels. It needs no GPU.
 #pragma once
 
+#include <numeric>
+
 #include "pipeline/combine/combiner.hpp"
 #include "pipeline/cuda/fft_shape.hpp"
 #include "pipeline/cuda/reading.hpp"
@@ -27,8 +29,10 @@ struct KernelPlan {
   bool has_real_weights() const { return complex && !dispersed && !half_precision; }
   /// Whether a kernel of its own finds each line's mean.
   bool needs_line_means() const {
-    return background == Background::line_mean && (!fused || route == Route::taps);
+    return background == Background::line_mean && (!fused || route == Route::taps || taps > 1);
   }
+  /// Every segment starts at a multiple of so many samples in a line.
+  int grain() const { return std::gcd(hop, frame.kept_samples()); }
   /// Whether any byte of the input is touched more than once.
   bool rereads_input() const;
   /// What the address and the pitch of the input's lines must be multiples of.
@@ -39,6 +43,11 @@ struct KernelPlan {
 
   // What is computed.
   FrameShape frame;
+  bool segmented = false;
+  int hop = 0;
+  int taps = 1;
+  int lead = 0;  ///< As Layout gives it, like the next.
+  int history_lines = 0;
   int resampled = 0;
   int fft_size = 0;
   bool fused = false;
@@ -74,8 +83,21 @@ struct KernelPlan {
 /// The steps across lines that the kernels for this layout do on their way.
 Fusion choose_fusion(const Layout& layout, const Target& target);
 
-/// The combiner must have that fusion. No value that can be tuned changes the plan.
+/// The stores are those of a combiner with that fusion. No value that can be tuned changes the
+/// plan.
+KernelPlan plan_kernels(const Layout& layout, const PerOutput<Store>& stores, const Tables& tables,
+                        const Target& target);
 KernelPlan plan_kernels(const Combiner& combiner, const Tables& tables, const Target& target);
+
+/// A second FFT is a job of its own, on the first one's complex bins. Its lines are the channels,
+/// its channels are the bins, and its samples are the lines. To combine channels is to average
+/// them.
+struct SidewaysJob {
+  SidewaysJob(const Layout& first, int output, const Target& first_target);
+
+  Layout layout;
+  Target target;
+};
 
 /// The most shared memory that a block needs at a fused size.
 int shared_bytes_for(int fft_size);

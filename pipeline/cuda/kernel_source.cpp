@@ -53,6 +53,15 @@ void write_samples(Source& source, const KernelPlan& plan) {
   source.constant("kChannelStep", frame.channel_step());
 }
 
+void write_segments(Source& source, const KernelPlan& plan) {
+  source.constant("kSegmented", plan.segmented);
+  source.constant("kHop", plan.hop);
+  source.constant("kTaps", plan.taps);
+  source.constant("kGrain", plan.grain());
+  source.constant("kLead", plan.lead);
+  source.constant("kHistoryLines", plan.history_lines);
+}
+
 void write_load(Source& source, const KernelPlan& plan) {
   const bool copies = plan.reading.access == Access::copied;
   source.constant("kRoute", "Route", plan.route);
@@ -120,6 +129,8 @@ void write_stores(Source& source, const KernelPlan& plan) {
     source.constant("kDecibels", store.output.scale == Scale::db);
     source.constant("kHasLevels", store.has_levels);
     source.constant("kProjection", "Projection", store.projection);
+    source.constant("kStatistic", "Statistic", store.statistic);
+    source.constant("kTransposed", store.is_transposed);
     source.constant("kReorders", store.reorders);
     source.constant("kThroughTile", plan.through_tile[i]);
     source.line("}};");
@@ -129,7 +140,7 @@ void write_stores(Source& source, const KernelPlan& plan) {
 
 /// A curve is followed by zeros, so that the code may index it by sample or by bin.
 std::size_t room_for(const CodeParameter& parameter, const KernelPlan& plan) {
-  return parameter.is_curve ? std::max(plan.frame.kept_samples(), plan.fft_size) : 1;
+  return parameter.is_curve ? std::max(plan.taps * plan.frame.kept_samples(), plan.fft_size) : 1;
 }
 
 void write_code(Source& source, const KernelPlan& plan, const OwnCode& code) {
@@ -163,6 +174,7 @@ std::string source_of(const KernelPlan& plan, const OwnCode& code) {
   source.include("arguments.hpp");
   source.line("namespace spectrad::cuda {{");
   write_samples(source, plan);
+  write_segments(source, plan);
   write_load(source, plan);
   write_transform(source, plan);
   write_stores(source, plan);

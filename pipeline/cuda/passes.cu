@@ -26,12 +26,13 @@ int blocks_for(int items, int items_a_block) {
   return (items + items_a_block - 1) / items_a_block;
 }
 
-/// A block takes a few columns. Each team of threads, along z, takes a run of segments. Where that
+/// A block takes a few columns of one channel. Each team of threads, along z, takes a run of segments. Where that
 /// would not fill the GPU, a team has one segment, and its members along y divide the lines.
-__global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSearch search) {
+__global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSearch all) {
+  const PatternSearch search = all.of_channel(blockIdx.x);
   __shared__ DeviationSums of_member[kMostPatternThreads];
   __shared__ Segment of_team[kMostPatternThreads];
-  const int own_column = blockIdx.x * blockDim.x + threadIdx.x;
+  const int own_column = blockIdx.y * blockDim.x + threadIdx.x;
   const int column = min(own_column, search.columns - 1);
   const auto slot = [](unsigned member, unsigned team) {
     return (team * blockDim.y + member) * blockDim.x + threadIdx.x;
@@ -66,23 +67,22 @@ __global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSea
 }
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
-template <MomentSource::Holds kHolds>
+template <MomentSource::Holds kHolds, class Sum>
 __global__ void __launch_bounds__(kMostAverageThreads) average_kernel(Averaging averaging) {
   __shared__ Moments parts[kMostAverageThreads];
   const int row = blockIdx.x;
   const int column = blockIdx.y * blockDim.x + threadIdx.x;
-  const int count = column < averaging.columns ? averaging.count : 0;
-  CompensatedSum<Moments> sum;
+  const AveragedRows<kHolds> rows(averaging, row);
+  const int count = column < averaging.columns ? rows.size() : 0;
+  Sum sum;
 #pragma unroll 8
-  for (int i = threadIdx.y; i < count; i += blockDim.y) {
-    sum.add(MomentRow<kHolds>(averaging.source, row * count + i)[column]);
-  }
+  for (int i = threadIdx.y; i < count; i += blockDim.y) sum.add(rows[i][column]);
   parts[threadIdx.y * blockDim.x + threadIdx.x] = sum.sum();
   __syncthreads();
-  if (threadIdx.y != 0 || count == 0) return;
+  if (threadIdx.y != 0 || column >= averaging.columns) return;
   for (unsigned y = 1; y < blockDim.y; ++y) sum.add(parts[y * blockDim.x + threadIdx.x]);
   averaging.means[static_cast<std::size_t>(row) * averaging.columns + column] =
-      1.0F / count * sum.sum();
+      rows.finish(sum.sum());
 }
 
 /// Calls `action(column, sums, moments)` for this thread's columns. It reads several before it
@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(kFoldThreads, kFoldBlocksPerSm) fold_kernel(Fo
   __shared__ float of_warp[kFoldThreads / kLanes];
   const int row = blockIdx.x;
   const int bins = folding.output.bins;
-  const MomentRow<kHolds> moments(folding.source, row);
+  const MomentRow<kHolds> moments(folding.source, row / folding.rows, row % folding.rows);
   const RowFold<kRepeats> fold(folding, row);
   if (kRepeats != Repeats::each && !folding.ends_place) {
     return for_each_column(bins, moments, fold, [&](int column, Sums sums, Moments now) {
@@ -164,30 +164,32 @@ cudaError_t probe_kernels() {
 void CudaPasses::find_pattern(const PatternSearch& search) {
   constexpr int kNarrow = 8;  // So few columns in a block give a large GPU enough blocks.
   const int teams = std::min(search.segments, kMostPatternThreads / kLanes);
-  const int to_fill_gpu = multiprocessors_ * 1024 / teams / search.columns;
+  const int to_fill_gpu = multiprocessors_ * 1024 / teams / search.columns / search.channels;
   const int members = teams < search.segments
                           ? 1
                           : std::clamp(to_fill_gpu, 1, kMostPatternThreads / kNarrow / teams);
   const int columns = members > 1 ? kNarrow : kLanes;
-  SPECTRAD_CHECK(launch(pattern_kernel, blocks_for(search.columns, columns),
+  SPECTRAD_CHECK(launch(pattern_kernel, dim3(search.channels, blocks_for(search.columns, columns)),
                         dim3(columns, members, teams), stream_, search));
 }
 
 void CudaPasses::average(const Averaging& averaging) {
   // Long averages leave few rows, too few to fill the GPU unless threads share each.
-  const int width = averaging.count < 32 ? kThreads : kLanes;
-  const int depth = averaging.count < 256 ? kThreads / width : kMostAverageThreads / width;
-  const dim3 grid(averaging.rows, blocks_for(averaging.columns, width));
-  with_holding(averaging.source, [&](auto holds) {
-    SPECTRAD_CHECK(launch(average_kernel<decltype(holds)::value>, grid, {dim3(width, depth)},
-                          stream_, averaging));
+  const int terms = averaging.count * averaging.joined;
+  const int width = terms < 32 ? kThreads : kLanes;
+  const int depth = terms < 256 ? kThreads / width : kMostAverageThreads / width;
+  const dim3 grid(averaging.channels * averaging.rows, blocks_for(averaging.columns, width));
+  with_variant(averaging, [&](auto holds, auto sum) {
+    const auto kernel = average_kernel<decltype(holds)::value, decltype(sum)>;
+    SPECTRAD_CHECK(launch(kernel, grid, {dim3(width, depth)}, stream_, averaging));
   });
 }
 
 void CudaPasses::fold(const Folding& folding) {
   // A few rows would leave most of the GPU idle, so blocks share them.
-  const bool shares_rows = folding.projection == Projection::none && folding.rows < 256;
-  const dim3 grid(folding.rows,
+  const int rows = folding.channels * folding.rows;
+  const bool shares_rows = folding.projection == Projection::none && rows < 256;
+  const dim3 grid(rows,
                   shares_rows ? blocks_for(folding.output.bins, kFoldBatch * kFoldThreads) : 1);
   with_variant(folding, [&](auto holds, auto repeats) {
     const auto kernel = fold_kernel<decltype(holds)::value, decltype(repeats)::value>;

@@ -9,8 +9,9 @@ namespace spectrad::cuda {
 /// Fails if this binary has no code for the current GPU.
 cudaError_t probe_kernels();
 
-/// Each pass is one kernel on the stream.
-class CudaPasses final : public Passes {
+/// Each pass is one kernel on the stream, for all channels. The chain adds the second FFT, whose
+/// kernels are compiled for the job.
+class CudaPasses : public Passes {
  public:
   CudaPasses(cudaStream_t stream, int multiprocessors)
       : stream_(stream), multiprocessors_(multiprocessors) {}
@@ -20,6 +21,9 @@ class CudaPasses final : public Passes {
   void fold(const Folding& folding) override;
   void clear(const Picture& picture) override;
   void store(const Picture& picture, const Output& output) override;
+
+ protected:
+  cudaStream_t stream() const { return stream_; }
 
  private:
   cudaStream_t stream_;

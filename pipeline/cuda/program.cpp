@@ -29,6 +29,12 @@ std::string in_one_line(const std::string& log) {
 
 }  // namespace
 
+void set_average(Arguments& arguments, int average, int parts) {
+  arguments.average = average;
+  arguments.parts = parts;
+  arguments.part_weight = static_cast<float>(1.0 * parts / average);
+}
+
 Program::Program(const KernelPlan& plan, const std::string& source, const Target& target)
     : plan_(plan), multiprocessors_(target.multiprocessors), module_(source, target.architecture) {
   if (plan.background == Background::frame_mean) frame_means_ = module_.kernel("frame_means");

@@ -11,6 +11,9 @@ namespace spectrad::cuda {
 
 class Cufft;
 
+/// Makes each row of the summed output from `average` lines, in so many parts.
+void set_average(Arguments& arguments, int average, int parts);
+
 /// The kernels that take a job's lines from their samples to their stores, compiled and loaded on
 /// the current GPU.
 class Program {

@@ -52,7 +52,8 @@ void StreamRunner::check(InputView input, const PerOutput<OutputView>& results,
   }
   if (chain_.layout().depends_on_frame_number() && is_capturing(stream)) {
     throw bad_call(
-        "a CUDA graph cannot capture this pipeline: with scan.bidirectional, combined repeats "
+        "a CUDA graph cannot capture this pipeline: with scan.bidirectional, overlapping segments, "
+        "combined repeats "
         "or an en-face picture, its work depends on the frame's number");
   }
 }

@@ -10,6 +10,7 @@ OutputPlan ScanTracker::next(const FrameIdentity& frame) {
   const FrameIdentity last = std::exchange(last_, frame);
   if (frame.sender != last.sender) leave_scan(PlaceLoss::sender, plan);
   if (frame.offset != last.offset) leave_scan(PlaceLoss::reload, plan);
+  if (frame.generation != last.generation) change_generation(plan);
   if (!frame.index()) {  // It comes before a scan's start, so the next scan is about to begin.
     confirms_restart_ = 0;
     return plan;
@@ -19,28 +20,33 @@ OutputPlan ScanTracker::next(const FrameIdentity& frame) {
   if (newest_ && index <= *newest_) {
     if (!starts_over(frame, last)) {
       ++counts_.late_frames;
-      if (index / repeats_ == *newest_ / repeats_) lose_open_place(PlaceLoss::order);
+      const bool needs_all = min_repeats_ == repeats_;
+      if (needs_all && index / repeats_ == *newest_ / repeats_) close_place(PlaceLoss::order, plan);
       return plan;
     }
     leave_scan(PlaceLoss::order, plan);
   }
   confirms_restart_.reset();
   late_run_ = 0;
-  if (frame.generation != last.generation) lose_open_place(PlaceLoss::reload);
   skip_to(index, plan);
 
-  plan.repeat = static_cast<int>(index % repeats_);
-  plan.takes_frame = plan.repeat == 0 || place_intact_;
-  plan.ends_place = plan.takes_frame && index % repeats_ == repeats_ - 1;
-  place_intact_ = plan.takes_frame;
-  counts_.whole_places += plan.ends_place;
+  plan.takes_frame = place_open_;
+  plan.repeat = static_cast<int>(frames_in_place_);
+  frames_in_place_ += plan.takes_frame;
+  // A frame has one result. If an earlier place has taken that, this one waits for the next frame.
+  plan.ends_place = place_open_ && index % repeats_ == repeats_ - 1 && plan.flushed.repeats == 0;
+  place_ended_ = plan.ends_place;
+  if (plan.ends_place) {
+    place_open_ = false;
+    ++counts_.whole_places;
+  }
   if (places_ == 0) return plan;
 
   plan.place = static_cast<int>(index / repeats_ % places_);
   if (plan.ends_place) plan.starts_picture = picture_rows_++ == 0;
-  // A frame has one result. If that is taken, this picture waits for the next frame.
+  // A picture waits in the same way.
   const bool ends_volume = index % (repeats_ * places_) == repeats_ * places_ - 1;
-  plan.ends_picture = ends_volume && !plan.flushes_picture && close_picture();
+  plan.ends_picture = ends_volume && !place_open_ && !plan.flushes_picture && close_picture();
   return plan;
 }
 
@@ -63,7 +69,7 @@ bool ScanTracker::starts_over(const FrameIdentity& frame, const FrameIdentity& l
   const bool from_start = frame.number == 0 || index == 0;
   if (!from_start && *newest_ - index <= kMostReordering) return false;
   const std::uint64_t period = repeats_ * std::max<std::uint64_t>(places_, 1);
-  const bool volume_ended = place_intact_ && *newest_ % period == period - 1;
+  const bool volume_ended = place_ended_ && *newest_ % period == period - 1;
   if (volume_ended && (from_start || index % period == 0)) return true;
   confirms_restart_ = index + 1;
   return false;
@@ -71,7 +77,7 @@ bool ScanTracker::starts_over(const FrameIdentity& frame, const FrameIdentity& l
 
 /// The frames that follow have nothing to do with those so far.
 void ScanTracker::leave_scan(PlaceLoss why, OutputPlan& plan) {
-  lose_open_place(why);
+  close_place(why, plan);
   if (close_picture()) plan.flushes_picture = true;
   newest_.reset();
 }
@@ -79,23 +85,42 @@ void ScanTracker::leave_scan(PlaceLoss why, OutputPlan& plan) {
 /// Makes `index` the newest frame, and counts the places that lack a frame because of that.
 void ScanTracker::skip_to(std::uint64_t index, OutputPlan& plan) {
   const std::uint64_t place = index / repeats_;
-  if (!newest_ || index != *newest_ + 1) {
-    lose_open_place(PlaceLoss::missing);
-    const std::uint64_t first_unseen = newest_ ? *newest_ / repeats_ + 1 : place;
-    const std::uint64_t end = place + (index % repeats_ != 0);
-    counts_.lost_places[static_cast<int>(PlaceLoss::missing)] += end - std::min(first_unseen, end);
-    place_intact_ = false;
+  if (!newest_ || place != *newest_ / repeats_) {
+    close_place(PlaceLoss::missing, plan);
+    const std::uint64_t unseen = newest_ ? place - *newest_ / repeats_ - 1 : 0;
+    counts_.lost_places[static_cast<int>(PlaceLoss::missing)] += unseen;
+    place_open_ = true;
+    frames_in_place_ = 0;
   }
+  const std::uint64_t most_frames = frames_in_place_ + repeats_ - index % repeats_;
+  if (most_frames < min_repeats_) close_place(PlaceLoss::missing, plan);
   const bool leaves_volume =
       newest_ && places_ > 0 && place / places_ != *newest_ / repeats_ / places_;
   if (leaves_volume && close_picture()) plan.flushes_picture = true;
   newest_ = index;
 }
 
-void ScanTracker::lose_open_place(PlaceLoss why) {
-  if (!place_intact_ || !newest_ || *newest_ % repeats_ == repeats_ - 1) return;
-  place_intact_ = false;
-  ++counts_.lost_places[static_cast<int>(why)];
+/// A place's result comes from its frames before the change, or else from those after it.
+void ScanTracker::change_generation(OutputPlan& plan) {
+  const std::uint64_t frames_to_come = repeats_ - 1 - newest_.value_or(0) % repeats_;
+  if (frames_in_place_ >= min_repeats_ || frames_to_come < min_repeats_) {
+    close_place(PlaceLoss::reload, plan);
+  }
+  frames_in_place_ = 0;
+}
+
+/// The open place gets no more frames. It gives its result if it has enough, and is lost if not.
+void ScanTracker::close_place(PlaceLoss why, OutputPlan& plan) {
+  if (!std::exchange(place_open_, false)) return;
+  if (frames_in_place_ < min_repeats_) {
+    ++counts_.lost_places[static_cast<int>(why)];
+    return;
+  }
+  ++counts_.whole_places;
+  plan.flushed.repeats = static_cast<int>(frames_in_place_);
+  if (places_ == 0) return;
+  plan.flushed.place = static_cast<int>(newest_.value_or(0) / repeats_ % places_);
+  plan.flushed.starts_picture = picture_rows_++ == 0;
 }
 
 /// Returns whether there was a picture.
@@ -103,6 +128,16 @@ bool ScanTracker::close_picture() {
   const std::uint64_t rows = std::exchange(picture_rows_, 0);
   if (rows > 0) ++(rows == places_ ? counts_.whole_volumes : counts_.partial_volumes);
   return rows > 0;
+}
+
+int StreamTracker::next(const FrameIdentity& frame) {
+  const bool continues =
+      last_ && frame.sender == last_->sender && frame.number == last_->number + 1;
+  last_ = frame;
+  if (!continues) still_absent_ = lead_rows_;
+  const int absent = std::min(still_absent_, rows_);
+  still_absent_ -= absent;
+  return absent;
 }
 
 namespace {
@@ -126,12 +161,17 @@ FramePlan locate(const ScanShape& scan, const FrameIdentity& frame) {
 }  // namespace
 
 ScanPlanner::ScanPlanner(Layout layout)
-    : layout_(std::move(layout)),
-      all_frames_(layout_.scan),
-      of_output_(layout_.outputs.size(), all_frames_) {}
+    : layout_(std::move(layout)), stream_(layout_), all_frames_(layout_.scan) {
+  for (const OutputShape& shape : layout_.outputs) {
+    ScanShape scan = layout_.scan;
+    if (shape.repeats != Repeats::mean) scan.min_repeats = 0;
+    of_output_.emplace_back(scan);
+  }
+}
 
 FramePlan ScanPlanner::plan(const FrameIdentity& frame, OutputSet wanted) {
   FramePlan plan = locate(layout_.scan, frame);
+  plan.absent_rows = stream_.next(frame);
   if (layout_.scan.groups_frames()) all_frames_.next(frame);
   for (int output = 0; output < layout_.output_count(); ++output) {
     OutputPlan& part = plan.outputs[output];
@@ -148,6 +188,7 @@ FramePlan ScanPlanner::plan(const FrameIdentity& frame, OutputSet wanted) {
 FramePlan ScanPlanner::finish() {
   all_frames_.finish();
   FramePlan plan;
+  plan.has_frame = false;
   for (int output = 0; output < layout_.output_count(); ++output) {
     plan.outputs[output] = of_output_[output].finish();
   }

@@ -53,11 +53,14 @@ inline ScanCounts operator+(ScanCounts sum, const ScanCounts& more) {
 /// came in order, from one sender and under one generation of the settings.
 class ScanTracker {
  public:
-  explicit ScanTracker(const ScanShape& scan) : repeats_(scan.repeats), places_(scan.places) {}
+  explicit ScanTracker(const ScanShape& scan)
+      : repeats_(scan.repeats),
+        min_repeats_(scan.min_repeats > 0 ? scan.min_repeats : scan.repeats),
+        places_(scan.places) {}
 
   OutputPlan next(const FrameIdentity& frame);
 
-  /// No more frames will come. A picture that has any row is due now.
+  /// No more frames will come. A place that has enough, or a picture with any row, is due now.
   OutputPlan finish();
 
   const ScanCounts& counts() const { return counts_; }
@@ -66,22 +69,43 @@ class ScanTracker {
   bool starts_over(const FrameIdentity& frame, const FrameIdentity& last);
   void leave_scan(PlaceLoss why, OutputPlan& plan);
   void skip_to(std::uint64_t index, OutputPlan& plan);
-  void lose_open_place(PlaceLoss why);
+  void change_generation(OutputPlan& plan);
+  void close_place(PlaceLoss why, OutputPlan& plan);
   bool close_picture();
 
   std::uint64_t repeats_;
+  std::uint64_t min_repeats_;
   std::uint64_t places_;
 
   // Places are numbered across volumes here.
   FrameIdentity last_;
   std::optional<std::uint64_t> newest_;  // The highest index of this sender's scan.
-  // The newest frame's place has had all its frames so far. It is open until it has its last.
-  bool place_intact_ = false;
+  bool place_open_ = false;   // The newest frame's place has no result yet, but can still get one.
+  bool place_ended_ = false;  // The newest frame gave its place's result.
+  std::uint64_t frames_in_place_ = 0;
   std::uint64_t late_run_ = 0;  // How many late frames have just come with consecutive numbers.
   // The index that would show a new count, if it came next.
   std::optional<std::uint64_t> confirms_restart_;
   std::uint64_t picture_rows_ = 0;  // How many rows the unpublished picture has.
   ScanCounts counts_;
+};
+
+/// Follows the frames as one stream of samples. Only a frame that has the next number of the same
+/// sender continues it.
+class StreamTracker {
+ public:
+  explicit StreamTracker(const Layout& layout)
+      : rows_(layout.transformed_lines()),
+        lead_rows_(layout.lead_samples() / layout.hop_samples()) {}
+
+  /// Returns how many of the frame's first segments are not there.
+  int next(const FrameIdentity& frame);
+
+ private:
+  int rows_;
+  int lead_rows_;  // After a gap, so many segments reach back over it.
+  std::optional<FrameIdentity> last_;
+  int still_absent_ = 0;
 };
 
 /// A bit for each output, by its index.
@@ -95,13 +119,14 @@ class ScanPlanner {
   /// Outputs that are not `wanted` are not computed. One that is wanted again starts afresh.
   FramePlan plan(const FrameIdentity& frame, OutputSet wanted);
 
-  /// The plan for a last run with no frame, which gives the pictures that are still open.
+  /// The plan for a last run with no frame, which gives the results that are still open.
   FramePlan finish();
 
   const ScanCounts& counts() const { return all_frames_.counts(); }
 
  private:
   Layout layout_;
+  StreamTracker stream_;
   ScanTracker all_frames_;
   std::vector<ScanTracker> of_output_;  // Each sees only the frames that its output was given.
 };

@@ -38,7 +38,7 @@ void check_parameter_name(const Setting& parameter) {
 CodeParameter read_parameter(const Setting& setting, const TuningInput& input) {
   check_parameter_name(setting);
   CodeParameter parameter{setting.node().name, setting.is_map(), {}};
-  const int samples = input.layout.frame.kept_samples();
+  const int samples = input.layout.taps * input.layout.frame.kept_samples();
   const int bins = input.layout.fft_size;
   if (!parameter.is_curve) {
     parameter.values = {setting.number()};

@@ -66,7 +66,8 @@ std::vector<double> read_coefficients(const Setting& setting) {
 
 LineSamples LineSamples::of(const Layout& layout) {
   const FrameShape& frame = layout.frame;
-  return {frame.samples, frame.first_sample(), frame.kept_samples(), layout.resampled_samples()};
+  return {frame.samples, frame.first_sample(), frame.kept_samples(), layout.resampled_samples(),
+          layout.taps};
 }
 
 LineSamples LineSamples::of(const FrameShape& frame) {

@@ -30,6 +30,7 @@ struct LineSamples {
   int first;  ///< The first kept sample.
   int kept;
   int resampled;
+  int taps = 1;  ///< The window is as long as so many resampled lines.
 };
 
 /// A curve, with its setting and its file, if it has one, for messages.
@@ -50,8 +51,8 @@ class CurveFiles {
  public:
   virtual ~CurveFiles() = default;
 
-  /// Reads a_curve_file() with a value for each resampled sample. `hint` is added to the refusal
-  /// of another length.
+  /// Reads a_curve_file() with a value for each sample of the window. `hint` is added to the
+  /// refusal of another length.
   virtual NamedCurve resampled_curve(const Setting& setting, const LineSamples& line,
                                      const std::string& hint) const = 0;
 

@@ -12,7 +12,7 @@ void tune_fixed_pattern(const Setting& pipeline, const TuningInput& input, Tunin
   const FrameShape& frame = input.layout.frame;
   if (frame.kept_lines() / tuning.pattern_segments < 2) {
     setting["segments"].refuse("a segment needs 2 lines to vary, but " +
-                               describe_kept_lines(frame));
+                               describe_lines(input.layout));
   }
 }
 
@@ -20,6 +20,7 @@ void tune_fixed_pattern(const Setting& pipeline, const TuningInput& input, Tunin
 
 // Memory is set aside unasked, so that the step can be switched on live, unless that takes much.
 bool allows_fixed_pattern(const Setting& pipeline, Layout layout) {
+  if (layout.has_segments()) return false;
   constexpr std::uint64_t kMostUnasked = std::uint64_t{256} << 20;
   const std::uint64_t without = Combiner::bytes_for(layout);
   layout.allows_fixed_pattern = true;

@@ -32,11 +32,19 @@ class CompensatedSum {
 /// The frame's lines are cut into segments. A bin's pattern is its mean over the segment in which
 /// it varies least, which is where the sample is least likely to be.
 struct PatternSearch {
-  InputView bins;  ///< Complex, with a row for each line.
+  InputView bins;  ///< Complex, with a row for each line, for one channel after another.
+  int channels;
+  int lines;
   int columns;
   int segments;
   int segment_lines;
-  Complex* pattern;  ///< The result, for each column.
+  Complex* pattern;  ///< The result, for each column of each channel.
+
+  SPECTRAD_HOST_DEVICE PatternSearch of_channel(int channel) const {
+    Complex* const own_pattern = pattern + std::size_t{1} * channel * columns;
+    return {
+        bins.from_row(channel * lines), 1, lines, columns, segments, segment_lines, own_pattern};
+  }
 };
 
 struct Segment {

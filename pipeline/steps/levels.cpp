@@ -40,6 +40,10 @@ std::array<double, 2> read_range(const Setting& setting, const OutputShape& shap
   return range;
 }
 
+double absolute_sum(const Curve& window) {
+  return std::abs(std::accumulate(window.begin(), window.end(), 0.0));
+}
+
 void check_reference(const Setting& section, const OutputShape& shape, const Curve& window) {
   if (is_angle(shape.value)) {
     section["reference"].refuse(fmt::format("an angle has no level, and {} is {}",
@@ -50,8 +54,12 @@ void check_reference(const Setting& section, const OutputShape& shape, const Cur
     section["reference"].refuse(
         fmt::format("a ratio has no level, and {} is decorrelation", section["repeats"].key()));
   }
-  if (!(std::abs(std::accumulate(window.begin(), window.end(), 0.0)) > 1e-9)) {
+  if (!shape.density && !(absolute_sum(window) > 1e-9)) {
     section["reference"].refuse("pipeline.window sums to 0, so no tone has a level");
+  }
+  if (shape.second_size > 0 && !(absolute_sum(shape.second_window) > 1e-9)) {
+    section["reference"].refuse(section["second_fft"]["window"].key() +
+                                " sums to 0, so no tone has a level");
   }
 }
 
@@ -72,11 +80,17 @@ void tune_levels(const Setting& section, const TuningInput& input, Tuning& tunin
   levels.range = read_range(section["range"], *input.output, levels);
 }
 
-/// The magnitude of a tone of amplitude 1 in the middle of a bin. A real tone shares it with its
-/// mirror.
-double coherent_gain(const FrameShape& frame, const Curve& window) {
-  const double sum = std::abs(std::accumulate(window.begin(), window.end(), 0.0));
-  return components_of(frame.format) == 2 ? sum : sum / 2;
+/// The magnitude that is to read 1, in a bin that shares each tone among so many `sides`.
+double unit_level(const FrameShape& frame, const OutputShape& shape, const Curve& window,
+                  std::optional<double> reference, int sides) {
+  if (shape.density) {
+    const double squares = std::inner_product(window.begin(), window.end(), window.begin(), 0.0);
+    const double tone = reference ? *reference * *reference * components_of(frame.format) / 2 : 1;
+    return std::sqrt(frame.sample_rate.value_or(1) * squares * tone / sides);
+  }
+  if (!reference) return 1;
+  const double second_gain = shape.second_size > 0 ? absolute_sum(shape.second_window) : 1;
+  return *reference * absolute_sum(window) * second_gain / sides;
 }
 
 /// The column that shows a bin. It lies past the last one if the output leaves that bin out.
@@ -91,10 +105,14 @@ void prepare_levels(const Layout& layout, const Tuning& tuning, int index, Outpu
   output.scale = levels.scale;
   output.quantiser = Quantiser::spanning(levels.range[0], levels.range[1],
                                          shape.type == ValueType::u8 ? 255 : 65535);
-  const double level =
-      levels.reference ? *levels.reference * coherent_gain(layout.frame, tuning.window) : 1;
-  output.gain = static_cast<float>(1 / level);
-  if (levels.reference && components_of(layout.frame.format) == 1) {
+  const auto level = [&](int sides) {
+    return unit_level(layout.frame, shape, tuning.window, levels.reference, sides);
+  };
+  // A real tone is shared with its mirror, except in bins 0 and M/2.
+  const int sides = components_of(layout.frame.format) == 1 ? 2 : 1;
+  output.gain = static_cast<float>(1 / level(sides));
+  output.unmirrored_weight = static_cast<float>(level(sides) / level(1));
+  if (output.unmirrored_weight != 1) {
     const int size = layout.fft_size;
     output.dc_column = column_of(0, shape, size);
     if (size % 2 == 0) output.nyquist_column = column_of(size / 2, shape, size);

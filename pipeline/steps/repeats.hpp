@@ -12,15 +12,23 @@ namespace spectrad {
 struct Folding {
   MomentSource source;
   Output output;
-  int rows;
+  int channels;
+  int rows;        ///< Of each channel.
+  RowLines lines;  ///< In a mean, each row weighs as much as the lines behind it.
   Repeats repeats;
+  Statistic statistic;
   Projection projection;
   int repeat;  ///< Of this frame, from 0.
   bool ends_place;
-  /// Three planes of rows x bins. Their size does not depend on the number of repeats.
+  /// Three planes of channels x rows x bins. Their size does not depend on the number of repeats.
   float* sums;
-  /// Where a projection goes, still linear. If it is null, that is the output's one row.
+  /// For a mean, the lines behind each row so far. There are two sets, which the frames write in
+  /// turn, so that no thread reads what another has just written.
+  float* counts;
+  /// Where the first channel's projection goes, still linear. If it is null, each channel's goes to
+  /// its one row of the output.
   float* picture_row;
+  int picture_rows;  ///< Of each channel.
 };
 
 inline constexpr int kSumPlanes = 3;
@@ -37,12 +45,23 @@ struct Sums {
 template <Repeats kRepeats>
 class RowFold {
  public:
-  SPECTRAD_HOST_DEVICE RowFold(const Folding& folding, int row) : folding_(folding) {
+  /// `row` counts through all channels.
+  SPECTRAD_HOST_DEVICE RowFold(const Folding& folding, int row)
+      : folding_(folding), weight_(reciprocal(folding.repeat + 1.0F)) {
+    const std::size_t rows = std::size_t{1} * folding.channels * folding.rows;
     if constexpr (kRepeats != Repeats::each) {
       const std::size_t bins = folding.output.bins;
       powers_ = folding.sums + bins * row;
-      as_ = powers_ + bins * folding.rows;
-      bs_ = as_ + bins * folding.rows;
+      as_ = powers_ + bins * rows;
+      bs_ = as_ + bins * rows;
+    }
+    if constexpr (kRepeats == Repeats::mean) {
+      const float before =
+          folding.repeat == 0 ? 0 : folding.counts[folding.repeat % 2 * rows + row];
+      const auto now = static_cast<float>(folding.lines.present(row % folding.rows));
+      count_ = before + now;
+      next_count_ = folding.counts + (folding.repeat + 1) % 2 * rows + row;
+      weight_ = now == 0 ? 0 : before == 0 ? 1 : now * reciprocal(count_);
     }
   }
 
@@ -59,6 +78,7 @@ class RowFold {
     if (keeps_power(frames)) powers_[column] = sums.power;
     if (keeps_a(frames)) as_[column] = sums.a;
     if (keeps_b(frames)) bs_[column] = sums.b;
+    if (kRepeats == Repeats::mean && column == 0) *next_count_ = count_;
   }
 
   /// For a place's last frame. Returns the linear result.
@@ -66,10 +86,11 @@ class RowFold {
     const Output& output = folding_.output;
     const Sums sums = add(before, now);
     if constexpr (kRepeats == Repeats::deviation) {
-      return weighted(output, column, sums.power, {square_root(weight() * sums.b), 0});
+      return weighted(output, column, sums.power, {square_root(weight_ * sums.b), 0});
     } else if constexpr (kRepeats == Repeats::decorrelation) {
       return weighted(output, column, sums.power, {sums.b * reciprocal(folding_.repeat), 0});
     } else {
+      if (kRepeats == Repeats::mean && count_ == 0) return {not_a_number(), not_a_number()};
       return weighted(output, column, sums.power,
                       value_of(output.value, sums.power, {sums.a, sums.b}));
     }
@@ -90,20 +111,21 @@ class RowFold {
     return keeps_a(frames) && (kRepeats == Repeats::mean || frames > 1);
   }
 
-  /// This frame's share of a mean over the frames so far.
-  SPECTRAD_HOST_DEVICE float weight() const { return reciprocal(folding_.repeat + 1.0F); }
-
   SPECTRAD_HOST_DEVICE Sums add(Sums sums, Moments now) const {
     if constexpr (kRepeats == Repeats::each) return {now.power, now.re, now.im};
-    sums.power += weight() * (now.power - sums.power);
+    if (kRepeats == Repeats::mean && weight_ == 0) return sums;
+    if (kRepeats == Repeats::mean && folding_.statistic == Statistic::max) {
+      return {higher_of(sums.power, now.power), 0, 0};
+    }
+    sums.power += weight_ * (now.power - sums.power);
     if constexpr (kRepeats == Repeats::mean) {
-      sums.a += weight() * (now.re - sums.a);
-      sums.b += weight() * (now.im - sums.b);
+      sums.a += weight_ * (now.re - sums.a);
+      sums.b += weight_ * (now.im - sums.b);
     } else if constexpr (kRepeats == Repeats::deviation) {
       // Welford's method: a is the mean magnitude, and b the sum of squared deviations from it.
       const float step = square_root(now.power) - sums.a;
-      sums.a += weight() * step;
-      sums.b += (1 - weight()) * step * step;
+      sums.a += weight_ * step;
+      sums.b += (1 - weight_) * step * step;
     } else {
       // a is the previous magnitude. 1 - 2xy / (x^2 + y^2) is summed as (x - y)^2 / (x^2 + y^2),
       // which stays accurate near 0.
@@ -117,6 +139,9 @@ class RowFold {
   }
 
   const Folding& folding_;
+  float weight_;  // This frame's share of a mean over the frames so far.
+  float count_ = 0;
+  float* next_count_ = nullptr;
   float* powers_ = nullptr;
   float* as_ = nullptr;
   float* bs_ = nullptr;

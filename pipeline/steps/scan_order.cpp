@@ -30,6 +30,15 @@ std::vector<RowRange> rows_of_line(const std::vector<int>& line_of_row) {
 }  // namespace spectrad
 
 namespace spectrad::config {
+namespace {
+
+void check_scan_order(const Setting& scan, Layout& layout) {
+  if (!layout.scan.reorders_lines() || !layout.has_segments()) return;
+  scan[layout.scan.bidirectional ? "bidirectional" : "sinusoidal"].refuse(
+      fmt::format("it does not go with {}", key_of_segments(layout)));
+}
+
+}  // namespace
 
 Step scan_order_step() {
   const std::vector<Key> keys{
@@ -38,7 +47,7 @@ Step scan_order_step() {
       {"sinusoidal", a_flag(), "false", &ScanShape::sinusoidal,
        "The scanner is resonant, so it is slow at the ends of its sweep."},
   };
-  return {"scan order", Needs::frame, "scan", keys};
+  return {"scan order", Needs::frame, "scan", keys, check_scan_order};
 }
 
 }  // namespace spectrad::config

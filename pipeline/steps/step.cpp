@@ -6,6 +6,7 @@ namespace spectrad::config {
 
 const std::vector<Step>& all_steps() {
   static const std::vector<Step> steps{
+      segments_step(),
       background_step(),
       code_step(),
       resample_step(),
@@ -16,10 +17,14 @@ const std::vector<Step>& all_steps() {
       scan_order_step(),
       // The rest run once for each output.
       value_step(),
+      second_fft_step(),
       average_step(),
+      channels_step(),
+      statistic_step(),
       repeats_step(),
       mask_step(),
       projection_step(),
+      density_step(),
       levels_step(),
   };
   return steps;
@@ -55,9 +60,16 @@ bool TuningInput::take_known(const Setting& setting, std::initializer_list<int> 
   return true;
 }
 
-std::string describe_kept_lines(const FrameShape& frame) {
+std::string describe_lines(const Layout& layout) {
+  const FrameShape& frame = layout.frame;
+  if (layout.hop > 0)
+    return fmt::format("pipeline.hop makes {} segments", layout.transformed_lines());
   return fmt::format("{} {}", frame.keep_lines ? "frame.keep_lines keeps" : "frame.lines is",
                      frame.kept_lines());
+}
+
+const char* key_of_segments(const Layout& layout) {
+  return layout.hop > 0 ? "pipeline.hop" : "pipeline.taps";
 }
 
 void require_magnitudes(const Setting& section, const char* key, const OutputShape& shape) {

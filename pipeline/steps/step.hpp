@@ -61,6 +61,7 @@ struct Step {
   void (*prepare_output)(const Layout&, const Tuning&, int index, Output& output) = nullptr;
 };
 
+Step segments_step();
 Step background_step();
 Step code_step();
 Step resample_step();
@@ -70,10 +71,14 @@ Step fft_step();
 Step fixed_pattern_step();
 Step scan_order_step();
 Step value_step();
+Step second_fft_step();
 Step average_step();
+Step channels_step();
+Step statistic_step();
 Step repeats_step();
 Step mask_step();
 Step projection_step();
+Step density_step();
 Step levels_step();
 
 /// The steps, in the order in which they apply.
@@ -89,13 +94,19 @@ void read_resample(const Setting& setting, const LineSamples& line, const CurveF
 /// Returns an empty curve for `none`.
 Curve read_dispersion(const Setting& setting, const LineSamples& line, const CurveFiles& files);
 
+/// The windows that have a name, for any key that takes one.
+KeyType a_named_window();
+Curve read_named_window(const Setting& setting, int samples);
+
 /// Whether to set memory aside for a fixed pattern. It needs the `layout` with all its outputs.
 bool allows_fixed_pattern(const Setting& pipeline, Layout layout);
 
 // Refusals that several steps share.
 
-/// Returns "frame.lines is 4" or "frame.keep_lines keeps 4".
-std::string describe_kept_lines(const FrameShape& frame);
+/// Returns "frame.lines is 4", "frame.keep_lines keeps 4" or "pipeline.hop makes 4 segments".
+std::string describe_lines(const Layout& layout);
+/// Returns "pipeline.hop" or "pipeline.taps", whichever makes the layout's segments.
+const char* key_of_segments(const Layout& layout);
 /// Refuses a key of an output's section unless the output's values are magnitudes.
 void require_magnitudes(const Setting& section, const char* key, const OutputShape& shape);
 

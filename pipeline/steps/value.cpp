@@ -29,9 +29,8 @@ void read_bins(const Setting& setting, int fft_size, OutputShape& shape) {
 void read_value(const Setting& section, Layout& layout) {
   OutputShape& shape = layout.outputs.back();
   read_bins(section["bins"], layout.fft_size, shape);
-  if (shape.value == ValueKind::doppler && layout.frame.kept_lines() < 2) {
-    section["value"].refuse("doppler compares neighbouring lines, but " +
-                            describe_kept_lines(layout.frame));
+  if (shape.value == ValueKind::doppler && layout.transformed_lines() < 2) {
+    section["value"].refuse("doppler compares neighbouring lines, but " + describe_lines(layout));
   }
 }
 

@@ -62,23 +62,24 @@ constexpr Names<WindowKind, 3> kShapedWindows{{{"tukey", WindowKind::tukey},
                                                {"kaiser", WindowKind::kaiser},
                                                {"gaussian", WindowKind::gaussian}}};
 
-Curve read_named_window(const Setting& setting, int samples) {
-  if (!setting.is_list()) return make_window(setting.choice<WindowKind>(), samples);
-  const auto parts = setting.entries();
-  const auto kind = parts[0].choice<WindowKind>();
-  const double parameter = kind == WindowKind::tukey    ? parts[1].number(0, 1)
-                           : kind == WindowKind::kaiser ? parts[1].number(0, 700)
-                                                        : parts[1].number(0.1, kLargestNumber);
-  return make_window(kind, samples, parameter);
+/// Makes the window of several lines a low-pass filter that is one bin wide.
+void apply_sinc(int taps, Curve& window) {
+  const auto length = static_cast<double>(window.size());
+  for (std::size_t i = 0; i < window.size(); ++i) {
+    const double x = kPi * taps * (static_cast<double>(i) + 0.5 - length / 2) / length;
+    if (x != 0) window[i] *= std::sin(x) / x;
+  }
 }
 
 void tune_window(const Setting& pipeline, const TuningInput& input, Tuning& tuning) {
   const Setting setting = pipeline["window"];
   const LineSamples line = LineSamples::of(input.layout);
-  if (input.take_known(setting, {line.resampled}, tuning.window)) return;
-  const NamedCurve window =
-      setting.is_map() ? input.files.resampled_curve(setting["file"], line, "")
-                       : NamedCurve{read_named_window(setting, line.resampled), setting, ""};
+  const int samples = input.layout.window_samples();
+  if (input.take_known(setting, {samples}, tuning.window)) return;
+  NamedCurve window = setting.is_map()
+                          ? input.files.resampled_curve(setting["file"], line, "")
+                          : NamedCurve{read_named_window(setting, samples), setting, ""};
+  if (!setting.is_map() && line.taps > 1) apply_sinc(line.taps, window.values);
   if (window.is_all_zeros()) {
     window.refuse(
         "the window is all zeros, so every result would be; integer division can do that");
@@ -89,12 +90,28 @@ void tune_window(const Setting& pipeline, const TuningInput& input, Tuning& tuni
 
 }  // namespace
 
+KeyType a_named_window() {
+  return one_of(kPlainWindows) | a_pair("[tukey, alpha], [kaiser, beta], [gaussian, std]",
+                                        one_of(kShapedWindows), a_number(0));
+}
+
+Curve read_named_window(const Setting& setting, int samples) {
+  if (!setting.is_list()) return make_window(setting.choice<WindowKind>(), samples);
+  const auto parts = setting.entries();
+  const auto kind = parts[0].choice<WindowKind>();
+  const double parameter = kind == WindowKind::tukey    ? parts[1].number(0, 1)
+                           : kind == WindowKind::kaiser ? parts[1].number(0, 700)
+                                                        : parts[1].number(0.1, kLargestNumber);
+  return make_window(kind, samples, parameter);
+}
+
 Step window_step() {
-  const Key file{"file", a_curve_file(), kNoDefault, {}, "A weight for each resampled sample."};
-  const KeyType type = one_of(kPlainWindows) |
-                       a_pair("[tukey, alpha], [kaiser, beta], [gaussian, std]",
-                              one_of(kShapedWindows), a_number(0)) |
-                       a_section({file}, "{file: F}");
+  const Key file{"file",
+                 a_curve_file(),
+                 kNoDefault,
+                 {},
+                 "A weight for each resampled sample, or for each sample of a segment."};
+  const KeyType type = a_named_window() | a_section({file}, "{file: F}");
   const Key key{"window",
                 type,
                 "hann",

@@ -9,7 +9,7 @@ namespace {
 TEST(WholeJobs, FillTheirFramesWithWholeVectorsForTheFloor) {
   for (const int samples : {1 << 18, 1 << 25}) {
     const std::vector<WholeJob> jobs = whole_jobs(samples);
-    ASSERT_EQ(jobs.size(), 16U);
+    ASSERT_EQ(jobs.size(), 19U);
     for (const WholeJob& job : jobs) {
       SCOPED_TRACE(job.name);
       const Layout& layout = job.workload.layout;

@@ -1,5 +1,6 @@
 #include "tools/bench/jobs.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include "config/settings/draft.hpp"
@@ -75,6 +76,14 @@ std::vector<WholeJob> whole_jobs(int all_samples) {
       imaging(2048, {"output={bins: half, value: doppler, average: 8}"}), 5e-2);
   add("imaging, projected", 2048, 1, imaging(2048, {"output={bins: [20, 600], project: mean}"}));
   add("imaging, own code", 2048, 1, imaging(2048, {text_of_code(kJobCode)}));
+  add("Welch, ci16le 1024, half overlap", 1024, 1,
+      {"frame.format=ci16le", "pipeline.hop=512", welch});
+  add("filter bank, ci16le 1024, 4 taps", 1024, 1,
+      {"frame.format=ci16le", "pipeline.taps=4", welch});
+  // A frame has 128 chirps, and as many antennas as fill it.
+  add("range-Doppler", 256, std::max(all_samples / 256 / 128, 1),
+      {"frame.format=ci16le_iiqq", "frame.interleave=lines",
+       "output={second_fft: {window: hann}, channels: combined}"});
   return jobs;
 }
 

@@ -128,6 +128,7 @@ void check_job(const Setup& setup, Findings& findings) {
   if (settings.engine.backend == Backend::cpu || gpu_obstacle(settings.engine.device)) return;
   settings.layout = layout_in_use(settings);
   settings.layout.scan.repeats = std::min(settings.layout.scan.repeats, kMostRepeats);
+  settings.layout.scan.min_repeats = 0;
   settings.tuning.scan_offset = 0;
 
   const OwnCode code = settings.tuning.code;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "common/base/errors.hpp"
 #include "common/base/progress.hpp"
@@ -87,9 +88,13 @@ void Batch::compute_frame(Slot& slot) {
   const auto& [header, number, settings] = slot.frame;
   if (settings != last_frame_.settings)
     tables_ = prepare_tables(*engine_, layout_, settings->tuning);
-  last_frame_ = slot.frame;
+  const auto earlier_settings = std::exchange(last_frame_, slot.frame).settings;
   const FrameIdentity identity{number, tables_->scan_offset(), header.stream_id, header.generation};
   compute(slot, slot.spectra.get(), planner_.plan(identity, computed_));
+  // A short place is brought out by the next frame, but keeps the settings of its own frames.
+  if (slot.result_header && slot.result_header->generation != header.generation) {
+    slot.frame.settings = earlier_settings;
+  }
 }
 
 void Batch::save_result(const Slot& slot, const Save& save) {
@@ -167,7 +172,7 @@ void Batch::run_stages(const Save& save) {
 void Batch::run(const Save& save) {
   run_stages(save);
   if (frames() > 0 && layout_.scan.groups_frames()) {
-    // A last run with no frame brings out the en-face picture that is still open.
+    // A last run with no frame brings out the place or the en-face picture that is still open.
     Slot& slot = slots_.front();
     slot.frame = last_frame_;
     compute(slot, nullptr, planner_.finish());
@@ -176,8 +181,10 @@ void Batch::run(const Save& save) {
   warn_of_losses();
   if (frames() == 0) throw fault("the input ended before its first whole frame");
   if (results_ == 0) {
-    throw fault("{} frames gave no result, since no place has all of scan.repeats ({})", frames(),
-                layout_.scan.repeats);
+    const ScanShape& scan = layout_.scan;
+    throw fault("{} frames gave no result, since no place has {} ({})", frames(),
+                scan.min_repeats > 0 ? "scan.min_repeats" : "all of scan.repeats",
+                scan.min_repeats > 0 ? scan.min_repeats : scan.repeats);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,11 +28,15 @@ struct ArrayInfo {
 
   /// For messages, such as "'<u2' (3, 4, 64)".
   std::string describe() const;
+  /// Whether nothing in it marks a line.
+  bool is_stream() const { return convention == Convention::stream || shape.size() == 1; }
 
   NpyType type;
   Shape shape;                 ///< As the program that wrote it shows it.
   bool fortran_order = false;  ///< Whether the first axis is the fastest in the file.
   Convention convention = Convention::numpy;
+  std::optional<double> sample_rate{};  ///< In hertz, as is the next.
+  std::optional<double> centre_frequency{};
 };
 
 /// The errors of this class and of open_array() leave the path to the caller.

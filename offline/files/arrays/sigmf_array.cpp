@@ -42,6 +42,24 @@ std::uint64_t sigmf_count(const nlohmann::json& object, const char* key, std::ui
   return value->get<std::uint64_t>();
 }
 
+std::optional<double> sigmf_number(const nlohmann::json& object, const char* key) {
+  const auto value = object.find(key);
+  if (value == object.end()) return std::nullopt;
+  if (!value->is_number()) throw bad_settings("its {} is no number", key);
+  return value->get<double>();
+}
+
+/// A receiver that was retuned between captures has no one centre.
+std::optional<double> sigmf_centre(const nlohmann::json& meta) {
+  std::optional<double> centre;
+  for (const nlohmann::json& capture : meta.value("captures", nlohmann::json::array())) {
+    const std::optional<double> frequency = sigmf_number(capture, "core:frequency");
+    if (centre && frequency && centre != frequency) return std::nullopt;
+    if (frequency) centre = frequency;
+  }
+  return centre;
+}
+
 SampleFormat sigmf_format(const std::string& datatype) {
   for (const auto& format : kSampleFormats) {
     const char* const name = format_row(format.value).sigmf_name;
@@ -86,6 +104,8 @@ std::unique_ptr<ArrayFile> open_sigmf(const ArrayAddress& address) try {
   ArrayInfo info{
       type_of_values(format).part(), {1, channels}, false, ArrayInfo::Convention::stream};
   if (components_of(format) == 2) info.shape.push_back(2);
+  info.sample_rate = sigmf_number(global, "core:sample_rate");
+  info.centre_frequency = sigmf_centre(meta);
 
   InputFile data(sigmf_data_path(global, address.path), address.progress);
   if (!data.size()) throw bad_settings("its samples are in a pipe or a device");

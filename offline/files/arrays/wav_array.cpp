@@ -102,7 +102,8 @@ std::unique_ptr<ArrayFile> open_wav(const ArrayAddress& address) {
       type_of_sound(sound.get(), format),
       {static_cast<std::uint64_t>(format.frames), static_cast<std::uint64_t>(format.channels)},
       false,
-      ArrayInfo::Convention::stream};
+      ArrayInfo::Convention::stream,
+      format.samplerate};
   return std::make_unique<WavArray>(std::move(sound), format, info, address);
 }
 

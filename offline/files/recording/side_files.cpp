@@ -22,7 +22,7 @@ RecordingLayout layout_of_spectra(const Layout& layout, const Axis& axis) {
   FrameHeader header;
   set_extents(header, layout.frame.extents());
   header.sample_format = layout.frame.format;
-  const bool has_numbers = layout.scan.groups_frames() || layout.scan.bidirectional;
+  const bool has_numbers = layout.scan.groups_frames() || layout.depends_on_frame_number();
   return {spectra_array(layout.frame), header, 0, axis, "", has_numbers};
 }
 

@@ -43,8 +43,8 @@ struct Destination {
 
 struct Arguments {
   InputView input;  ///< The kept lines, from their first sample of any channel.
-  int lines;
-  int first_line;  ///< Of a slice, in its frame.
+  int lines;        ///< Or segments, if there are any. The kernels call both lines.
+  int first_line;   ///< Of a slice, in its frame.
 
   int shares;         ///< So many groups divide a channel's lines between them.
   int average;        ///< The lines behind each row of the summed output.
@@ -68,6 +68,9 @@ struct Arguments {
   Complex* spectra;
 
   Destination destinations[kMaxOutputs];
+
+  InputView history;  ///< Like `input`, for the lines before it in which the first segments start.
+  int absent_rows;    ///< So many of the first segments are not there.
 };
 
 }  // namespace spectrad::cuda

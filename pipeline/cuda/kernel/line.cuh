@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/cuda/kernel/own_code.cuh"
-#include "pipeline/cuda/kernel/samples.cuh"
+#include "pipeline/cuda/kernel/segments.cuh"
 
 namespace spectrad::cuda {
 
@@ -14,9 +14,10 @@ __forceinline__ float sample_scale(const Arguments& arguments) {
   return kHalfPrecision ? arguments.sample_scale : 1;
 }
 
-/// The values of a line's piece `first` + `offset`, ready for resampling.
+/// The values of a line's piece `first` + `offset`, ready for resampling. In a segment, the part of
+/// that `age` is the line.
 __forceinline__ Values prepare(const Arguments& arguments, Where where, const LineMeans& means,
-                               const LinePiece& piece, int first, int offset) {
+                               const LinePiece& piece, int first, int offset, int age = 0) {
   const float scale = sample_scale(arguments);
   unsigned background[kRun];
   if constexpr (kSubtractsCurve) {
@@ -38,7 +39,8 @@ __forceinline__ Values prepare(const Arguments& arguments, Where where, const Li
     if (kValues % kRun != 0 && sample >= kSamples) {
       values.at[i] = 0;
     } else {
-      apply_own_sample(values.at + i, position_of(arguments, where, sample));
+      apply_own_sample(values.at + i,
+                       position_of(arguments, where, (kTaps - 1 - age) * kSamples + sample));
     }
   }
   return values;
@@ -50,14 +52,15 @@ __forceinline__ LineMeans stored_means(const Arguments& arguments, Where where) 
   return reinterpret_cast<const LineMeans*>(arguments.line_means)[where.row()];
 }
 
-/// A thread's pieces of one line. Each byte of the input is read once.
+/// A thread's pieces of one line, or of one part of a segment.
 class HeldLine {
  public:
   /// Starts the loads. The group must sync before it uses a copied line.
-  __forceinline__ void fetch(const Arguments& arguments, const Group& group, Where where,
-                             int which) {
-    const Line line = Line::of(arguments, where);
+  __forceinline__ void fetch(const Arguments& arguments, const Group& group, Where where, int which,
+                             int age = 0) {
+    const Part part(arguments, where, age);
     if constexpr (kAccess == Access::copied) {
+      const Line line = part.line_with(0);
       using Unit = Vector<kAlignment>;
       std::byte* const copy = group.tile_of<std::byte>() + kCopyAt + which * kCopyBytes;
       const auto* const units =
@@ -70,14 +73,15 @@ class HeldLine {
       copy_ = {copy, 0};
     } else {
 #pragma unroll
-      for (int turn = 0; turn < kTurns; ++turn) pieces_[turn] = read(group, line, turn);
+      for (int turn = 0; turn < kTurns; ++turn) pieces_[turn] = read(group, part, turn);
     }
   }
 
   /// What is summed is the difference from the first sample, which keeps a float sum nearly exact.
   __forceinline__ LineMeans means(const Arguments& arguments, const Group& group,
                                   Where where) const {
-    if constexpr (!kSubtractsLineMean || !kFused) return stored_means(arguments, where);
+    if constexpr (!kSubtractsLineMean || !kFused || kTaps > 1)
+      return stored_means(arguments, where);
     const float scale = sample_scale(arguments);
     LineMeans means;
 #pragma unroll
@@ -98,9 +102,10 @@ class HeldLine {
 
   /// Past the line's end they are 0.
   __forceinline__ Values values(const Arguments& arguments, const Group& group, Where where,
-                                const LineMeans& means, int turn) const {
+                                const LineMeans& means, int turn, int age = 0) const {
     if (!has(group, turn)) return {};
-    return prepare(arguments, where, means, piece(group, turn), group.item(0), turn * kThreads);
+    return prepare(arguments, where, means, piece(group, turn), group.item(0), turn * kThreads,
+                   age);
   }
 
   /// Whether the line reaches value `i` of this thread's piece at that turn.
@@ -109,10 +114,33 @@ class HeldLine {
   }
 
  private:
+  static constexpr bool kReadsOnce = kStep == 1 && kLead == 0;
+
   __forceinline__ static LinePiece read(const Group& group, Line line, int turn) {
     if (!has(group, turn)) return {};
     const int before = turn * kThreads * kRun;
-    return LinePiece::read<kStep == 1>(line.after(before), group.item(0), kValues - before);
+    return LinePiece::read<kReadsOnce>(line.after(before), group.item(0), kValues - before);
+  }
+
+  __forceinline__ static LinePiece read(const Group& group, const Part& part, int turn) {
+    constexpr int kInPiece = kRun / kComponents;
+    constexpr int kInTurn = kThreads * kInPiece;
+    if constexpr (!kStraddles || (kFused && kGrain % kInTurn == 0)) {
+      // The turns of one grain lie in the same line, so they share one address.
+      return read(group, part.line_with(turn * kInTurn / kGrain * kGrain), turn);
+    } else if constexpr (kGrain % kInPiece == 0) {
+      return read(group, part.line_with(group.item(turn) * kInPiece), turn);
+    } else {
+      LinePiece piece{};
+#pragma unroll
+      for (int i = 0; i < kRun; ++i) {
+        const int index = group.item(turn) * kRun + i;
+        if (!has(group, turn, i)) continue;
+        part.line_with(index / kComponents)
+            .pick(index, piece.words + i * LinePiece::kBitsApart / 32);
+      }
+      return piece;
+    }
   }
 
   __forceinline__ LinePiece piece(const Group& group, int turn) const {

@@ -1,7 +1,7 @@
-// Each line's mean, where no group holds a whole line.
+// Each line's or segment's mean, where no group holds all of it.
 #pragma once
 
-#include "pipeline/cuda/kernel/samples.cuh"
+#include "pipeline/cuda/kernel/segments.cuh"
 
 namespace spectrad::cuda {
 
@@ -10,21 +10,24 @@ extern "C" __global__ void __launch_bounds__(kLineMeanThreads)
     line_means(const Arguments arguments) {
   using OneSample = Piece<Access::scattered, kComponents>;
   const Where where = Where::of_row(blockIdx.x);
-  const Line line = Line::of(arguments, where);
-  const OneSample first = OneSample::read(line, 0);
+  const OneSample first = OneSample::read(Part(arguments, where, 0).line_with(0), 0);
   float sums[kComponents]{};
+  for (int age = 0; age < kTaps; ++age) {
+    const Part of_tap(arguments, where, age);
 #pragma unroll 8
-  for (int sample = threadIdx.x; sample < kSamples; sample += kLineMeanThreads) {
-    const OneSample piece = OneSample::read(line, sample);
-    for (int part = 0; part < kComponents; ++part)
-      sums[part] += piece.value(part) - first.value(part);
+    for (int sample = threadIdx.x; sample < kSamples; sample += kLineMeanThreads) {
+      const OneSample piece = OneSample::read(of_tap.line_with(sample), sample);
+      for (int part = 0; part < kComponents; ++part)
+        sums[part] += piece.value(part) - first.value(part);
+    }
   }
   for (int part = 0; part < kComponents; ++part) {
     float sum = sums[part];
     for (int step = kLineMeanThreads / 2; step > 0; step /= 2)
       sum += __shfl_xor_sync(~0U, sum, step);
     if (threadIdx.x > 0) continue;
-    arguments.line_means[where.row() * kComponents + part] = {first.value(part), sum / kSamples};
+    arguments.line_means[where.row() * kComponents + part] = {first.value(part),
+                                                              sum / (kTaps * kSamples)};
   }
 }
 

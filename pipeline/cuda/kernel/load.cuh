@@ -57,7 +57,9 @@ __forceinline__ int weight_offset(int turn) {
   return turn * kThreads;
 }
 
-using Weights = Table<std::conditional_t<kRealWeights, float, Factor>, kKeptWeights, weight_offset>;
+using WeightEntry = std::conditional_t<kRealWeights, float, Factor>;
+/// With taps, these are the weights of a segment's last part. Those of the older parts follow.
+using Weights = Table<WeightEntry, kKeptWeights, weight_offset>;
 
 /// Takes the group's next lines to its registers.
 class Loader {
@@ -89,6 +91,10 @@ class Loader {
     for (int turn = 0; turn < kHeld; ++turn) {
       points[turn] = is_padding(turn) ? Point{0.0F, 0.0F} : weigh(points[turn], weights[turn]);
     }
+    // Only the last part is fetched ahead. Earlier segments have brought the others into the cache.
+#pragma unroll 1
+    for (int age = 1; age < kTaps; ++age)
+      add_part(arguments, group, share.at(line, 0), age, points);
   }
 
  private:
@@ -120,6 +126,24 @@ class Loader {
         values.at[i] = Precision::join([&](int which) { return of_line[which].at[i]; });
       }
       action(turn, values);
+    }
+  }
+
+  __forceinline__ static void add_part(const Arguments& arguments, const Group& group, Where where,
+                                       int age, Point (&points)[kHeld]) {
+    constexpr int kEntries =
+        (kPoints + kThreads * kHeld - 1) / (kThreads * kHeld) * kThreads * kHeld;
+    const std::byte* const entries = arguments.weights + sizeof(WeightEntry) * kEntries * age;
+    const Table<WeightEntry, 0, weight_offset> weights(entries, group);
+    HeldLine part;
+    part.fetch(arguments, group, where, 0, age);
+    const LineMeans means = stored_means(arguments, where);
+#pragma unroll
+    for (int turn = 0; turn < kHeld; ++turn) {
+      if (is_padding(turn)) continue;
+      const Values values = part.values(arguments, group, where, means, turn, age);
+      const Point term = weigh({values.at[0], values.at[kRun - 1]}, weights[turn]);
+      points[turn] = {points[turn].re + term.re, points[turn].im + term.im};
     }
   }
 

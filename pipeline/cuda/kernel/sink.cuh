@@ -9,6 +9,7 @@ namespace spectrad::cuda {
 
 using SummedShape = Store<(kSummed < 0 ? 0 : kSummed)>;
 constexpr bool kSumsDoppler = kSummed >= 0 && SummedShape::kValue == ValueKind::doppler;
+constexpr bool kHoldsMax = kSummed >= 0 && SummedShape::kStatistic == Statistic::max;
 
 /// Doppler needs the line before a share's first.
 __forceinline__ int first_line_of(const Share& share) {
@@ -32,7 +33,7 @@ class Sink {
     };
     const bool is_own = !kSumsDoppler || line >= share_.first;
     if (is_own) store_line(where, at);
-    if constexpr (kSummed >= 0) add(is_own, at);
+    if (kSummed >= 0 && !is_absent(line)) add(is_own, at);
   }
 
   /// Stores the sums.
@@ -40,11 +41,12 @@ class Sink {
     if (kSummed < 0 || !is_wanted<(kSummed < 0 ? 0 : kSummed)>()) return;
     const Destination& destination = arguments_.destinations[kSummed < 0 ? 0 : kSummed];
     if (share_.number >= arguments_.lines / arguments_.average * arguments_.parts) return;
+    const float weight = part_weight();
     store_row<SummedShape, Sites>(destination, group_, {share_.number, share_.channel},
                                   [&](int site) {
                                     Moments sum = sums_[site % kSums];
                                     if (site >= kSums) sum.im = -sum.im;
-                                    return unscaled(arguments_.part_weight * sum);
+                                    return unscaled(weight * sum);
                                   });
   }
 
@@ -59,6 +61,19 @@ class Sink {
     return kStores == 1 || arguments_.destinations[kIndex].output.view.data != nullptr;
   }
 
+  __forceinline__ bool is_absent(int line) const {
+    return kLead > 0 && line < arguments_.absent_rows;
+  }
+
+  /// A row is the mean of its parts, or the highest of them.
+  __forceinline__ float part_weight() const {
+    if constexpr (kLead == 0) return kHoldsMax ? 1 : arguments_.part_weight;
+    const RowLines lines{arguments_.average, arguments_.absent_rows};
+    const int present = lines.present(share_.number / arguments_.parts);
+    if (present == 0) return not_a_number();
+    return kHoldsMax ? 1 : arguments_.parts * reciprocal(present);
+  }
+
   __forceinline__ Moments unscaled(Moments moments) const {
     const float gain = kHalfPrecision ? arguments_.gain : 1;
     return {gain * gain * moments.power, gain * moments.re, gain * moments.im};
@@ -68,11 +83,12 @@ class Sink {
   __forceinline__ void store_line(Where where, BinAt at) const {
     if constexpr (kIndex != kSummed) {
       if (is_wanted<kIndex>()) {
-        store_row<Store<kIndex>, Sites>(arguments_.destinations[kIndex], group_, where,
-                                        [&](int site) {
-                                          const Complex bin = at(site);
-                                          return unscaled({power_of(bin), bin.re, bin.im});
-                                        });
+        store_row<Store<kIndex>, Sites>(
+            arguments_.destinations[kIndex], group_, where, [&](int site) {
+              const Complex bin =
+                  is_absent(where.line) ? Complex{not_a_number(), not_a_number()} : at(site);
+              return unscaled({power_of(bin), bin.re, bin.im});
+            });
       }
     }
     if constexpr (kIndex + 1 < kStores) store_line<kIndex + 1>(where, at);
@@ -85,7 +101,9 @@ class Sink {
       const Complex bin = at(site);
       const Complex quantity = kSumsDoppler ? bin * conjugate(before_[site]) : bin;
       Moments& sum = sums_[site];
-      if (counts) {
+      if constexpr (kHoldsMax) {
+        sum.power = higher_of(sum.power, power_of(bin));
+      } else if (counts) {
         sum = {fmaf(bin.re, bin.re, fmaf(bin.im, bin.im, sum.power)), sum.re + quantity.re,
                sum.im + quantity.im};
       }

@@ -90,7 +90,13 @@ __forceinline__ void store_row(const Destination& destination, const Group& grou
     return [=](int start, int lane, Stored value) { (values + lane)[start] = value; };
   };
 
-  if constexpr (Shape::kProjection != Projection::none) {
+  if constexpr (Shape::kTransposed) {
+    const OutputView rows = destination.output.view.from_row(where.line * Shape::kBins)
+                                .from_byte(where.channel * sizeof(Stored));
+    for_each_column<Shape, Sites>(group, finish, [&](int start, int lane, Stored value) {
+      *rows.row<Stored>(start + lane) = value;
+    });
+  } else if constexpr (Shape::kProjection != Projection::none) {
     const auto join = [](float a, float b) { return project(Shape::kProjection, a, b); };
     const auto linear = [&](int site) {
       return linear_value<Shape>(output, Sites::bin(group, site), moments_at(site)).re;

@@ -1,0 +1,278 @@
+"""Segments, density and the second FFT, against SciPy and NumPy."""
+
+import json
+
+import numpy as np
+import pytest
+import scipy.signal
+
+import spectrad
+from arithmetic import assert_close
+from array_files import save_sigmf, save_wav
+from programs import printed_settings, run
+from protocol import native
+
+RATE = 48_000
+
+
+def noise(*shape):
+    return np.random.default_rng(0).integers(-1000, 3000, shape).astype("<i2")
+
+
+def complex_of(codes):
+    return codes[..., 0] + 1j * codes[..., 1]
+
+
+@pytest.fixture
+def process(folder):
+    """Gives the results of a file, or of an array's bytes."""
+
+    def run_process(source, **sections):
+        if isinstance(source, np.ndarray):
+            source.tofile(folder / "in.raw")
+            source = "in.raw"
+        changes = [f"--set={name}={json.dumps(keys)}" for name, keys in sections.items()]
+        result = run(
+            "spectractl", "process", source, "out.npy", "--overwrite", *changes, cwd=folder
+        )
+        assert result.returncode == 0, result.stderr
+        return np.load(folder / "out.npy")
+
+    return run_process
+
+
+def test_the_density_of_several_frames_is_welchs(process, engine):
+    signal = noise(5 * 6 * 256)
+    [[density]] = process(
+        signal,
+        frame={"lines": 6, "samples": 256, "format": "i16le", "sample_rate": RATE},
+        pipeline={**engine, "hop": 96, "background": "line_mean"},
+        scan={"repeats": 5},
+        output={"bins": [0, 129], "average": "all", "repeats": "mean", "density": True},
+    )
+    _, power = scipy.signal.welch(signal * 1.0, RATE, nperseg=256, noverlap=256 - 96)
+    assert density**2 == pytest.approx(power, rel=1e-4)
+
+
+@pytest.mark.parametrize("is_iq", [False, True])
+def test_a_full_scale_tone_integrates_to_one_under_a_reference(process, is_iq):
+    tone = 1000 * np.exp(0.7j * np.arange(8 * 256))
+    [[density]] = process(
+        tone.astype("<c8") if is_iq else tone.real.astype("<f4"),
+        frame={
+            "lines": 8,
+            "samples": 256,
+            "format": "cf32le" if is_iq else "f32le",
+            "sample_rate": RATE,
+        },
+        pipeline={"backend": "cpu", "hop": 128},
+        output={
+            "bins": "full" if is_iq else "half",
+            "average": "all",
+            "density": True,
+            "reference": 1000,
+        },
+    )
+    assert (density**2).sum() * RATE / 256 == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_taps_weigh_a_segment_with_a_sinc_or_with_the_file_as_it_is(process, folder, from_file):
+    signal = noise(4 * 2 * 32, 2)
+    weights = scipy.signal.get_window("hann", 96) * np.sinc((np.arange(96) + 0.5) / 32 - 1.5)
+    np.save(folder / "window.npy", weights)
+    window = {"file": "window.npy"} if from_file else "hann"
+    rows = process(
+        signal,
+        frame={"lines": 2, "samples": 32, "format": "ci16le"},
+        pipeline={"backend": "cpu", "taps": 3, "window": window},
+        output={"value": "complex"},
+    ).reshape(8, 32)
+    segments = np.array([complex_of(signal)[i : i + 96] for i in range(0, 6 * 32, 32)])
+    assert np.isnan(rows[:2]).all()
+    assert_close(rows[2:], np.fft.fft((segments * weights).reshape(6, 3, 32).sum(axis=1)))
+
+
+def test_own_code_counts_a_segments_samples_and_rows(process, gpu):
+    signal = noise(4 * 128, 2)
+    code = "float2 sample(float2 x, At at) { return {x.x + at.index * at.line, x.y}; }"
+    [rows] = process(
+        signal,
+        frame={"lines": 4, "samples": 128, "format": "ci16le"},
+        pipeline={
+            "backend": "cuda",
+            "hop": 64,
+            "taps": 2,
+            "window": "none",
+            "code": {"text": code},
+        },
+        output={"value": "complex"},
+    )
+    index = np.arange(256)
+    segments = np.array([complex_of(signal)[(r - 3) * 64 + index] + index * r for r in range(3, 8)])
+    weighted = segments * np.sinc((index + 0.5) / 128 - 1)
+    assert_close(rows[3:], np.fft.fft(weighted.reshape(5, 2, 128).sum(axis=1)))
+
+
+def test_a_map_comes_after_each_channels_own_fixed_pattern(process, engine):
+    chirps = noise(12, 3, 128, 2)
+    [maps] = process(
+        chirps,
+        frame={
+            "lines": 12,
+            "samples": 128,
+            "format": "ci16le",
+            "channels": 3,
+            "interleave": "lines",
+        },
+        pipeline={**engine, "window": "none", "fixed_pattern": {"segments": 1}},
+        output={
+            "bins": [3, 40],
+            "second_fft": {"window": "hamming", "size": 15},
+            "value": "complex",
+        },
+    )
+    ranges = np.fft.fft(complex_of(chirps)).transpose(1, 0, 2)[..., 3:40]
+    moving = (ranges - ranges.mean(axis=1, keepdims=True)) * scipy.signal.get_window("hamming", 12)[
+        :, None
+    ]
+    assert_close(
+        maps, np.fft.fftshift(np.fft.fft(moving, 15, axis=1), axes=1).reshape(45, 37), 1e-5
+    )
+
+
+def test_the_most_channels_are_combined(process):
+    signal = noise(65536, 8)
+    [[mean]] = process(
+        signal,
+        frame={
+            "lines": 1,
+            "samples": 8,
+            "format": "i16le",
+            "channels": 65536,
+            "interleave": "lines",
+        },
+        pipeline={"backend": "cpu", "window": "none"},
+        output={"channels": "combined"},
+    )
+    assert_close(mean, np.sqrt((np.abs(np.fft.fft(signal)) ** 2).mean(axis=0)))
+
+
+def test_a_measured_capture_has_its_density(process, measured, engine):
+    [[density]] = process(
+        measured / "radio/modes1.cu8",
+        frame={"lines": 128, "samples": 1024, "format": "cu8", "sample_rate": 2e6},
+        pipeline={**engine, "hop": 512},
+        output={
+            "bins": "centred",
+            "average": "all",
+            "density": True,
+            "reference": 127.5,
+            "scale": "db",
+        },
+    )
+    assert density.argmax() - 512 == -34
+    assert [density.max(), np.median(density)] == pytest.approx([-54.974, -79.096], abs=1e-3)
+
+
+def test_measured_chirps_show_their_target_on_the_map(process, measured, engine):
+    [levels] = process(
+        measured / "radar/chirps_128x128.ci16le",
+        frame={"lines": 128, "samples": 128, "format": "ci16le"},
+        pipeline={**engine, "background": "frame_mean"},
+        output={"second_fft": {"window": "hann"}},
+    )
+    assert np.unravel_index(levels.argmax(), levels.shape) == (64 - 8, 41)
+
+
+def test_a_wav_gives_its_rate_and_as_many_lines_as_the_hop_allows(process, folder):
+    signal = noise(11 * 64 + 5)
+    save_wav(folder / "in.wav", signal)
+    rate = float(
+        printed_settings(f"--set=source.url=file:{folder}/in.wav", "--set=frame.samples=64")[
+            "frame.sample_rate"
+        ]
+    )
+    [[density]] = process(
+        "in.wav",
+        frame={"samples": 64},
+        pipeline={"backend": "cpu", "hop": 48},
+        output={"bins": [0, 33], "average": "all", "density": True},
+    )
+    _, power = scipy.signal.welch(
+        signal[: 9 * 64] * 1.0, rate, nperseg=64, noverlap=16, detrend=False
+    )
+    assert density**2 == pytest.approx(power, rel=1e-4)
+
+
+def test_sigmf_gives_its_rate_and_centre_and_refuses_others(folder):
+    path = folder / "in.sigmf-meta"
+    save_sigmf(path, bytes(8192), "ci16_le", [{"core:frequency": 1090e6}], sample_rate=2e6)
+    source = f"--set=source.url=file:{path}"
+    settings = printed_settings(source)
+    assert float(settings["frame.sample_rate"]) == 2e6
+    assert float(settings["frame.centre_frequency"]) == 1090e6
+    result = run("spectrad", "--check", source, "--set=frame.sample_rate=1e6")
+    assert result.returncode == 78
+    assert "frame.sample_rate" in result.stderr and path.name in result.stderr
+
+
+def test_no_segment_reaches_over_what_a_file_has_left_over(process, folder):
+    for name, samples in [("a", 64), ("b", 70), ("c", 64)]:
+        noise(samples).tofile(folder / f"{name}.raw")
+    rows = process(
+        "*.raw",
+        frame={"lines": 2, "samples": 32, "format": "i16le", "sample_rate": RATE},
+        pipeline={"backend": "cpu", "hop": 16},
+    )
+    assert np.isnan(rows[:, 0, 0]).tolist() == [True, False, True]
+
+
+def test_the_daemon_publishes_a_short_place_with_its_count(offline, folder):
+    frames = noise(8, 4, 64).view("<u2")
+    kept = [0, 1, 2, 4, 6]
+    (folder / "in").write_bytes(b"".join(native(frames[i], sequence=i) for i in kept))
+    results = offline(
+        source={"url": "file:in", "framing": "native"},
+        pipeline={"window": "none"},
+        scan={"repeats": 4, "min_repeats": 2},
+        output={"repeats": "mean"},
+    )
+    power = np.abs(np.fft.fft(frames)) ** 2
+    assert_close(results, np.sqrt([power[:3].mean(axis=0), power[[4, 6]].mean(axis=0)]))
+    assert spectrad.open(folder / "out.npy").table["sequence"].tolist() == [2, 6]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "pipeline.hop=48 frame.lines=1000",
+        "pipeline.hop=1 frame.lines=1000",
+        "pipeline.hop=512 frame.keep_samples=[0,1024]",
+        "pipeline.hop=512 pipeline.background=frame_mean",
+        "pipeline.taps=2 pipeline.resample={polynomial:[0,2047]}",
+        "pipeline.taps=2 pipeline.dispersion={a2:1}",
+        "pipeline.hop=512 pipeline.fixed_pattern={segments:2}",
+        "pipeline.hop=512 scan.bidirectional=true",
+        "pipeline.taps=2 scan.sinusoidal=true",
+        "scan.min_repeats=3 scan.repeats=2",
+        "scan.repeats=4 scan.min_repeats=3 output.repeats=deviation",
+        "output.second_fft={size:999} frame.lines=1000",
+        "output.second_fft={size:0} frame.lines=1",
+        "output.second_fft={size:0} scan.sinusoidal=true",
+        "output.second_fft={size:0} output.value=doppler",
+        "output.second_fft={size:65536} frame.channels=4",
+        "frame.sample_rate=1 output.second_fft={size:0} output.density=true",
+        "frame.sample_rate=1 output.density=true output.value=complex",
+        "frame.sample_rate=1 scan.repeats=2 output.density=true output.repeats=decorrelation",
+        "output.density=true frame.sample_rate=none",
+        "output.statistic=max output.value=phase",
+        "frame.centre_frequency=1 frame.sample_rate=none",
+    ],
+)
+def test_a_meaningless_combination_is_refused_by_its_last_two_keys(settings):
+    changes = [change.replace(":", ": ") for change in settings.split()]
+    result = run("spectrad", "--check", *(f"--set={change}" for change in changes))
+    assert result.returncode == 78, result.stderr
+    for change in changes[-2:]:
+        assert change.split("=")[0] in result.stderr
