@@ -10,7 +10,7 @@ namespace spectrad::cuda {
 class Chain::AllPasses final : public CudaPasses {
  public:
   AllPasses(const Chain& chain, const Workspace& workspace, cudaStream_t stream)
-      : CudaPasses(stream), chain_(chain), workspace_(workspace) {}
+      : CudaPasses(stream, chain.target_.multiprocessors), chain_(chain), workspace_(workspace) {}
 
   void second_fft(const ColumnTransform& transform) override {
     chain_.second_ffts_[transform.output].value().launch(

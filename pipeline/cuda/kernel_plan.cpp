@@ -150,13 +150,18 @@ void spend_registers(KernelPlan& plan, bool has_code, int architecture) {
   plan.warps = fft.registers() <= 32 && plan.summed < 0 ? 16 : 8;
   const bool stores_simply = plan.stores.size() == 1 && !plan.stores[0].has_levels &&
                              plan.stores[0].output.value <= ValueKind::complex;
+  // Segments take room for their older parts. Those that start anywhere in a line also need an
+  // address for each turn, which leaves none for fetching ahead.
+  const bool starts_anywhere =
+      plan.grain() < plan.frame.kept_samples() && plan.grain() % (2 * fft.threads) != 0;
+  const int for_segments = (plan.taps > 1 ? fft.held() : 0) + (starts_anywhere ? fft.held() : 0);
   const int passing = (plan.background == Background::none ? 0 : 7 * fft.held() / 4) +
-                      (has_code ? 2 * fft.held() : 0) + (plan.taps > 1 ? fft.held() : 0) +
-                      (stores_simply ? 0 : 32) + (fft.rows() % fft.threads == 0 ? 0 : 16);
+                      (has_code ? 2 * fft.held() : 0) + for_segments + (stores_simply ? 0 : 32) +
+                      (fft.rows() % fft.threads == 0 ? 0 : 16);
   int room = registers_with(plan.warps) - 16 - fft.registers() - sum_registers(plan) - passing;
   if (architecture < 80) room -= margin_on_xavier(plan, has_code);
   const auto take = [&](int registers) { return registers <= room && (room -= registers) >= 0; };
-  plan.prefetches = take(input_registers(plan));
+  plan.prefetches = !starts_anywhere && take(input_registers(plan));
   if (!plan.prefetches) room -= kSpareRegisters;
   plan.keeps_twiddles = take(fft.slots() * (plan.complex ? 1 : 2));
   plan.kept_weights = std::clamp(room / (plan.has_real_weights() ? 1 : 2), 0, fft.held());

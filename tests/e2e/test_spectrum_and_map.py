@@ -9,8 +9,9 @@ import scipy.signal
 import spectrad
 from arithmetic import assert_close
 from array_files import save_sigmf, save_wav
-from programs import printed_settings, run
+from programs import BIN, printed_settings, run
 from protocol import native
+from test_control import CONTROL
 
 RATE = 48_000
 
@@ -276,3 +277,46 @@ def test_a_meaningless_combination_is_refused_by_its_last_two_keys(settings):
     assert result.returncode == 78, result.stderr
     for change in changes[-2:]:
         assert change.split("=")[0] in result.stderr
+
+
+@pytest.mark.native
+def test_a_librarys_segments_go_on_until_a_number_is_skipped(monkeypatch, no_sanitizer, engine):
+    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
+    frames = noise(4, 2, 128)
+    settings = {
+        "frame": {"lines": 2, "samples": 128, "format": "i16le"},
+        "pipeline": {**engine, "hop": 64, "window": "none"},
+    }
+    with spectrad.Pipeline(settings) as pipeline:
+        first, second = pipeline(frames[0]), pipeline(frames[1])
+        pipeline.set_frame_number(3)
+        last = pipeline(frames[3])
+    assert np.isnan(first[0]).all() and np.isnan(last[0]).all()
+    assert_close(second[0], np.abs(np.fft.fft(frames.ravel()[192:320])))
+    assert_close(last[1], np.abs(np.fft.fft(frames[3, 0])))
+
+
+def test_tuning_keeps_the_stream_and_ends_a_short_place_under_its_own_settings(start):
+    frames = noise(6, 4, 64).view("<u2")
+    daemon = start(
+        pipeline={"hop": 32, "window": "none"},
+        scan={"repeats": 4, "min_repeats": 2},
+        output={"average": "all", "repeats": "mean"},
+        publish=[{"framing": "native"}],
+        **CONTROL,
+    )
+    with daemon.client() as client, daemon.sender() as sender:
+        sender.send(frames[:3].tobytes())
+        daemon.wait_for_metric("frames_processed_total", 3)
+        daemon.order("set", set=["output.scale=db"])
+        refusal = daemon.ask("set", set=["pipeline.background=frame_mean"])
+        sender.send(frames[3:].tobytes())
+        before, linear = client.receive()
+        daemon.begin_stop()
+        after, levels = client.receive()
+    assert "pipeline.hop" in refusal["error"]
+    assert [(h.sequence, h.generation, h.scale) for h in (before, after)] == [(2, 1, 0), (5, 2, 1)]
+    segments = [frames.ravel()[i : i + 64] for i in range(0, frames.size - 63, 32)]
+    power = np.abs(np.fft.fft(segments)) ** 2
+    assert_close(linear[0], np.sqrt(power[:23].mean(axis=0)))
+    assert_close(levels[0], 10 * np.log10(power[31:].mean(axis=0)))

@@ -30,6 +30,10 @@ std::vector<StreamJob> stream_jobs() {
        {"frame={lines: 4, keep_lines: [1, 4], samples: 128, format: mono12p, line_header: 3}",
         "pipeline={hop: 3, taps: 3, background: line_mean}",
         "output={average: all, statistic: max}", "outputs.rows={bins: half}"}},
+      {3,
+       {"frame={lines: 100, samples: 128, format: ci16le_iiqq, channels: 4, interleave: lines}",
+        "output={bins: [-4, 36], second_fft: {size: 128}, channels: combined, reference: 3}",
+        "outputs.cube={bins: [5, 8], second_fft: {size: 101, window: hamming}, value: complex}"}},
       // A segment reaches back over several frames.
       {40,
        {"frame={lines: 1, samples: 250, format: cu8, channels: 3}",
@@ -41,10 +45,6 @@ std::vector<StreamJob> stream_jobs() {
         "pipeline={hop: 128, background: line_mean}",
         "scan={repeats: 3, min_repeats: 1, places: 2}", "output={repeats: mean, project: max}",
         "outputs.sums={repeats: mean, average: 3}"}},
-      {3,
-       {"frame={lines: 100, samples: 128, format: ci16le_iiqq, channels: 4, interleave: lines}",
-        "output={bins: [-4, 36], second_fft: {size: 128}, channels: combined, reference: 3}",
-        "outputs.cube={bins: [5, 8], second_fft: {size: 101, window: hamming}, value: complex}"}},
       {20,
        {"frame={lines: 3, samples: 128, format: ci8, channels: 4}", "pipeline.hop=96",
         "scan.repeats=2",
@@ -235,6 +235,8 @@ TEST_P(EveryEngine, NeverJoinsSamplesThatWereNotNeighbours) {
     // The kernels are the same in all three memory modes, so those share the jobs.
     const std::size_t index = seed % jobs.size();
     if (emulated() && index % 3 + 1 != static_cast<std::size_t>(options.memory)) continue;
+    // The later jobs differ only in what the fused kernel does, and the emulator compiles slowly.
+    if (emulated() && !fused() && index > 2) continue;
     SCOPED_TRACE("job " + std::to_string(index) + ", seed " + std::to_string(seed));
     FaultyStream stream(jobs[index], seed);
     stream.run(*make_engine(stream.layout(), options));

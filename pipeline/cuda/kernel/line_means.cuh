@@ -10,17 +10,19 @@ extern "C" __global__ void __launch_bounds__(kLineMeanThreads)
     line_means(const Arguments arguments) {
   using OneSample = Piece<Access::scattered, kComponents>;
   const Where where = Where::of_row(blockIdx.x);
-  const OneSample first = OneSample::read(Part(arguments, where, 0).line_with(0), 0);
+  const Part last(arguments, where, 0);
+  const OneSample first = OneSample::read(last.line_with(0), 0);
   float sums[kComponents]{};
-  for (int age = 0; age < kTaps; ++age) {
-    const Part of_tap(arguments, where, age);
+  const auto add = [&](const Part& of_tap) {
 #pragma unroll 8
     for (int sample = threadIdx.x; sample < kSamples; sample += kLineMeanThreads) {
       const OneSample piece = OneSample::read(of_tap.line_with(sample), sample);
       for (int part = 0; part < kComponents; ++part)
         sums[part] += piece.value(part) - first.value(part);
     }
-  }
+  };
+  add(last);
+  for (int age = 1; age < kTaps; ++age) add(Part(arguments, where, age));
   for (int part = 0; part < kComponents; ++part) {
     float sum = sums[part];
     for (int step = kLineMeanThreads / 2; step > 0; step /= 2)
