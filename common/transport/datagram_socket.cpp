@@ -105,9 +105,9 @@ DatagramReceiver::DatagramReceiver(Descriptor socket, int buffer_bytes)
   ::setsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &buffer_bytes, sizeof buffer_bytes);
   const int on = 1;
   ::setsockopt(fd(), SOL_SOCKET, SO_TIMESTAMPNS, &on, sizeof on);
+  ::setsockopt(fd(), SOL_SOCKET, SO_RXQ_OVFL, &on, sizeof on);
   for (std::size_t i = 0; i < kBatch; ++i) {
     messages_[i].msg_hdr.msg_control = stamps_[i].control.data();
-    messages_[i].msg_hdr.msg_controllen = stamps_[i].control.size();
     buffers_[i] = {&memory_[i * kDatagramStride], kDatagramStride};
     messages_[i].msg_hdr.msg_name = &senders_[i];
     messages_[i].msg_hdr.msg_namelen = sizeof senders_[i];
@@ -136,7 +136,17 @@ std::uint32_t DatagramReceiver::discarded() const {
   return figures[SK_MEMINFO_DROPS];
 }
 
+std::uint32_t DatagramReceiver::discarded_before(std::size_t index) const {
+  std::uint32_t count = 0;
+  if (messages_[index].msg_hdr.msg_controllen > Stamp::kTimeBytes) {
+    std::memcpy(&count, &stamps_[index].control[Stamp::kTimeBytes + CMSG_LEN(0)], sizeof count);
+  }
+  return count;
+}
+
 std::size_t DatagramReceiver::receive() {
+  // Linux replaces each size with what it has used.
+  for (mmsghdr& message : messages_) message.msg_hdr.msg_controllen = Stamp::kBytes;
   const int count = ::recvmmsg(fd(), messages_.data(), kBatch, MSG_DONTWAIT, nullptr);
   if (count < 0 && errno != EAGAIN) throw fault("recvmmsg: {}", errno_text());
   return std::max(count, 0);

@@ -54,10 +54,16 @@ class DatagramReceiver {
 
   /// How many datagrams Linux has discarded, mostly for a full buffer.
   std::uint32_t discarded() const;
+  /// That count as it was when Linux got this datagram.
+  std::uint32_t discarded_before(std::size_t index) const;
 
  private:
   struct Stamp {
-    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec))> control;
+    static constexpr std::size_t kTimeBytes = CMSG_SPACE(sizeof(timespec));
+    static constexpr std::size_t kBytes = kTimeBytes + CMSG_SPACE(sizeof(std::uint32_t));
+
+    /// Linux writes the time, and then its count of discarded datagrams unless that is 0.
+    alignas(cmsghdr) std::array<char, kBytes> control;
   };
 
   Descriptor socket_;

@@ -40,6 +40,10 @@ std::vector<Key> daemon_keys();
 /// Reads those keys. The source and the publishers must have been read.
 void read_daemon_keys(const Setting& root, Settings& settings);
 
+std::vector<Key> datagram_keys();
+/// Returns nothing for spectrad's own datagrams.
+std::optional<StreamFormat> read_stream_format(const Setting& setting, const FrameShape& frame);
+
 std::vector<Key> source_keys();
 SourceSettings read_source(const Setting& section, const FrameShape& frame);
 

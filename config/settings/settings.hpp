@@ -40,7 +40,7 @@ struct SourceSettings {
   std::uint64_t frames = 0;  ///< 0 is all.
   bool loop = false;
   double rate = 0;
-  Optics optics;  ///< The simulator's optics.
+  Simulation simulation;
 };
 
 enum class Data { magnitudes, spectra };

@@ -10,74 +10,14 @@ namespace {
 
 constexpr Names<ZmqPattern, 2> kSourceSockets{
     {{"pull", ZmqPattern::push_pull}, {"sub", ZmqPattern::pub_sub}}};
-constexpr Names<StreamCounter::Order, 2> kCounterOrders{
-    {{"little", StreamCounter::Order::little}, {"big", StreamCounter::Order::big}}};
-constexpr Names<StreamCounter::Unit, 2> kCounterUnits{
-    {{"bytes", StreamCounter::Unit::bytes}, {"datagrams", StreamCounter::Unit::datagrams}}};
-
-std::vector<Key> datagram_keys() {
-  const KeyType offset = a_whole_number(0, kMaxDatagramBytes - 1);
-  const std::vector<Key> counter{
-      {"at", offset, "0", &StreamCounter::at, "The counter's offset in the header."},
-      {"bytes", a_whole_number(1, 8), "4", &StreamCounter::bytes,
-       "The counter's width, at which it wraps."},
-      {"order", one_of(kCounterOrders), "little", &StreamCounter::order,
-       "The counter's byte order."},
-      {"counts", one_of(kCounterUnits), "bytes", &StreamCounter::counts,
-       "`bytes` is how many came before this piece, headers left out. `datagrams` numbers pieces "
-       "of equal size."},
-      {"first",
-       the_word("auto") | a_whole_number(0),
-       "auto",
-       {},
-       "With `datagrams`, the number of the stream's first piece. `auto` is 0 or 1, whichever the "
-       "stream begins with."},
-  };
-  return {
-      {"header", offset, "0", &StreamFormat::header,
-       "Bytes before each datagram's piece of the stream."},
-      {"counter",
-       the_word("none") |
-           a_section(counter, "a map such as {at: 4, bytes: 6, order: little, counts: bytes}"),
-       "none",
-       {},
-       "The field of that header which says where the piece belongs."},
-  };
-}
-
-StreamCounter read_stream_counter(const Setting& section, const Setting& header, int header_bytes) {
-  StreamCounter counter;
-  section.fill(counter);
-  if (const Setting first = section["first"]; !first.word()) {
-    const auto highest =
-        static_cast<std::int64_t>(std::min<std::uint64_t>(counter.highest(), kLargestCount));
-    counter.first =
-        first.integer(0, highest, fmt::format("auto, or a whole number from 0 to {}", highest));
-  }
-  if (counter.at + counter.bytes > header_bytes) {
-    section.refuse(fmt::format("{} bytes at {} do not lie inside the {} of {}", counter.bytes,
-                               counter.at, header_bytes, header.key()));
-  }
-  if (counter.first.value_or(0) != 0 && counter.counts == StreamCounter::Unit::bytes) {
-    section["first"].refuse(
-        fmt::format("bytes count from 0; this needs {}: datagrams", section["counts"].key()));
-  }
-  return counter;
-}
-
-/// Returns nothing for spectrad's own datagrams.
-std::optional<StreamFormat> read_stream_format(const Setting& setting) {
-  if (setting.word()) return std::nullopt;
-  StreamFormat format;
-  setting.fill(format);
-  if (!setting["counter"].word()) {
-    format.counter = read_stream_counter(setting["counter"], setting["header"], format.header);
-  }
-  return format;
-}
+constexpr Names<SceneKind, 3> kScenes{
+    {{"oct", SceneKind::oct}, {"radio", SceneKind::radio}, {"radar", SceneKind::radar}}};
 
 std::vector<Key> simulator_keys() {
   return {
+      {"scene", one_of(kScenes), "oct", &Simulation::scene,
+       "`oct` is a scanner's sample, `radio` a band with three transmitters, and `radar` the "
+       "chirps of an FMCW radar that sees a wall and two moving targets."},
       {"resample",
        resample_step().keys[0].type,
        "none",
@@ -110,6 +50,17 @@ Optics read_optics(const Setting& section, const FrameShape& frame) {
   return {positions, read_dispersion(section["dispersion"], line, files)};
 }
 
+Simulation read_simulation(const Setting& section, const FrameShape& frame) {
+  Simulation simulation;
+  section.fill(simulation);
+  simulation.optics = read_optics(section, frame);
+  for (const char* fault : {"resample", "dispersion"}) {
+    if (simulation.scene == SceneKind::oct || !section[fault].is_map()) continue;
+    section[fault].refuse(fmt::format("it needs {}: oct", section["scene"].key()));
+  }
+  return simulation;
+}
+
 void check_greeting(const Setting& setting, const SourceSettings& source) {
   constexpr std::size_t kMaxGreetingBytes = 4096;
   const std::string& greeting = source.greeting;
@@ -122,8 +73,8 @@ void check_greeting(const Setting& setting, const SourceSettings& source) {
   if (source.url.is_zmq()) setting.refuse("it needs a source.url of tcp:// or unix:");
 }
 
-void read_udp_keys(const Setting& section, SourceSettings& source) {
-  source.datagram = read_stream_format(section["datagram"]);
+void read_udp_keys(const Setting& section, const FrameShape& frame, SourceSettings& source) {
+  source.datagram = read_stream_format(section["datagram"], frame);
   // The simulator ignores both, so that it can stand in for any source.
   if (source.url.scheme.transport == Transport::simulator) return;
 
@@ -207,7 +158,7 @@ std::vector<Key> source_keys() {
        "whole volume, or to the next place if a raw file holds no whole volume."},
       {"rate", a_number(0, 1e9), "0", &SourceSettings::rate,
        "Files and the simulator: frames a second. 0 is as fast as the pipeline takes them."},
-      {"simulator", a_section(simulator_keys()), kNoDefault, {}, "The optics of `sim:`."},
+      {"simulator", a_section(simulator_keys()), kNoDefault, {}, "What `sim:` shows."},
   };
 }
 
@@ -231,12 +182,12 @@ SourceSettings read_source(const Setting& section, const FrameShape& frame) {
     section["connect"].refuse("only tcp://, unix: and ZeroMQ can dial out");
   }
   check_greeting(section["greeting"], source);
-  read_udp_keys(section, source);
+  read_udp_keys(section, frame, source);
   if (source.frames != 0 && !source.url.is_file()) {
     section["frames"].refuse("this stops a file after so many frames, but source.url is not file:");
   }
   if (source.rate != 0 && source.rate < 1e-6) section["rate"].expected("0, or 1e-6 and more");
-  source.optics = read_optics(section["simulator"], frame);
+  source.simulation = read_simulation(section["simulator"], frame);
   return source;
 }
 

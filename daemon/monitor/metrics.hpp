@@ -138,6 +138,7 @@ struct Metrics {
   Counter processed{0};
   std::array<Counter, kDrops.size()> drops{};
   Counter datagrams_discarded{0};
+  Counter datagrams_passed_over{0};
   Guarded<ScanCounts> scan;
   Latencies latencies;
   SlowFrames slow_frames;

@@ -22,6 +22,9 @@ class Assembler {
   /// it happened.
   virtual void take_silence(std::uint64_t now_ns) = 0;
 
+  /// Reports that Linux discarded so many datagrams just before the next one.
+  virtual void take_discards(std::uint32_t /*datagrams*/) {}
+
   /// Whether expire() has anything left to do.
   virtual bool busy() const = 0;
 

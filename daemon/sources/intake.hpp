@@ -59,6 +59,7 @@ class Intake {
   void deliver_committed(Lease slot, const FrameHeader& sent, std::uint64_t granted_ns);
 
   void count_discarded(std::uint64_t datagrams) { metrics_.datagrams_discarded += datagrams; }
+  void count_passed_over() { ++metrics_.datagrams_passed_over; }
   void drop(Drop reason, std::uint64_t frames = 1) { metrics_.dropped(reason) += frames; }
 
  private:

@@ -24,9 +24,9 @@ std::unique_ptr<Source> make_source(const Settings& settings, std::unique_ptr<Fr
     case Transport::file:
       return make_paced_source(std::move(file), source.rate, intake, std::move(ended));
     case Transport::simulator:
-      return make_paced_source(
-          std::make_unique<Simulator>(settings.layout.frame, settings.layout.scan, source.optics),
-          source.rate, intake, std::move(ended));
+      return make_paced_source(std::make_unique<Simulator>(settings.layout.frame,
+                                                           settings.layout.scan, source.simulation),
+                               source.rate, intake, std::move(ended));
   }
   throw bad_settings("source.url: this build cannot read from {}", source.url.text);
 }

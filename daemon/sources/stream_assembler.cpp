@@ -6,12 +6,25 @@
 #include <utility>
 
 namespace spectrad {
+namespace {
+
+std::optional<StreamCounter> counter_of_runs(const StreamFormat& format) {
+  std::optional<StreamCounter> counter = format.counter;
+  if (!counter || !counter->is_short()) return counter;
+  counter->bytes = 8;
+  counter->mask.reset();
+  if (format.sampling) counter->first = 0;
+  return counter;
+}
+
+}  // namespace
 
 StreamAssembler::StreamAssembler(Intake& intake, std::uint64_t frame_bytes,
                                  const StreamFormat& format, Seconds stall_timeout)
     : intake_(intake),
       frame_bytes_(frame_bytes),
       format_(format),
+      run_counter_(counter_of_runs(format)),
       stall_ns_(std::chrono::duration_cast<std::chrono::nanoseconds>(stall_timeout).count()),
       cutter_(intake, frame_bytes) {}
 
@@ -19,7 +32,11 @@ void StreamAssembler::add(std::string_view sender, std::string_view datagram,
                           std::uint64_t now_ns) {
   now_ns_ = now_ns;
   if (datagram.empty()) return end_stream(sender);
-  const StreamPiece piece = parse_stream_datagram(datagram, format_);
+  if (!belongs_to_stream(datagram, format_)) return intake_.count_passed_over();
+  StreamPiece piece = parse_stream_datagram(datagram, format_);
+  const std::optional<std::uint64_t> count = widen(sender, piece);
+  if (!count || follows_hidden_loss(sender, piece)) return;
+  piece.count = *count;
   if (!run_) {
     begin_run(sender, piece, piece.count);
     return take(piece, now_ns);
@@ -58,8 +75,43 @@ void StreamAssembler::take_silence(std::uint64_t now_ns) {
   if (run_ && !run_->paused()) run_->pause(now_ns);
 }
 
+void StreamAssembler::take_discards(std::uint32_t datagrams) {
+  if (run_) discards_ += datagrams;
+}
+
 bool StreamAssembler::busy() const {
   return (run_ && !run_->paused()) || may_stall_ || !candidates_.empty() || needs_slot();
+}
+
+std::optional<std::uint64_t> StreamAssembler::widen(std::string_view sender,
+                                                    const StreamPiece& piece) {
+  constexpr std::size_t kMostSenders = 64;
+  if (!format_.counter || !format_.counter->is_short()) return piece.count;
+  auto entry = short_counters_.find(sender);
+  if (entry == short_counters_.end()) {
+    if (short_counters_.size() >= kMostSenders) {
+      auto followed = short_counters_.extract(sender_);
+      short_counters_.clear();
+      short_counters_.insert(std::move(followed));
+    }
+    entry = short_counters_.emplace(sender, format_).first;
+  }
+  const auto count = entry->second.widen(piece, run_ && sender == sender_ && run_->paused());
+  if (entry->second.found_hidden_wraps() && time_log_.allow()) {
+    spdlog::warn(
+        "source.datagram.timestamp: the time has jumped, so {} or more datagrams count as lost. If "
+        "none were, check frame.sample_rate, frame.format and the sender's clock",
+        format_.counter->highest());
+  }
+  return count;
+}
+
+// Leaving this piece out makes a gap that is seen, whatever its count.
+bool StreamAssembler::follows_hidden_loss(std::string_view sender, const StreamPiece& piece) {
+  if (discards_ == 0 || !format_.counter || sender != sender_) return false;
+  const bool counts_bytes = format_.counter->counts == StreamCounter::Unit::bytes;
+  return std::exchange(discards_, 0) * (counts_bytes ? piece.data.size() : 1) >
+         format_.counter->highest() / 2;
 }
 
 void StreamAssembler::route(std::string_view sender, const StreamPiece& piece,
@@ -113,7 +165,7 @@ void StreamAssembler::decide() {
 }
 
 bool StreamAssembler::may_be_first(std::uint64_t count) const {
-  return count == 0 || (count == 1 && format_.counter && format_.counter->finds_first());
+  return count == 0 || (count == 1 && run_counter_ && run_counter_->finds_first());
 }
 
 std::size_t StreamAssembler::find_leader() const {
@@ -139,7 +191,7 @@ void StreamAssembler::follow(const Candidate& leader, bool has_restarted) {
     begin_run(leader.sender, piece, counts_anew ? piece.count : position);
   } else {
     run_->skip_to(position, now_ns_);
-    warn_of_wraps(piece.count);
+    warn_of_wraps(piece);
   }
   take(piece, leader.arrived_ns);
 }
@@ -153,16 +205,17 @@ void StreamAssembler::begin_run(std::string_view sender, const StreamPiece& piec
   }
   sender_ = sender;
   const std::optional<int> origin = run_ ? run_->origin() : std::nullopt;
-  run_.emplace(format_.counter, frame_bytes_, cutter_, position, piece.data.size(), origin);
+  run_.emplace(run_counter_, frame_bytes_, grain_bytes(), cutter_, position, piece.data.size(),
+               origin);
   warn_of_first_number(piece);
-  warn_of_wraps(piece.count);
+  warn_of_wraps(piece);
 }
 
 // Senders number from 0 or from 1, and the wrong choice looks like joining in mid-stream.
 void StreamAssembler::warn_of_first_number(const StreamPiece& piece) {
   if (!format_.counter || format_.counter->counts != StreamCounter::Unit::datagrams) return;
   const StreamCounter& counter = *format_.counter;
-  if (!counter.first) return;
+  if (!counter.first || format_.sampling) return;
   const std::uint64_t number = (piece.count + *counter.first) & counter.highest();
   if (number > 1 || number == *counter.first || !shift_log_.allow()) return;
   spdlog::warn(
@@ -171,12 +224,15 @@ void StreamAssembler::warn_of_first_number(const StreamPiece& piece) {
       *counter.first, number);
 }
 
-void StreamAssembler::warn_of_wraps(std::uint64_t count) {
-  if (run_->is_near_start(count) || !run_->depends_on_wraps() || !shift_log_.allow()) return;
+void StreamAssembler::warn_of_wraps(const StreamPiece& piece) {
+  if (!format_.counter || !run_->depends_on_wraps(*format_.counter)) return;
+  // A short counter is near its start all the time.
+  if (!format_.counter->is_short() && run_->is_near_start(piece.count)) return;
+  if (!shift_log_.allow()) return;
   spdlog::warn(
       "source.datagram.counter: the stream is taken up at count {}. If the counter has wrapped "
       "unseen, every frame is shifted. Restart the sender while the daemon runs to be sure",
-      count);
+      piece.count & format_.counter->highest());
 }
 
 void StreamAssembler::count_strays(std::size_t count) {

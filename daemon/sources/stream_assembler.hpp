@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "common/base/clock.hpp"
 #include "daemon/sources/assembler.hpp"
+#include "daemon/sources/short_counter.hpp"
 #include "daemon/sources/stream_run.hpp"
 
 namespace spectrad {
@@ -23,6 +25,7 @@ class StreamAssembler final : public Assembler {
   void add(std::string_view sender, std::string_view datagram, std::uint64_t now_ns) override;
   void expire(std::uint64_t now_ns) override;
   void take_silence(std::uint64_t now_ns) override;
+  void take_discards(std::uint32_t datagrams) override;
   bool busy() const override;
   bool needs_slot() const override { return cutter_.needs_slot(); }
 
@@ -36,6 +39,10 @@ class StreamAssembler final : public Assembler {
     std::uint64_t arrived_ns;
   };
 
+  /// Returns the count that a run goes by, or nothing if the piece must count as lost.
+  std::optional<std::uint64_t> widen(std::string_view sender, const StreamPiece& piece);
+  /// Whether what Linux discarded just before this piece could pass for a shorter loss, or none.
+  bool follows_hidden_loss(std::string_view sender, const StreamPiece& piece);
   void route(std::string_view sender, const StreamPiece& piece, std::uint64_t arrived_ns);
   void take(const StreamPiece& piece, std::uint64_t arrived_ns);
   void end_stream(std::string_view sender);
@@ -48,20 +55,27 @@ class StreamAssembler final : public Assembler {
   std::size_t find_leader() const;
   void follow(const Candidate& leader, bool has_restarted);
   void begin_run(std::string_view sender, const StreamPiece& piece, StreamPosition position);
+  /// The stream may be joined at any multiple of so many bytes.
+  std::uint64_t grain_bytes() const {
+    return format_.sampling ? format_.sampling->group_bytes : frame_bytes_;
+  }
   void warn_of_first_number(const StreamPiece& piece);
-  void warn_of_wraps(std::uint64_t count);
+  void warn_of_wraps(const StreamPiece& piece);
   void count_strays(std::size_t count);
 
   Intake& intake_;
   const std::uint64_t frame_bytes_;
   const StreamFormat format_;
+  const std::optional<StreamCounter> run_counter_;  // The format's counter, or its widened form.
   const std::uint64_t stall_ns_;
   FrameCutter cutter_;
   std::uint64_t now_ns_ = 0;
 
   std::string sender_;
   std::optional<StreamRun> run_;
-  bool may_stall_ = false;  // The stall timeout is running.
+  bool may_stall_ = false;      // The stall timeout is running.
+  std::uint64_t discards_ = 0;  // Since the sender's last piece.
+  std::map<std::string, ShortCounter, std::less<>> short_counters_;  // By sender.
 
   std::vector<Candidate> candidates_;
   // The last stray can confirm the next piece of a very slow sender.
@@ -71,6 +85,7 @@ class StreamAssembler final : public Assembler {
   RateLimiter run_log_;
   RateLimiter shift_log_;
   RateLimiter stray_log_;
+  RateLimiter time_log_;
 };
 
 }  // namespace spectrad

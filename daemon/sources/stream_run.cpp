@@ -71,10 +71,11 @@ void FrameCutter::deliver_next() {
 }
 
 StreamRun::StreamRun(const std::optional<StreamCounter>& counter, std::uint64_t frame_bytes,
-                     FrameCutter& cutter, StreamPosition position, std::size_t piece_bytes,
-                     std::optional<int> origin)
+                     std::uint64_t grain_bytes, FrameCutter& cutter, StreamPosition position,
+                     std::size_t piece_bytes, std::optional<int> origin)
     : counter_(counter),
       frame_bytes_(frame_bytes),
+      grain_bytes_(grain_bytes),
       cutter_(cutter),
       piece_bytes_(piece_bytes),
       origin_(origin) {
@@ -174,10 +175,10 @@ bool StreamRun::are_neighbours(std::uint64_t one, std::uint64_t other) const {
   return one != other && std::min((one - other) & highest, (other - one) & highest) <= reach();
 }
 
-bool StreamRun::depends_on_wraps() const {
+bool StreamRun::depends_on_wraps(const StreamCounter& sent) const {
   // A wider counter takes days to wrap, even at 10 Gb/s.
-  if (!counter_ || counter_->bytes > 5) return false;
-  return (counter_->highest() + 1) * bytes_per_unit() % frame_bytes_ != 0;
+  if (sent.highest() >> 40 != 0) return false;
+  return (sent.highest() + 1) * bytes_per_unit() % grain_bytes_ != 0;
 }
 
 std::uint64_t StreamRun::reach() const {
@@ -204,7 +205,7 @@ void StreamRun::report_origin(StreamPosition start) const {
   if (start == 1) {
     spdlog::info(
         "source.datagram.counter.first: no datagram 0 came, so the stream begins with number 1");
-  } else if (!origin_ && piece_bytes_ % frame_bytes_ != 0) {
+  } else if (!origin_ && piece_bytes_ % grain_bytes_ != 0) {
     spdlog::warn(
         "source.datagram.counter.first: the stream's start was missed, and is taken to be number "
         "0. If the sender numbers from 1, every frame is shifted: set this to 1, or restart the "

@@ -88,10 +88,11 @@ class StreamRun {
   };
 
   /// Starts a run whose first piece will be `piece_bytes` at `position`. `origin` is the previous
-  /// run's, which holds unless this run's start shows another.
+  /// run's, which holds unless this run's start shows another. A shift by a multiple of
+  /// `grain_bytes` does no harm.
   StreamRun(const std::optional<StreamCounter>& counter, std::uint64_t frame_bytes,
-            FrameCutter& cutter, StreamPosition position, std::size_t piece_bytes,
-            std::optional<int> origin);
+            std::uint64_t grain_bytes, FrameCutter& cutter, StreamPosition position,
+            std::size_t piece_bytes, std::optional<int> origin);
 
   Verdict judge(const StreamPiece& piece) const;
   /// Takes a fresh piece.
@@ -118,8 +119,8 @@ class StreamRun {
   bool are_neighbours(std::uint64_t one, std::uint64_t other) const;
   /// Whether a count is one of a run's first few.
   bool is_near_start(std::uint64_t count) const { return count <= reach() / 16; }
-  /// Whether frames would begin elsewhere if the counter had wrapped once more than is known.
-  bool depends_on_wraps() const;
+  /// Whether frames would be wrong if the sender's counter had wrapped once more than is known.
+  bool depends_on_wraps(const StreamCounter& sent) const;
 
  private:
   static constexpr std::size_t kRemembered = 1024;
@@ -159,6 +160,7 @@ class StreamRun {
 
   const std::optional<StreamCounter> counter_;
   const std::uint64_t frame_bytes_;
+  const std::uint64_t grain_bytes_;
   FrameCutter& cutter_;
   // The size of each piece if the counter counts datagrams, and otherwise of the largest.
   std::size_t piece_bytes_;

@@ -119,6 +119,8 @@ class UdpSource final : public Source {
     if (count == 0) on_empty_socket(before_ns);
     const std::uint64_t now_ns = monotonic_ns();
     for (std::size_t i = 0; i < count; ++i) {
+      const std::uint32_t discarded = socket_.discarded_before(i);
+      assembler_->take_discards(discarded - std::exchange(discarded_before_last_, discarded));
       if (!policy_.allows("source.url", ip_address_of(socket_.sender(i)))) continue;
       if (follows_unseen_silence(socket_.arrived_ns(i), now_ns)) assembler_->take_silence(now_ns);
       try {
@@ -170,6 +172,7 @@ class UdpSource final : public Source {
   std::uint64_t caught_up_ns_ = 0;  // When the socket was last seen empty, roughly.
   // Linux's count of discarded datagrams at `caught_up_ns_`.
   std::uint32_t discarded_ = socket_.discarded();
+  std::uint32_t discarded_before_last_ = 0;  // That count when the last datagram came.
   BusyTimer busy_timer_;
   std::atomic<bool> awaits_slot_{false};
   std::atomic<bool> stopping_{false};

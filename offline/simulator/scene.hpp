@@ -18,7 +18,14 @@ struct Optics {
   Curve phase;      ///< The phase that undoes the dispersion.
 };
 
-/// What the simulated camera sees of a sample, before noise.
+enum class SceneKind { oct, radio, radar };
+
+struct Simulation {
+  SceneKind scene = SceneKind::oct;
+  Optics optics{};
+};
+
+/// What the simulated instrument sees, before its converter's noise.
 class Scene {
  public:
   virtual ~Scene() = default;
@@ -26,7 +33,7 @@ class Scene {
   virtual void start_frame(std::uint64_t number) = 0;
 
   /// Returns one line of that frame, in 12-bit counts with room left for noise. I/Q values are
-  /// centred on zero. They are valid until the next call.
+  /// centred on zero. They are valid until the next call. Lines are asked for in order.
   virtual const std::int16_t* line(int index) = 0;
 };
 
@@ -36,6 +43,15 @@ std::unique_ptr<Scene> make_drifting_scene(const FrameShape& frame, const Optics
 /// A still sample with blood flowing in its vessels, scanned place by place as `scan` says.
 std::unique_ptr<Scene> make_volume_scene(const FrameShape& frame, const ScanShape& scan,
                                          const Optics& optics);
+
+/// One unbroken stream with a steady carrier, a wandering one, and bursts of data.
+std::unique_ptr<Scene> make_radio_scene(const FrameShape& frame);
+
+/// An FMCW radar's chirps, with the echoes of a wall and of two targets that come and go.
+std::unique_ptr<Scene> make_radar_scene(const FrameShape& frame);
+
+/// The middle of the 12-bit range, around which a receiver's real samples swing.
+inline constexpr int kMiddleCounts = 2048;
 
 /// Depth runs from 0 to 1 at the Nyquist frequency. Amplitude is in counts, and phase in turns.
 struct Reflector {

@@ -79,17 +79,20 @@ FrameShape with_all_channels(FrameShape frame) {
 }
 
 std::unique_ptr<Scene> make_scene(const FrameShape& frame, const ScanShape& scan,
-                                  const Optics& optics) {
+                                  const Simulation& simulation) {
   const FrameShape kept{frame.kept_lines(), frame.kept_samples(), frame.format};
+  if (simulation.scene == SceneKind::radio) return make_radio_scene(kept);
+  if (simulation.scene == SceneKind::radar) return make_radar_scene(kept);
+  const Optics& optics = simulation.optics;
   return scan.groups_frames() || scan.reorders_lines() ? make_volume_scene(kept, scan, optics)
                                                        : make_drifting_scene(kept, optics);
 }
 
 }  // namespace
 
-Simulator::Simulator(const FrameShape& frame, const ScanShape& scan, const Optics& optics)
+Simulator::Simulator(const FrameShape& frame, const ScanShape& scan, const Simulation& simulation)
     : frame_(with_all_channels(frame)),
-      scene_(make_scene(frame, scan, optics)),
+      scene_(make_scene(frame, scan, simulation)),
       noise_(kNoiseStarts + frame.kept_values()),
       line_(std::size_t{1} * frame.samples * frame.channels * components_of(frame.format)) {
   std::normal_distribution<float> counts(0, 3);

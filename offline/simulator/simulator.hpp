@@ -8,13 +8,13 @@
 
 namespace spectrad {
 
-/// A spectral-domain OCT scanner, whose 12-bit camera speaks any frame format. With a scan it takes
-/// volumes of a sample with vessels, and without one a sample that drifts sideways. The same
-/// arguments always give the same frames. Every channel sees the sample, and what is not kept is
-/// blank.
+/// An OCT scanner, a radio or a radar, whose 12-bit converter speaks any frame format. With a scan
+/// the scanner takes volumes of a sample with vessels, and without one a sample that drifts
+/// sideways. The same arguments always give the same frames. Every channel sees the scene, and what
+/// is not kept is blank.
 class Simulator final : public FrameFeed {
  public:
-  Simulator(const FrameShape& frame, const ScanShape& scan, const Optics& optics);
+  Simulator(const FrameShape& frame, const ScanShape& scan, const Simulation& simulation);
 
   std::optional<FrameHeader> read(std::byte* payload, const Wakeup& stop) override;
 

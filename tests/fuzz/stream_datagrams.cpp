@@ -10,6 +10,16 @@ namespace spectrad::fuzz {
 namespace {
 
 StreamFormat format_from(std::uint8_t choice) {
+  if ((choice & 0xc0) == 0xc0) {  // VITA 49, with or without a trailer, a rate and time stamps.
+    StreamFormat format{
+        16,
+        StreamCounter{1, 1, StreamCounter::Order::big, StreamCounter::Unit::datagrams, {}, 0xf},
+        choice & 4,
+        {{0, 0x80, 0}}};
+    if ((choice & 1) != 0) format.sampling = StreamSampling{1e3, 1, 2};
+    if ((choice & 3) == 3) format.timestamp = StreamFormat::Timestamp::vita49;
+    return format;
+  }
   if ((choice & 0x80) != 0) return {choice & 7, std::nullopt};
   const int bytes = 1 + (choice & 7);
   std::optional<std::uint64_t> first;

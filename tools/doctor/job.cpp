@@ -77,7 +77,7 @@ double largest_difference(EmbeddedPipeline& gpu, EmbeddedPipeline& cpu, const Se
     }
   };
 
-  Simulator simulator(layout.frame, {}, settings.source.optics);
+  Simulator simulator(layout.frame, {}, settings.source.simulation);
   const Wakeup never;
   for (int frame = 0; frame < layout.scan.repeats; ++frame) {
     simulator.read(cpu.spectra(), never);

@@ -139,7 +139,7 @@ void send(const Arguments& arguments) {
   Sender::Contents contents{shape.format, shape.bytes() - shape.sample_bytes() * shape.lines};
   std::unique_ptr<FrameFeed> feed;
   if (file.empty()) {
-    feed = std::make_unique<Simulator>(shape, settings.layout.scan, settings.source.optics);
+    feed = std::make_unique<Simulator>(shape, settings.layout.scan, settings.source.simulation);
   } else {
     FileFeed::Options file_options = file_options_of(settings, spectra);
     file_options.loop = loop;
