@@ -7,5 +7,5 @@ if(SPECTRAD_WHEEL) # Only the programs need the rest.
   return()
 endif()
 
-spectrad_layer(pictures FOLDER pictures USES base transport pipeline LIBRARIES PNG::PNG stb)
+spectrad_layer(pictures FOLDER pictures USES base transport pipeline files LIBRARIES PNG::PNG stb)
 spectrad_layer(calibration FOLDER calibration USES base pipeline pictures)

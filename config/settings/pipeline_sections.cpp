@@ -116,19 +116,6 @@ std::vector<Key> scan_keys() {
   };
 }
 
-std::vector<Key> axis_keys() {
-  return {
-      {"step", a_number(1e-30), "1", &Axis::step, "The size of one bin."},
-      {"unit", a_text("a unit of up to 32 bytes, such as mm"), "bin", &Axis::unit,
-       "The unit of `step`."},
-  };
-}
-
-void read_axis(const Setting& section, Axis& axis) {
-  section.fill(axis);
-  if (axis.unit.empty() || axis.unit.size() > 32) section["unit"].expected();
-}
-
 constexpr std::size_t kMaxNameLength = 32;
 
 /// A name has to fit in a key of --set, a URL and a log line as it is.
@@ -288,8 +275,8 @@ std::vector<Key> pipeline_sections() {
        a_section(axis_keys()),
        kNoDefault,
        {},
-       "What one bin is, for the live view, such as `{step: 0.0035, unit: mm}`. It changes no "
-       "result.",
+       "What one bin is, for the live view and the side files, such as `{step: 0.0035, unit: mm}`. "
+       "It changes no result.",
        When::reconfigure},
   };
 }
@@ -299,7 +286,7 @@ void read_pipeline_sections(const Setting& root, const std::optional<NamedArray>
   settings.lines_given = root["frame"]["lines"].given();
   settings.layout = read_layout(root, file);
   if (curves) settings.tuning = read_tuning(root, settings.layout, *curves);
-  read_axis(root["axis"], settings.axis);
+  settings.axis = read_axis(root, settings.layout);
   read_engine(root["pipeline"], settings);
   if (curves) check_precision(root["pipeline"]["precision"], settings);
 }

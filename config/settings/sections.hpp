@@ -30,6 +30,9 @@ FrameShape read_frame(const Setting& section, const std::optional<NamedArray>& f
 /// Says that a frame or a result of this size is over the limit.
 std::string past_limit(const Extents& frame);
 
+std::vector<Key> axis_keys();
+Axis read_axis(const Setting& root, const Layout& layout);
+
 /// Returns "output" or "outputs.NAME".
 std::string key_of_output(const std::string& name);
 

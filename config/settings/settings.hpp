@@ -12,6 +12,7 @@
 #include "common/transport/url.hpp"
 #include "config/settings/document.hpp"
 #include "offline/files/arrays/array_axes.hpp"
+#include "offline/files/axis.hpp"
 #include "offline/files/recording_format.hpp"
 #include "offline/simulator/scene.hpp"
 #include "pipeline/engine.hpp"

@@ -80,7 +80,10 @@ HttpServer::Reply LiveView::status() {
       {"waitsForClient", settings_.source.url.is_file() && metrics_.received == 0},
       {"rate", period_.rate()},
       {"isDropping", period_.dropped + period_.dropped_for_clients > 0},
-      {"axis", {{"step", settings_.axis.step}, {"unit", settings_.axis.unit}}},
+      {"axis",
+       {{"step", settings_.axis.step},
+        {"unit", settings_.axis.unit},
+        {"origin", settings_.axis.origin}}},
       {"places", layout.scan.places},
       {"slowest", describe_slowest(metrics_)},
       {"stages", nlohmann::json::object()}};

@@ -36,12 +36,13 @@ nlohmann::json describe_picked_line(const TappedResult& result) {
 
 /// Finds the raw line behind a cell, going back through channels, averaging and scan order. Of
 /// several lines it takes the one that clips most in the frame, or else the middle one. A volume's
-/// spectra are not kept.
+/// spectra are not kept, and no one line lies behind a segment or a Doppler bin.
 nlohmann::json describe_line_behind(const TappedResult& result, int row, int column) {
   const Layout& layout = *result.layout;
   if (!result.spectra || result.spectra->bytes.empty() || layout.has_picture(result.output)) {
     return nullptr;
   }
+  if (layout.has_segments() || result.shape().second_size > 0) return nullptr;
   const TappedSpectra& spectra = *result.spectra;
   const int rows = layout.result_rows_of_channel(result.output);
   const int average = result.shape().average;
@@ -66,7 +67,8 @@ std::string with_preview(nlohmann::json metadata, const TappedResult& result,
                          const std::byte* payload, const Region& region) {
   const Quantity quantity = quantity_of(result.shape(), result.header.scale);
   const Preview picture = make_preview(result.header, payload, quantity, region);
-  metadata.update({{"quantity", name_of(kQuantities, quantity)},
+  const bool is_density = quantity == Quantity::decibels && result.shape().density;
+  metadata.update({{"quantity", is_density ? "density" : name_of(kQuantities, quantity)},
                    {"rows", {region.rows.first, region.rows.end}},
                    {"columns", {region.columns.first, region.columns.end}},
                    {"width", picture.lines},
@@ -94,9 +96,12 @@ std::string to_picture_message(const TappedResult& result, const std::byte* payl
                        {"firstBin", output.first_bin},
                        {"firstLine", layout.frame.first_line()},
                        {"hasChannels", layout.frame.channels > 1},
-                       {"channels", layout.frame.kept_channels()},
+                       {"combinesChannels", output.combines_channels},
+                       {"channels", layout.result_channels(result.output)},
                        {"firstChannel", layout.frame.channel.value_or(0)},
                        {"average", output.average},
+                       {"hasSegments", layout.has_segments()},
+                       {"dopplerBins", output.second_size},
                        {"isKept", header.payload_bytes <= kMaxTappedBytes},
                        {"isReordered", layout.scan.reorders_lines()},
                        {"isProjected", output.projection != Projection::none},

@@ -11,12 +11,6 @@
 
 namespace spectrad {
 
-/// What one bin is, for those who look at the results.
-struct Axis {
-  double step = 1;
-  std::string unit = "bin";
-};
-
 /// A `stream` is frames one after another, as they would go over a socket.
 enum class Container { stream, npy, tiff };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 namespace spectrad {
@@ -13,6 +14,7 @@ namespace {
 // Sizes are in pixels.
 constexpr int kChartWidth = 1000;
 constexpr int kChartHeight = 300;
+constexpr int kPictureChartHeight = 607;  // This leaves 512 for the picture.
 constexpr int kFontScale = 2;
 
 constexpr std::uint8_t kInk = 0;
@@ -41,12 +43,21 @@ void draw_segment(GreyImage& image, ChartPoint from, ChartPoint to, double radiu
   }
 }
 
-double text_width(std::string text) {
-  return kFontScale * stb_easy_font_width(text.data());
+/// The font would read outside its table for any other letter.
+std::string in_ascii(std::string text) {
+  boost::replace_all(text, "µ", "u");
+  std::replace_if(
+      text.begin(), text.end(), [](char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return text;
 }
 
-/// Centres ASCII text on a point. Turned text reads upward.
-void draw_text(GreyImage& image, std::string text, ChartPoint centre, bool turned = false) {
+double text_width(const std::string& text) {
+  return kFontScale * stb_easy_font_width(in_ascii(text).data());
+}
+
+/// Centres text on a point. Turned text reads upward.
+void draw_text(GreyImage& image, const std::string& words, ChartPoint centre, bool turned = false) {
+  std::string text = in_ascii(words);
   // The font gives rectangles, each as its corners clockwise from the top left.
   struct Corner {
     float x, y, z;
@@ -90,6 +101,49 @@ std::vector<double> ticks_of(const ChartAxis& axis, int most) {
   return ticks;
 }
 
+std::string tick_text(double tick) {
+  return fmt::format("{:.12g}", tick);
+}
+
+/// Long numbers, as of a narrow band at a high frequency, need more room.
+std::vector<double> ticks_across(const ChartAxis& axis, double width) {
+  constexpr int kMost = 12;
+  double widest = 0;
+  for (const double tick : ticks_of(axis, kMost))
+    widest = std::max(widest, text_width(tick_text(tick)));
+  return ticks_of(axis, std::clamp(static_cast<int>(width / (widest + 16)), 3, kMost));
+}
+
+/// Where several of the picture's values share a pixel, the brightest wins, so that no peak is
+/// lost.
+void draw_stretched(GreyImage& image, const GreyImage& picture, ChartPoint from, ChartPoint to) {
+  const auto left = static_cast<std::size_t>(from.x);
+  const auto top = static_cast<std::size_t>(from.y);
+  const auto width = static_cast<std::size_t>(to.x) - left;
+  const auto height = static_cast<std::size_t>(to.y) - top;
+  const auto cells_of = [](std::size_t pixel, std::size_t pixels, std::size_t cells) {
+    const std::size_t first = pixel * cells / pixels;
+    return std::pair(first, std::max((pixel + 1) * cells / pixels, first + 1));
+  };
+  for (std::size_t y = 0; y < height; ++y) {
+    const auto rows = cells_of(y, height, picture.height);
+    for (std::size_t x = 0; x < width; ++x) {
+      const auto columns = cells_of(x, width, picture.width);
+      std::uint8_t brightest = 0;
+      for (std::size_t row = rows.first; row < rows.second; ++row) {
+        const std::uint8_t* const values = &picture.pixels[row * picture.width];
+        brightest =
+            std::max(brightest, *std::max_element(values + columns.first, values + columns.second));
+      }
+      image.pixels[(top + y) * image.width + left + x] = brightest;
+    }
+  }
+}
+
+int height_of(const Chart& chart) {
+  return chart.picture.pixels.empty() ? kChartHeight : kPictureChartHeight;
+}
+
 void draw_series(GreyImage& image, const Series& series, const std::vector<ChartPoint>& pixels) {
   for (std::size_t i = 0; i < pixels.size(); ++i) {
     if (series.style == Series::Style::dots) {
@@ -104,24 +158,29 @@ void draw_chart(GreyImage& image, const Chart& chart, double offset) {
   const double left = 80;
   const double right = kChartWidth - 30;
   const double top = offset + 40;
-  const double bottom = offset + kChartHeight - 55;
+  const double bottom = offset + height_of(chart) - 55;
   const auto share = [](const ChartAxis& axis, double value) {
     return std::clamp((value - axis.low) / (axis.high - axis.low), 0.0, 1.0);
   };
   const auto x_of = [&](double x) { return left + (right - left) * share(chart.x, x); };
   const auto y_of = [&](double y) { return bottom + (top - bottom) * share(chart.y, y); };
 
-  for (const double tick : ticks_of(chart.x, 12)) {
+  // A picture covers the grid, which then shows only as marks outside the axes.
+  const bool has_picture = !chart.picture.pixels.empty();
+  const double mark = has_picture ? 4 : 0;
+  const std::uint8_t grid = has_picture ? kInk : kGridGrey;
+  for (const double tick : ticks_across(chart.x, right - left)) {
     const double x = std::round(x_of(tick));
-    draw_segment(image, {x, top}, {x, bottom}, 0.5, kGridGrey);
-    draw_text(image, fmt::format("{:g}", tick), {x, bottom + 14});
+    draw_segment(image, {x, top}, {x, bottom + mark}, 0.5, grid);
+    draw_text(image, tick_text(tick), {x, bottom + 14});
   }
   for (const double tick : ticks_of(chart.y, 7)) {
     const double y = std::round(y_of(tick));
-    const std::string text = fmt::format("{:g}", tick);
-    draw_segment(image, {left, y}, {right, y}, 0.5, kGridGrey);
+    const std::string text = tick_text(tick);
+    draw_segment(image, {left - mark, y}, {right, y}, 0.5, grid);
     draw_text(image, text, {left - 8 - text_width(text) / 2, y});
   }
+  if (has_picture) draw_stretched(image, chart.picture, {left, top}, {right, bottom});
   draw_segment(image, {left, top}, {left, bottom}, 0.5, kInk);
   draw_segment(image, {left, bottom}, {right, bottom}, 0.5, kInk);
   draw_text(image, chart.title, {left + text_width(chart.title) / 2, top - 18});
@@ -145,12 +204,13 @@ void draw_chart(GreyImage& image, const Chart& chart, double offset) {
 }  // namespace
 
 GreyImage draw_charts(const std::vector<Chart>& charts) {
-  GreyImage image{kChartWidth, kChartHeight * charts.size(), {}};
+  GreyImage image{kChartWidth, 0, {}};
+  for (const Chart& chart : charts) image.height += height_of(chart);
   image.pixels.assign(image.width * image.height, UINT8_MAX);
   double offset = 0;
   for (const Chart& chart : charts) {
     draw_chart(image, chart, offset);
-    offset += kChartHeight;
+    offset += height_of(chart);
   }
   return image;
 }

@@ -34,9 +34,10 @@ struct Chart {
   ChartAxis x;
   ChartAxis y;
   std::vector<Series> series;  ///< A later series covers an earlier one.
+  GreyImage picture{};         ///< Unless it is empty, it is stretched over the axes' whole ranges.
 };
 
-/// Draws the charts one under another. Their text must be printable ASCII.
+/// Draws the charts one under another. Their font has only ASCII, so other letters become "?".
 GreyImage draw_charts(const std::vector<Chart>& charts);
 
 }  // namespace spectrad

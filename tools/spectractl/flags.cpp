@@ -1,6 +1,8 @@
 #include "tools/spectractl/flags.hpp"
 
 #include <spdlog/spdlog.h>
+#include <tuple>
+#include "pipeline/result_headers.hpp"
 
 #include <set>
 
@@ -139,6 +141,24 @@ std::string PublisherChoice::address(const Settings& settings, Data data) const 
     }
   }
   throw bad_call("these settings have no socket publisher with native framing; give a URL");
+}
+
+std::optional<int> PublisherChoice::output_of(const FrameHeader& header,
+                                              const Settings& settings) const {
+  const auto shape_of = [](const FrameHeader& result) {
+    return std::tuple(result.rows, result.columns, result.type, result.value_kind, result.first_bin,
+                      result.fft_size, result.flags);
+  };
+  // A URL may spell a publisher's address in another way, so the shape decides if none has it.
+  const std::string chosen = address(settings);
+  std::optional<int> found;
+  for (const PublisherSettings& publisher : settings.publishers) {
+    FrameHeader expected;
+    describe_shape(settings.layout, publisher.output, expected);
+    if (publisher.data == Data::spectra || shape_of(expected) != shape_of(header)) continue;
+    if (!found || address_of(publisher.url) == chosen) found = publisher.output;
+  }
+  return found;
 }
 
 }  // namespace spectrad::ctl

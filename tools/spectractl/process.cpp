@@ -7,7 +7,7 @@
 #include "common/transport/sequence.hpp"
 #include "config/settings/draft.hpp"
 #include "config/settings/named_files.hpp"
-#include "offline/pictures/picture.hpp"
+#include "offline/pictures/snapshot.hpp"
 #include "tools/spectractl/batch.hpp"
 #include "tools/spectractl/commands.hpp"
 #include "tools/spectractl/flags.hpp"
@@ -70,16 +70,17 @@ class SourceFile final : public BatchInput {
 };
 
 /// Draws the batch's only result, and returns how to read the picture.
-std::string draw_result(Batch& batch, const std::string& path, const Overwrite& overwrite) {
+std::string draw_result(Batch& batch, int output, const std::string& path,
+                        const Overwrite& overwrite) {
   std::optional<Snapshot> picture;
-  batch.run([&](const FrameHeader& header, const std::byte* payload, const Settings&) {
+  batch.run([&](const FrameHeader& header, const std::byte* payload, const Settings& settings) {
     if (picture) {
       throw bad_settings(
           "{} can show one result, and there are more. End the name in .tif or .npy for all, or "
           "take the first frames with --set source.frames=N",
           path);
     }
-    picture = make_snapshot(header, payload);
+    picture = make_snapshot(header, payload, settings.layout, output, settings.axis);
   });
   write_file(path, overwrite, encode_png(picture.value().image));
   return picture->legend;
@@ -132,7 +133,7 @@ void process(const Arguments& arguments) {
   if (recording) {
     batch.record(*recording);
   } else {
-    values = "(" + draw_result(batch, path, file.overwriting()) + ")";
+    values = "(" + draw_result(batch, output, path, file.overwriting()) + ")";
   }
   warn_of_leftover(input.feed());
   const FrameShape& frame = settings.layout.frame;

@@ -16,12 +16,16 @@ namespace spectrad::ctl {
 namespace {
 
 RecordingLayout received_layout(const FrameHeader& header, const Settings& settings,
-                                const RecordingFormat& format, const std::string& output) {
+                                const RecordingFormat& format, const PublisherChoice& publisher) {
   // Bins that run past the FFT's size were counted back from it.
   const bool wraps =
       header.first_bin + header.columns > header.fft_size && !header.has(ResultFlag::projected);
   const auto first_bin = static_cast<int>(header.first_bin - (wraps ? header.fft_size : 0));
-  RecordingLayout layout{{"|u1", {header.payload_bytes}}, header, first_bin, settings.axis, output};
+  RecordingLayout layout{
+      {"|u1", {header.payload_bytes}}, header, first_bin, settings.axis, publisher.output};
+  if (const std::optional<int> output = publisher.output_of(header, settings)) {
+    layout.second_fft_size = settings.layout.outputs[*output].second_size;
+  }
   try {
     layout.frame = received_array(header, settings.layout.frame);
   } catch (const Error&) {
@@ -44,14 +48,14 @@ std::uint64_t count_lost_places(const FrameHeader& header, const std::byte* payl
 /// Saves frames, and counts what is missing among them.
 class Recorder {
  public:
-  Recorder(Recording::Options options, const Settings& settings, std::string output)
-      : options_(std::move(options)), settings_(settings), output_(std::move(output)) {}
+  Recorder(Recording::Options options, const Settings& settings, const PublisherChoice& publisher)
+      : options_(std::move(options)), settings_(settings), publisher_(publisher) {}
 
   void add(FrameHeader header, const std::byte* payload) {
     check_can_hold(options_, header.type);
     header.header_bytes = sizeof header;  // Any extra header bytes were skipped on the way in.
     if (!recording_) {
-      recording_.emplace(options_, received_layout(header, settings_, options_.format, output_));
+      recording_.emplace(options_, received_layout(header, settings_, options_.format, publisher_));
     }
     recording_->write(header, payload);
     tally.add(header);
@@ -77,7 +81,7 @@ class Recorder {
  private:
   Recording::Options options_;
   const Settings& settings_;
-  std::string output_;
+  const PublisherChoice& publisher_;
   std::optional<Recording> recording_;  // Created at the first frame, which gives the shape.
 };
 
@@ -156,7 +160,7 @@ void record(const Arguments& arguments) {
                     target.wait());
   const Signals interrupt{SIGINT, SIGTERM};
   const Deadline deadline = limits.seconds > 0 ? after(Seconds(limits.seconds)) : kNever;
-  Recorder recorder(options, settings, publisher.output);
+  Recorder recorder(options, settings, publisher);
   const Tally& tally = recorder.tally;
   const auto has_all = [&] { return window ? window->is_complete() : tally.frames == wanted; };
   for (ProgressLine progress("frames");

@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "offline/files/new_file.hpp"
-#include "offline/pictures/picture.hpp"
+#include "offline/pictures/snapshot.hpp"
 #include "spectrad/client.hpp"
 #include "tools/spectractl/commands.hpp"
 #include "tools/spectractl/flags.hpp"
@@ -59,7 +59,10 @@ void snapshot(const Arguments& arguments) {
       throw bad_call(
           "that publisher sends spectra, and a picture needs magnitudes; .npy takes either");
     }
-    const Snapshot picture = make_snapshot(header, frame.data());
+    const std::optional<int> source = publisher.output_of(header, settings);
+    const Snapshot picture =
+        source ? make_snapshot(header, frame.data(), settings.layout, *source, settings.axis)
+               : make_snapshot(header, frame.data());
     write_file(path, overwrite, encode_png(picture.image));
     note += ", " + picture.legend;
   }

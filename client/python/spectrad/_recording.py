@@ -15,12 +15,36 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 
-class Axis(NamedTuple):
-    """What one bin is. Column c of a result lies at (first_bin + c) * step."""
-
+class _Steps(NamedTuple):
     step: float = 1
     unit: str = "bin"
     first_bin: int = 0
+
+
+class Axis(_Steps):
+    """What one bin is. Column c of a result lies at origin + (first_bin + c) * step."""
+
+    #: Where bin 0 lies, such as a radio's centre frequency. It is no part of the tuple.
+    origin: float = 0
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, origin={self.origin!r})"
+
+
+def _axis_of(side: dict[str, Any]) -> Axis:
+    saved = {"step": 1, "unit": "bin", "origin": 0, **side.get("axis", {})}
+    axis = Axis(saved["step"], saved["unit"], side.get("layout", {}).get("first_bin", 0))
+    axis.origin = saved["origin"]
+    return axis
+
+
+def _describe_span(low: float, high: float, unit: str) -> str:
+    """Hertz get the prefix that suits the highest frequency."""
+    thousands = 0
+    if unit == "Hz":
+        thousands = sum(max(abs(low), abs(high)) >= 1000**power for power in range(1, 5))
+    prefix = ("", "k", "M", "G", "T")[thousands]
+    return f"{low / 1000**thousands:.10g} to {high / 1000**thousands:.10g} {prefix}{unit}"
 
 
 class Recording:
@@ -39,7 +63,15 @@ class Recording:
         self.layout: dict[str, Any] = side.get("layout", {})
         #: Each generation's entry of NAME.json, by its number, with the values of all its curves.
         self.generations = generations_of(side)
-        self.axis = Axis(**side.get("axis", {}), first_bin=self.layout.get("first_bin", 0))
+        self.axis = _axis_of(side)
+
+    @property
+    def positions(self) -> NDArray[np.float64] | None:
+        """Each column's place in `axis.unit`. None unless NAME.json says that they are bins."""
+        if self.layout.get("data") != "results" or self.layout.get("projected"):
+            return None
+        bins = self.axis.first_bin + np.arange(self.shape[-1], dtype=np.float64)
+        return self.axis.origin + bins * self.axis.step
 
     @property
     def settings(self) -> dict[str, Any] | None:
@@ -69,7 +101,10 @@ class Recording:
         return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
 
     def __repr__(self) -> str:
-        return f"<Recording: {self.shape} {self.dtype}>"
+        positions, span = self.positions, ""
+        if positions is not None and self.axis.unit != "bin":
+            span = ", " + _describe_span(positions[0], positions[-1], self.axis.unit)
+        return f"<Recording: {self.shape} {self.dtype}{span}>"
 
 
 def _find_frames(

@@ -32,7 +32,7 @@ function pointsOf({ columns, step, values }, [from, to]) {
 export function drawProfile(canvas, profile, margins = { left: 54 }) {
   const { curve, axis, range, cell, quantity, levels } = profile;
   const [low, high] = levels;
-  const margin = (high - low) / (quantity.unit === "dB" ? 4 : 20);
+  const margin = (high - low) / (quantity.unit.startsWith("dB") ? 4 : 20);
   const plot = new Plot(canvas, range, [low - margin, high + margin], margins);
   plot.axes(axis.title, quantity.name, { xTicks: axis.ticks(range, plot.width / 70) });
   if (curve) plot.curve(pointsOf(curve, range), colour("accent"));

@@ -13,7 +13,7 @@ function rowOf({ bytes, ...row }, { quantity, columns }) {
     const size = (_, i) => Math.hypot(numbers[2 * i], numbers[2 * i + 1]);
     values = Float64Array.from({ length: numbers.length / 2 }, size);
   }
-  const isLinear = quantity === "decibels" && !row.isDecibels;
+  const isLinear = ["decibels", "density"].includes(quantity) && !row.isDecibels;
   if (isLinear) values = Float64Array.from(values, (value) => 20 * Math.log10(value));
   return { ...row, numbers, values, isLinear, columns, step: 1 };
 }

@@ -2,15 +2,18 @@
 
 import { rounded } from "./axes.js";
 
+const inDecibels = (unit) => ({
+  unit,
+  name: unit,
+  write: (value) => `${value.toFixed(1)} ${unit}`,
+  writeExactly: (value) => `${value.toFixed(3).replace("Infinity", "∞")} ${unit}`,
+  round: Math.round,
+});
+
 /** `write` is for a preview's 8 bits, and `round` makes a level fit its input box. */
 export const QUANTITIES = {
-  decibels: {
-    unit: "dB",
-    name: "dB",
-    write: (value) => `${value.toFixed(1)} dB`,
-    writeExactly: (value) => `${value.toFixed(3).replace("Infinity", "∞")} dB`,
-    round: Math.round,
-  },
+  decibels: inDecibels("dB"),
+  density: inDecibels("dB/Hz"),
   angle: {
     unit: "rad",
     name: "radians",

@@ -30,7 +30,13 @@ RecordingLayout layout_of_results(const Layout& layout, int output, const Axis& 
   const OutputShape& shape = layout.outputs[output];
   FrameHeader header;
   describe_shape(layout, output, header);
-  return {result_array(extents_of(header), shape.type), header, shape.first_bin, axis, shape.name};
+  return {result_array(extents_of(header), shape.type),
+          header,
+          shape.first_bin,
+          axis,
+          shape.name,
+          false,
+          shape.second_size};
 }
 
 namespace {
@@ -71,11 +77,19 @@ std::string describe_layout(const RecordingFormat& format, const RecordingLayout
     return object.text();
   }
   if (!layout.output.empty()) object.add("output", layout.output);
+  if (layout.second_fft_size > 0) object.add("second_fft_size", layout.second_fft_size);
   return object.add("value", name_of(kValueKinds, header.value()))
       .add("projected", header.has(ResultFlag::projected))
       .add("first_bin", layout.first_bin)
       .add("fft_size", header.fft_size)
       .text();
+}
+
+std::string describe_axis(const Axis& axis) {
+  FlatObject object;
+  object.add("step", axis.step).add("unit", axis.unit);
+  if (axis.origin != 0) object.add("origin", axis.origin);
+  return object.text();
 }
 
 /// Leaves out each curve that equals its step's entry in `last_curves`, and enters the others
@@ -187,7 +201,7 @@ SideFiles::SideFiles(const std::string& path, const RecordingFormat& format,
   json_.append(fmt::format(
       "{} {},\n\"version\": \"{}\",\n\"layout\": {},\n\"axis\": {},\n\"generations\": [\n",
       kSideJsonStart, kSideFilesVersion, SPECTRAD_VERSION, describe_layout(format, layout),
-      FlatObject().add("step", layout.axis.step).add("unit", layout.axis.unit).text()));
+      describe_axis(layout.axis)));
   csv_.append(fmt::format("{}{}\n", kSideCsvStart, has_numbers_ ? kNumberColumn : ""));
 }
 

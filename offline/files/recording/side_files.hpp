@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/base/descriptor.hpp"
+#include "offline/files/axis.hpp"
 #include "offline/files/npy.hpp"
 #include "offline/files/recording_format.hpp"
 #include "pipeline/layout.hpp"
@@ -20,6 +21,7 @@ struct RecordingLayout {
   Axis axis{};
   std::string output{};      ///< The results' name, if that is known.
   bool has_numbers = false;  ///< Whether the table needs each frame's number in its scan.
+  int second_fft_size = 0;   ///< 0 if the rows are no Doppler bins, or that is not known.
 };
 
 RecordingLayout layout_of_spectra(const Layout& layout, const Axis& axis);
