@@ -19,7 +19,7 @@ outputs:
     value: doppler
     average: all
     mask: 60 # 0 where the echo is under so many dB, before any reference
-  iq: # every chirp; an FFT down each column gives the range-Doppler map
+  iq: # every chirp, with its phase; range-doppler.yaml makes a map instead
     value: complex
 publish:
   - url: tcp://127.0.0.1:5551

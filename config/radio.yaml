@@ -3,6 +3,7 @@ frame:
   lines: 128 # spectra in one average, which makes 15 results a second
   samples: 1024
   format: cu8
+  sample_rate: 2000000
 source:
   url: tcp://127.0.0.1:5550
   framing: raw
@@ -14,8 +15,6 @@ output:
   reference: 127.5 # a full-scale tone reads 0 dB
   scale: db
   range: [-70, 0]
-axis:
-  step: 1.953125 # the sample rate over frame.samples
-  unit: kHz
+axis: {unit: kHz}
 publish:
   - url: tcp://127.0.0.1:5551

@@ -47,7 +47,8 @@ def parse(stream):
     assert (header.magic, header.version, header.header_bytes) == (b"SPCT", 1, 160)
     payload = whole(stream.read(header.payload_bytes), header.payload_bytes)
     values = np.frombuffer(payload, DTYPES[header.type])
-    return header, values.reshape(header.rows, header.columns)
+    pairs = (2,) if header.type == 0 and values.size == 2 * header.rows * header.columns else ()
+    return header, values.reshape(header.rows, header.columns, *pairs)
 
 
 def parse_all(stream):

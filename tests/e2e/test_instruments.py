@@ -83,7 +83,8 @@ def dca1000_datagrams(chirps):
 
 def test_a_dca1000_on_a_bad_link(start_recipe):
     # Few chirps, so that all the datagrams fit into the smallest usual receive buffer.
-    daemon, client = start_recipe("A DCA1000", f"source.url={UDP}", "frame.lines=2")
+    profiles = ["frame.lines=2", "frame.channels=4", "pipeline.background=none", "output={}"]
+    daemon, client = start_recipe("A DCA1000", f"source.url={UDP}", *profiles)
     parts = np.random.default_rng(0).integers(-2048, 2048, (2, 6, 2, 4, 256))
     chirps = parts[0] + 1j * parts[1]
     card = daemon.sender()

@@ -288,6 +288,31 @@ def test_one_row_is_a_trace_with_a_waterfall_on_a_signed_axis(start, page):
     assert not page["profile"].is_displayed() and page.browser.get_log("browser") == []
 
 
+def test_a_density_is_shown_over_hertz(start, page):
+    daemon = start(
+        frame={"format": "ci16le", "sample_rate": 64_000, "centre_frequency": 434e6},
+        pipeline={"window": "none"},
+        output={"bins": [-12, -5], "average": "all", "density": True, "reference": 1000},
+    )
+    tone = 1000 * np.exp(-2j * np.pi * 9 * np.arange(4 * 64) / 64)
+    page.show(daemon, np.round(tone.view(float)).astype("<i2"))
+    page.wait_for("readout", "bin -9 · 433.991 MHz · ")
+    page.wait_for("readout", "-30.00")
+    assert page["readout"].text.endswith(" dB/Hz") and page.browser.get_log("browser") == []
+
+
+def test_a_map_has_doppler_bins_and_ranges(start, page):
+    daemon = start(
+        frame={"lines": 8, "format": "ci16le", "channels": 2},
+        output={"second_fft": {}, "channels": "combined"},
+        axis={"step": 0.5, "unit": "m"},
+    )
+    page.show(daemon, random_frames(1, 8, 256)[0])
+    page.mouse("Moved", 0.15, 0.02)
+    page.wait_for("readout", "Doppler bin -4 · bin 0 · 0 m · ")
+    assert "8 × 64" in page["frame"].text and page.browser.get_log("browser") == []
+
+
 def test_a_lost_place_is_striped_and_counted(start, page):
     daemon = start(source={"framing": "native"}, scan={"places": 3}, output={"project": "max"})
     page.open(daemon)
