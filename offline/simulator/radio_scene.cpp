@@ -41,8 +41,8 @@ class RadioScene final : public Scene {
  private:
   std::complex<double> next_sample() {
     constexpr std::uint64_t kSymbolSamples = 64;
-    constexpr std::uint64_t kPeriodSamples = 1 << 23;
-    constexpr std::uint64_t kBurstSamples = kPeriodSamples / 8;
+    constexpr std::uint64_t kPeriodSamples = 1 << 25;
+    constexpr std::uint64_t kBurstSamples = kPeriodSamples / 16;
     if (samples_made_ % kSymbolSamples == 0) {
       const double turns = static_cast<double>(samples_made_ % kPeriodSamples) / kPeriodSamples;
       wandering_.tune(-0.25 + 0.06 * std::sin(2 * kPi * turns));
