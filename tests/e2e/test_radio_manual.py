@@ -11,7 +11,7 @@ import scipy.signal
 from PIL import Image
 
 from manual import blocks_under
-from programs import BIN, FREE_PORT, ROOT
+from programs import BIN, FREE_PORT, ROOT, ctl
 from protocol import TIMEOUT
 
 PAGE = "radio-and-radar.md"
@@ -50,6 +50,25 @@ def test_a_spectrum_from_a_recording(follow, folder):
     assert found["peak"] == 1090e6 - 250e3
     assert f"# {found['spectra']!r}\n" in blocks_under(PAGE, SPECTRUM, "python")[0]
     assert Image.open(folder / "first.png").size == (1000, 300)
+
+
+@pytest.mark.parametrize(
+    ("changes", "shape"),
+    [
+        (["output.average=4"], (2, 64, 1024)),
+        (["output.density=false", "pipeline.taps=4", "output.statistic=max"], (2, 1, 1024)),
+        (["scan.repeats=3", "scan.min_repeats=2", "output.repeats=mean"], (1, 1, 1024)),
+        (["frame.channels=2", "output.channels=combined"], (1, 1, 1024)),
+    ],
+)
+def test_the_spectrums_variations(folder, changes, shape):
+    (folder / "mine.yaml").write_text(blocks_under(PAGE, SPECTRUM, "yaml")[0])
+    # A capture ends wherever it was stopped.
+    np.random.default_rng(0).integers(0, 256, 2**19 + 100, "u1").tofile(folder / "capture.cu8")
+    files = folder / "capture.cu8", folder / "out.npy", "--config", folder / "mine.yaml"
+    ctl("process", *files, *(f"--set={change}" for change in changes))
+    spectra = np.load(folder / "out.npy")
+    assert spectra.shape == shape and np.isfinite(spectra).all()
 
 
 def test_a_measured_capture(follow, folder, measured):

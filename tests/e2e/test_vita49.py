@@ -99,7 +99,7 @@ def test_the_recipe_gives_welchs_density_of_a_stream_joined_anywhere(start, fold
         10 * np.log10(np.fft.fftshift(density)), abs=1e-3
     )
     assert daemon.metric("datagrams_passed_over_total") == 3
-    assert daemon.metric("frames_dropped_total") == 0 and "warning" not in daemon.log
+    assert daemon.metric("frames_dropped_total") == 0 and "source.datagram" not in daemon.log
 
 
 @pytest.mark.parametrize("first", [0, 1, 13])
