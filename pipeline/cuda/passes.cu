@@ -67,8 +67,9 @@ __global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSea
 }
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
+/// The compiler would spill registers to make room for a second block.
 template <MomentSource::Holds kHolds, class Sum>
-__global__ void __launch_bounds__(kMostAverageThreads) average_kernel(Averaging averaging) {
+__global__ void __launch_bounds__(kMostAverageThreads, 1) average_kernel(Averaging averaging) {
   __shared__ Moments parts[kMostAverageThreads];
   const int row = blockIdx.x;
   const int column = blockIdx.y * blockDim.x + threadIdx.x;

@@ -128,6 +128,27 @@ TEST_P(Enqueue, ReadsEveryFormatAtAnyAddressAndPitch) {
   }
 }
 
+TEST_P(Enqueue, ContinuesSegmentsFromAnyStreamAddressAndPitch) {
+  Pipeline pipeline(settings("taps: 2"));
+  Pipeline other(settings("taps: 2"));
+  std::vector<cuda::Stream> streams;
+  std::vector<GpuRows> inputs;
+  std::vector<GpuRows> outputs;
+  std::vector<Bytes> expected;
+  for (const auto& [offset, gap] : {std::pair(0, 16), {1, 0}, {4, 4}, {0, 0}}) {
+    const Bytes frame = random_frame(pipeline, expected.size());
+    expected.push_back(processed(other, frame));
+    inputs.emplace_back(frame, offset, gap);
+    outputs.emplace_back(blank_result(pipeline));
+    streams.push_back(cuda::make_stream());
+  }
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    enqueue(pipeline, inputs[i], outputs[i], streams[i].get());
+  }
+  // The first frame's first segment is not there.
+  for (std::size_t i = 1; i < inputs.size(); ++i) expect_close(outputs[i].rows(), expected[i]);
+}
+
 TEST_P(Enqueue, FindsTheKeptSamplesOfALayoutAtAnyAddressAndPitch) {
   const cuda::Stream stream = cuda::make_stream();
   for (const std::string layout : {"u16le, line_header: 3, line_footer: 2",

@@ -69,6 +69,7 @@ class FaultyStream {
       OutputSet wanted;
       const bool is_idle = one_in(12);
       for (int output = 0; output < kMaxOutputs; ++output) wanted[output] = !is_idle && !one_in(12);
+      if (i == 0) wanted.set();  // Even the shortest job then has a result to check.
       plans_.push_back(planner.plan(frames_.back().identity, wanted));
     }
     plans_.push_back(planner.finish());
