@@ -55,11 +55,10 @@ std::vector<Complex> weight_pairs(const KernelPlan& plan, const Steps& steps, fl
   }
   for (Complex& phasor : phasors) phasor = scale * phasor;
   if (plan.complex) return phasors;
-  // Halving the window saves the fused kernel a multiplication when it splits the bins.
-  const float share = plan.fused ? 0.5F : 1;
+  // Halving the window saves the kernel a multiplication when it splits the bins.
   std::vector<Complex> pairs(phasors.size() / 2);
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    pairs[i] = share * Complex{phasors[2 * i].re, phasors[2 * i + 1].re};
+    pairs[i] = 0.5F * Complex{phasors[2 * i].re, phasors[2 * i + 1].re};
   }
   return pairs;
 }

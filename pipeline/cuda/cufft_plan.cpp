@@ -43,18 +43,16 @@ void CufftPlan::forward(float* lines, Complex* spectra, cudaStream_t stream) con
 }
 
 Cufft::Cufft(const Layout& layout, int lines)
-    : real_offset_((sizeof(Complex) * (layout.fft_size / 2 + 1) * lines + 255) / 256 * 256),
-      memory_(allocate_device(real_offset_ + sizeof(float) * layout.fft_size * lines)),
+    : memory_(allocate_device(sizeof(Complex) * layout.fft_size * lines)),
       complex_plan_(CUFFT_C2C, layout.fft_size, lines) {
   // Dispersion can be tuned live, so real samples need both plans.
   if (components_of(layout.frame.format) == 1 && layout.fft_size % 2 == 0) {
-    real_plan_.emplace(CUFFT_R2C, layout.fft_size, lines);
+    real_plan_.emplace(CUFFT_C2C, layout.fft_size / 2, lines);
   }
 }
 
 void Cufft::forward(bool complex, cudaStream_t stream) const {
-  if (complex) return complex_plan_.forward(spectra(), stream);
-  real_plan_.value().forward(static_cast<float*>(windowed(false)), spectra(), stream);
+  (complex ? complex_plan_ : real_plan_.value()).forward(spectra(), stream);
 }
 
 }  // namespace spectrad::cuda

@@ -29,18 +29,17 @@ class CufftPlan {
   } handle_;
 };
 
-/// The cufft engine's plans and memory for so many lines. Complex lines are transformed in place.
-/// Real ones share that memory with their bins, and lie behind them.
+/// The cufft engine's plans and memory for so many lines. A real line is half as many complex
+/// points, as in the fused kernel. For long lines, cuFFT's own real transform would take a further
+/// pass.
 class Cufft {
  public:
   Cufft(const Layout& layout, int lines);
 
-  void* windowed(bool complex) const { return memory_.get() + (complex ? 0 : real_offset_); }
   Complex* spectra() const { return as<Complex>(memory_); }
   void forward(bool complex, cudaStream_t stream) const;
 
  private:
-  std::size_t real_offset_;
   Buffer memory_;
   CufftPlan complex_plan_;
   std::optional<CufftPlan> real_plan_;

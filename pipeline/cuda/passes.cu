@@ -26,8 +26,9 @@ int blocks_for(int items, int items_a_block) {
   return (items + items_a_block - 1) / items_a_block;
 }
 
-/// A block takes a few columns of one channel. Each team of threads, along z, takes a run of segments. Where that
-/// would not fill the GPU, a team has one segment, and its members along y divide the lines.
+/// A block takes a few columns of one channel. Each team of threads, along z, takes a run of
+/// segments. Where that would not fill the GPU, a team has one segment, and its members along y
+/// divide the lines.
 __global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSearch all) {
   const PatternSearch search = all.of_channel(blockIdx.x);
   __shared__ DeviationSums of_member[kMostPatternThreads];

@@ -39,19 +39,19 @@ Program::Program(const KernelPlan& plan, const std::string& source, const Target
     : plan_(plan), multiprocessors_(target.multiprocessors), module_(source, target.architecture) {
   if (plan.background == Background::frame_mean) frame_means_ = module_.kernel("frame_means");
   if (plan.needs_line_means()) line_means_ = module_.kernel("line_means");
-  if (!plan.fused) {
-    window_ = module_.kernel("window");
-    store_ = module_.kernel("store");
-    return;
-  }
-  transform_ = module_.kernel("transform", plan.shared_bytes());
   const auto upload = [&](std::vector<Complex> factors) {
-    factors.resize(factors.size() +
-                   plan.fft.threads);  // Threads that have no row read past the end.
+    // Threads that have no row read past the end.
+    factors.resize(factors.size() + plan.fft.threads);
     return plan.half_precision ? copy_to_device(in_halves(factors)) : copy_to_device(factors);
   };
-  pass_twiddles_ = upload(plan.fft.pass_twiddles());
   split_twiddles_ = upload(split_twiddles(plan.fft_size));
+  if (plan.fused) {
+    pass_twiddles_ = upload(plan.fft.pass_twiddles());
+    transform_ = module_.kernel("transform", plan.shared_bytes());
+  } else {
+    window_ = module_.kernel("window");
+    store_ = module_.kernel("store");
+  }
 }
 
 void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t stream) const {
@@ -65,10 +65,10 @@ void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t strea
     line_means_.launch(arguments.lines * channels, kLineMeanThreads, arguments, stream);
   }
   arguments.shares = shares_for(arguments);
-  if (!plan_.fused) return launch_around_cufft(arguments, *cufft, stream);
-
   arguments.pass_twiddles = pass_twiddles_.get();
   arguments.split_twiddles = split_twiddles_.get();
+  if (!plan_.fused) return launch_around_cufft(arguments, *cufft, stream);
+
   const unsigned blocks =
       blocks_for(std::int64_t{arguments.shares} * channels, plan_.fft.groups_in_block());
   transform_.launch(blocks, plan_.block_threads(), arguments, stream);
@@ -92,13 +92,12 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
                                   cudaStream_t stream) const {
   const int channels = plan_.frame.kept_channels();
   const int in_block = plan_.fft.threads * plan_.held();
-  arguments.windowed = cufft.windowed(plan_.complex);
   arguments.spectra = cufft.spectra();
   window_.launch(dim3(arguments.lines * channels, blocks_for(plan_.fft.points, in_block)),
                  plan_.block_threads(), arguments, stream);
   cufft.forward(plan_.complex, stream);
 
-  const int stored = plan_.fft.points;
+  const int stored = plan_.complex ? plan_.fft.points : plan_.fft.points / 2 + 1;
   int wanted = 0;
   for (const Store& store : plan_.stores) {
     wanted = std::max(wanted, store.output.first_bin < 0 ? stored : store.output.end_bin());

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "config/settings/draft.hpp"
 #include "pipeline/cuda/compile/nvrtc.hpp"
 #include "pipeline/cuda/device.hpp"
 #include "pipeline/cuda/kernel_source.hpp"
@@ -159,6 +160,47 @@ int most_of(const std::string& cubin, char kind) {
     most = std::max(most, value);
   }
   return most;
+}
+
+/// The kernels of a radio's and a radar's jobs, second FFTs included.
+std::vector<std::pair<std::string, cuda::KernelPlan>> radio_plans(const cuda::Target& target) {
+  const std::string welch = "output={bins: centred, average: all}";
+  const std::string iq = "frame={lines: 1000, samples: 1024, format: ci16le}";
+  const std::string chirps =
+      "frame={lines: 128, samples: 256, format: ci16le_iiqq, channels: 12, interleave: lines}";
+  const std::map<std::string, std::vector<std::string>> jobs{
+      {"half overlap", {iq, "pipeline.hop=512", welch}},
+      {"filter bank", {iq, "pipeline.taps=4", welch}},
+      {"max-hold", {iq, "pipeline={hop: 1000, taps: 2}", welch, "output.statistic=max"}},
+      {"odd hop", {"frame.lines=999", "pipeline.hop=999", "output.bins=half"}},
+      {"range-Doppler", {chirps, "output={second_fft: {size: 0}, channels: combined}"}},
+      {"complex maps", {chirps, "output={second_fft: {size: 512}, value: complex}"}}};
+  std::vector<std::pair<std::string, cuda::KernelPlan>> plans;
+  for (const auto& [name, overrides] : jobs) {
+    const Settings settings = config::Draft().with(overrides).read(config::KnownCurves{});
+    const Layout& layout = settings.layout;
+    const Combiner combiner(layout, {allocate_host, copy_to_host},
+                            cuda::choose_fusion(layout, target));
+    plans.emplace_back(name, cuda::plan_kernels(combiner, Tables(layout, settings.tuning), target));
+    if (layout.outputs[0].second_size == 0) continue;
+    const cuda::SidewaysJob second(layout, 0, target);
+    Tuning tuning;
+    tuning.window = layout.outputs[0].second_window;
+    plans.emplace_back(name + ", second FFT",
+                       cuda::plan_kernels(second.layout, {combiner.map_store(0)},
+                                          Tables(second.layout, tuning), second.target));
+  }
+  return plans;
+}
+
+TEST(Xavier, HasTheRegistersForARadiosAndARadarsJobs) {
+  if (std::getenv("SPECTRAD_NVRTC") == nullptr) GTEST_SKIP() << "extra: SPECTRAD_NVRTC is not set";
+  constexpr char kStackBytes = 0x11;
+  for (const auto& [name, plan] : radio_plans({EngineKind::fused, 72, 8})) {
+    const std::string source = cuda::source_of(plan, {});
+    EXPECT_EQ(most_of(cuda::Nvrtc().compile(source, 72, cuda::KernelCache()), kStackBytes), 0)
+        << name;
+  }
 }
 
 // .ci/xavier runs this with an NVRTC that is no newer than JetPack 5's.

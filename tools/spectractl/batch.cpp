@@ -207,9 +207,15 @@ void Batch::record(const Recording::Options& options) {
   Recording recording(options, layout_of_results(layout_, output_, input_.settings().axis));
   WriteLimits limits;
   limits.give_up = &stop_;
+  constexpr std::uint64_t kSyncBytes = 16 << 20;
+  std::uint64_t unsynced_bytes = 0;
   try {
     run([&](const FrameHeader& header, const std::byte* payload, const Settings& settings) {
       recording.write(header, payload, limits, {0, [&] { return config::to_recorded(settings); }});
+      // The disk then works while the input is read, and not only after that.
+      if ((unsynced_bytes += header.payload_bytes) < kSyncBytes) return;
+      unsynced_bytes = 0;
+      recording.begin_sync();
     });
   } catch (const Error& error) {
     if (results_ == 0) {

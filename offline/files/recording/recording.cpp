@@ -1,5 +1,6 @@
 #include "offline/files/recording/recording.hpp"
 
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
@@ -100,6 +101,11 @@ void Recording::write(const FrameHeader& header, const std::byte* payload,
     if (part_.side_files) part_.side_files->take_back();
     throw fault("cannot write {}: {}", part_.path, error.what());
   }
+}
+
+void Recording::begin_sync() const {
+  // A failure is reported by finish().
+  ::sync_file_range(part_.file->fd(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void Recording::note_side_file_error() {

@@ -31,6 +31,9 @@ class Recording {
   void write(const FrameHeader& header, const std::byte* payload, const WriteLimits& limits = {},
              const Provenance& provenance = {});
 
+  /// Lets the disk begin on what has been written. It may wait while the disk is busy.
+  void begin_sync() const;
+
   /// Syncs every part with its side files, and their folder. The recording is complete only when
   /// this has returned. It throws an Error that names the file, and takes no frame afterwards.
   void finish(const std::function<void()>& on_progress = [] {});

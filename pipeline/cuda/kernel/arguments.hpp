@@ -61,11 +61,10 @@ struct Arguments {
   float sample_scale;       ///< In half precision, a power of two that keeps sums from overflowing.
   float gain;               ///< What undoes that scale, and the weights'.
 
-  // Scratch memory. The last three have a row for each channel of each line.
+  // Scratch memory. The last two have a row for each channel of each line.
   float* frame_means;
   LineMean* line_means;
-  void* windowed;
-  Complex* spectra;
+  Complex* spectra;  ///< cuFFT turns its points into bins in place.
 
   Destination destinations[kMaxOutputs];
 
