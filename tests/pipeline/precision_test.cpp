@@ -54,8 +54,9 @@ TEST_P(EveryEngine, InHalfPrecisionMatchesEachFormatOrFallsBackToSingle) {
 
 TEST_P(EveryEngine, InHalfPrecisionMatchesAnOddNumberOfUsualImagingLines) {
   if (!fused()) GTEST_SKIP() << "redundant: only the fused engine has half precision";
-  for (const int number : cases(0, 3, 1)) {
-    const int size = 1024 << number;
+  // The odd factor of 576 is no prime, so its DFT has a sine that is 0.
+  for (const int number : cases(0, 4, 2)) {
+    const int size = number == 0 ? 576 : 512 << number;
     Layout layout = plain_layout(3, size, size);
     if (size == 2048) layout.outputs[0].bins = size / 2;
     Draw draw(size);

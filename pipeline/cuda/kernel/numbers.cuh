@@ -15,12 +15,12 @@ struct alignas(kCount * sizeof(Value)) Pack {
   Value at[kCount];
 };
 
-/// The 16-bit float nearest to zero or a number of ordinary size. Unlike the conversion
+/// The 16-bit float nearest to a number under 65,504, or 0 for a tiny one. Unlike the conversion
 /// instruction, this lets the compiler fold a constant at once.
 __forceinline__ unsigned half_bits_of_constant(float constant) {
   constexpr int kDroppedBits = 23 - 10;
   constexpr unsigned kBiasDifference = (127 - 15) << 23;
-  if (constant == 0) return 0;
+  if (fabsf(constant) < 0x1p-14F) return 0;
   const unsigned bits = __float_as_uint(constant);
   const unsigned rounded = (bits & 0x7fffffff) + (1 << (kDroppedBits - 1));
   return bits >> 31 << 15 | (rounded - kBiasDifference) >> kDroppedBits;
