@@ -91,6 +91,31 @@ void take_frequencies(const NamedArray& file, const Setting& frame) {
   take(frame["centre_frequency"], file.info.centre_frequency);
 }
 
+/// One axis and one density serve all the files of a pattern.
+void check_frequencies(const std::vector<std::string>& paths, ArrayAddress address,
+                       const ArrayInfo& first, const Setting& frame) {
+  if (!first.sample_rate || frame["sample_rate"].word()) return;
+  for (std::size_t i = 1; i < paths.size(); ++i) {
+    address.path = paths[i];
+    const ArrayInfo info = open_array(address)->info();
+    if (info.sample_rate == first.sample_rate && info.centre_frequency == first.centre_frequency)
+      continue;
+    frame["sample_rate"].refuse(fmt::format(
+        "{} has another rate or centre than {}. Process them apart, or set this to none", paths[i],
+        paths.front()));
+  }
+}
+
+void check_has_no_breaks(const NamedArray& file, const Setting& pipeline) {
+  if (!file.info.has_breaks) return;
+  for (const auto& [key, none] : {std::pair("hop", 0), std::pair("taps", 1)}) {
+    if (pipeline[key].is_empty() || pipeline[key].integer() == none) continue;
+    pipeline[key].refuse(fmt::format(
+        "segments would join the captures of {}, between which it skips samples or is retuned",
+        file.path));
+  }
+}
+
 int read_from_array(const Setting& setting, const NamedArray& file, std::uint64_t value,
                     std::uint64_t lowest, std::uint64_t highest) {
   if (value < lowest || value > highest) {
@@ -151,6 +176,8 @@ FirstFile FirstFile::inspect(const Setting& root, const std::optional<SpectraPat
       take_recorded_layout(path, *recorded, frame);
     }
     take_frequencies(file, frame);
+    check_frequencies(paths, address, file.info, frame);
+    check_has_no_breaks(file, root["pipeline"]);
     take_channels(file, frame);
     if (choice.axes.empty() && source["joined"].choice<bool>())
       append_joined(paths, address, file.info);

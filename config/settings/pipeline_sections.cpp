@@ -20,8 +20,9 @@ std::vector<Key> engine_keys() {
       {"device", a_whole_number(0, 255), "0", &EngineOptions::device,
        "Which GPU, counted as CUDA does."},
       {"engine", one_of(kGpuEngines), "auto", &EngineOptions::engine,
-       "`fused` takes FFT sizes that are powers of two from 128 to 8192, and `cufft` any. `auto` "
-       "is fused wherever it can be, and otherwise the log says what would be. At 8192 it needs 65 "
+       "`fused` takes FFT sizes that are multiples of 64 from 128 to 4096, and 8192, and `cufft` "
+       "any. `auto` "
+       "is fused wherever it can be, and otherwise the log says what would be. At 8192 it needs 67 "
        "KiB of shared memory, which a Xavier has and a Turing GPU has not."},
       {"memory", one_of(kMemoryModes), "auto", &EngineOptions::memory,
        "`pinned` copies each frame to the GPU and back. `mapped` lets the kernel work in host "

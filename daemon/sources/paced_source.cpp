@@ -1,5 +1,7 @@
 #include <spdlog/spdlog.h>
 
+#include <utility>
+
 #include "common/base/clock.hpp"
 #include "daemon/sources/source.hpp"
 
@@ -37,11 +39,13 @@ class PacedSource final : public Source {
  private:
   void run() try {
     intake_.begin_stream();
+    std::uint64_t stream = 0;
     while (Lease slot = intake_.wait_for_slot(stop_)) {
       if (!sleep_until(pacer_.next(), stop_)) return;
       const std::uint64_t first_byte_ns = monotonic_ns();
       const auto header = feed_->read(slot->data(), stop_);
       if (!header) break;
+      if (std::exchange(stream, header->stream_id) != header->stream_id) intake_.begin_stream();
       intake_.deliver(std::move(slot), *header, first_byte_ns, intake_.follow(header->sequence));
     }
     if (feed_->leftover_bytes() > 0) {

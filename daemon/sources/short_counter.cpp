@@ -5,7 +5,7 @@
 namespace spectrad {
 
 std::optional<std::uint64_t> ShortCounter::widen(const StreamPiece& piece, bool after_pause) {
-  found_hidden_wraps_ = false;
+  found_hidden_loss_ = false;
   if (!last_) return begin(piece);
   const std::uint64_t step = (piece.count - last_->count) & highest_;
   // Samples at a steady rate do not pause, whatever the count says. Frames may.
@@ -49,7 +49,10 @@ std::uint64_t ShortCounter::follow_time(const StreamPiece& piece, std::uint64_t 
   const double moved = static_cast<double>(step) + wraps * range;
   const double number = static_cast<double>(last_.value().number) + moved;
   if (number < 0 || std::abs(moved) > kLongestLoss) return begin(piece);
-  found_hidden_wraps_ = wraps > 0;
+  // A digitizer that overflows skips samples, and goes on counting its packets.
+  const bool has_skipped = std::abs(pieces - moved) > 0.5;
+  found_hidden_loss_ = wraps > 0 || has_skipped;
+  if (has_skipped) return begin(piece);
   return accept(piece, static_cast<std::uint64_t>(number));
 }
 

@@ -21,8 +21,8 @@ class ShortCounter {
   /// sender has been silent.
   std::optional<std::uint64_t> widen(const StreamPiece& piece, bool after_pause);
 
-  /// Whether the last piece's time stamp showed wraps that its count did not.
-  bool found_hidden_wraps() const { return found_hidden_wraps_; }
+  /// Whether the last piece's time stamp showed a loss that its count did not.
+  bool found_hidden_loss() const { return found_hidden_loss_; }
 
  private:
   /// The last piece that got a number.
@@ -42,7 +42,7 @@ class ShortCounter {
   const std::optional<StreamSampling> sampling_;
   std::optional<Last> last_;
   bool went_back_ = false;  // A piece has been withheld since `last_`.
-  bool found_hidden_wraps_ = false;
+  bool found_hidden_loss_ = false;
 };
 
 }  // namespace spectrad

@@ -9,11 +9,11 @@ namespace spectrad {
 namespace {
 
 std::optional<StreamCounter> counter_of_runs(const StreamFormat& format) {
-  std::optional<StreamCounter> counter = format.counter;
-  if (!counter || !counter->is_short()) return counter;
-  counter->bytes = 8;
-  counter->mask.reset();
-  if (format.sampling) counter->first = 0;
+  if (!format.counter || !format.counter->is_short()) return format.counter;
+  StreamCounter counter = *format.counter;
+  counter.bytes = 8;
+  counter.mask.reset();
+  if (format.sampling) counter.first = 0;
   return counter;
 }
 
@@ -37,7 +37,7 @@ void StreamAssembler::add(std::string_view sender, std::string_view datagram,
   const std::optional<std::uint64_t> count = widen(sender, piece);
   if (!count || follows_hidden_loss(sender, piece)) return;
   piece.count = *count;
-  if (!run_) {
+  if (!run_ || follows_uncounted_loss(sender, piece)) {
     begin_run(sender, piece, piece.count);
     return take(piece, now_ns);
   }
@@ -97,11 +97,10 @@ std::optional<std::uint64_t> StreamAssembler::widen(std::string_view sender,
     entry = short_counters_.emplace(sender, format_).first;
   }
   const auto count = entry->second.widen(piece, run_ && sender == sender_ && run_->paused());
-  if (entry->second.found_hidden_wraps() && time_log_.allow()) {
+  if (entry->second.found_hidden_loss() && time_log_.allow()) {
     spdlog::warn(
-        "source.datagram.timestamp: the time has jumped, so {} or more datagrams count as lost. If "
-        "none were, check frame.sample_rate, frame.format and the sender's clock",
-        format_.counter->highest());
+        "source.datagram.timestamp: the time has jumped, so samples count as lost. If none were, "
+        "check frame.sample_rate, frame.format and the sender's clock");
   }
   return count;
 }
@@ -112,6 +111,13 @@ bool StreamAssembler::follows_hidden_loss(std::string_view sender, const StreamP
   const bool counts_bytes = format_.counter->counts == StreamCounter::Unit::bytes;
   return std::exchange(discards_, 0) * (counts_bytes ? piece.data.size() : 1) >
          format_.counter->highest() / 2;
+}
+
+// With no counter a gap cannot be measured, but samples at a steady rate may begin a frame
+// anywhere.
+bool StreamAssembler::follows_uncounted_loss(std::string_view sender, const StreamPiece& piece) {
+  if (format_.counter || !format_.sampling || sender != sender_) return false;
+  return std::exchange(discards_, 0) > 0 && piece.data.size() % format_.sampling->group_bytes == 0;
 }
 
 void StreamAssembler::route(std::string_view sender, const StreamPiece& piece,

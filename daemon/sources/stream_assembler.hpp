@@ -42,6 +42,7 @@ class StreamAssembler final : public Assembler {
   /// Returns the count that a run goes by, or nothing if the piece must count as lost.
   std::optional<std::uint64_t> widen(std::string_view sender, const StreamPiece& piece);
   /// Whether what Linux discarded just before this piece could pass for a shorter loss, or none.
+  bool follows_uncounted_loss(std::string_view sender, const StreamPiece& piece);
   bool follows_hidden_loss(std::string_view sender, const StreamPiece& piece);
   void route(std::string_view sender, const StreamPiece& piece, std::uint64_t arrived_ns);
   void take(const StreamPiece& piece, std::uint64_t arrived_ns);

@@ -1,6 +1,10 @@
 #include "offline/files/file_feed.hpp"
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
 
 #include "common/base/errors.hpp"
 #include "offline/files/file_checks.hpp"
@@ -123,6 +127,8 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
       check_frame(*header, payload);
       const auto own = file_->is_native() ? std::optional(header->sequence) : std::nullopt;
       if (own && file_->frames_read() == 1) numbering_.begin_file_at(*own);
+      if (options_.joins_frames && follows_gap(*header)) ++gaps_;
+      header->stream_id = gaps_;
       header->sequence = numbering_.next(own);
       ended_ = ++frames_read_ == options_.frames;
       return header;
@@ -131,6 +137,44 @@ std::optional<FrameHeader> FileFeed::read(std::byte* payload, const Wakeup& stop
     ended_ = !go_to_next_file();
   }
   return std::nullopt;
+}
+
+void FileFeed::open_table() {
+  table_ = std::ifstream();
+  const std::string path = side_csv_of(paths_[index_]);
+  if (std::error_code missing; options_.joined || !std::filesystem::is_regular_file(path, missing))
+    return;
+  table_.open(path);
+  std::string names;
+  std::getline(table_, names);
+  if (names.rfind("sequence,generation,", 0) != 0) table_.close();
+}
+
+std::optional<FileFeed::Origin> FileFeed::read_origin(const FrameHeader& header) {
+  if (file_->is_native()) return Origin{header.stream_id, header.sequence};
+  if (file_->frames_read() == 1) open_table();
+  std::string row;
+  if (!table_.is_open() || !std::getline(table_, row)) return std::nullopt;
+  Origin origin{};
+  const int fields =  // NOLINTNEXTLINE(cert-err34-c)
+      std::sscanf(row.c_str(), "%" SCNu64 ",%*[^,],%*[^,],%*[^,],%*[^,],%*[^,],%" SCNu64,
+                  &origin.sequence, &origin.stream_id);
+  return fields == 2 ? std::optional(origin) : std::nullopt;
+}
+
+/// A recording says which of its frames were neighbours. Other files are each a stream of their
+/// own.
+bool FileFeed::follows_gap(const FrameHeader& header) {
+  const std::optional<Origin> origin = read_origin(header);
+  const std::optional<Origin> last = std::exchange(last_origin_, origin);
+  if (std::exchange(left_samples_over_, false)) return true;
+  const bool begins_file = file_->frames_read() == 1;
+  if (begins_file && file_count() == 1) return false;
+  if (!origin || !last) return begins_file && frames_read_ > 0;
+  // The consumer sees a native file's own gaps in its numbers.
+  const bool shows_in_numbers = file_->is_native() && !begins_file;
+  return origin->stream_id != last->stream_id ||
+         (!shows_in_numbers && origin->sequence != last->sequence + 1);
 }
 
 /// Checks what could not be seen beforehand: later headers, and the start of a pipe.
@@ -146,10 +190,8 @@ void FileFeed::check_frame(const FrameHeader& header, const std::byte* payload) 
 bool FileFeed::go_to_next_file() {
   if (!options_.loop) leftover_ += file_->leftover_bytes();
   // A file with no whole frame stands for a lost one, so that later frames keep their places.
-  // So do the samples that a file has left over, since no segment may reach across them.
-  const bool breaks_stream = options_.joins_frames && file_->leftover_bytes() > 0;
-  if ((file_->frames_read() == 0 || breaks_stream) && !file_->is_native())
-    numbering_.next(std::nullopt);
+  if (file_->frames_read() == 0 && !file_->is_native()) numbering_.next(std::nullopt);
+  left_samples_over_ = file_->leftover_bytes() > 0;
   if (index_ + 1 < file_count()) {
     reopen(index_ + 1);
     return true;

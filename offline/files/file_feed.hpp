@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <fstream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -86,7 +87,7 @@ class FileFeed final : public FrameFeed {
     const char* key_prefix = "source.";
     ArrayChoice array{};
     bool joined = false;  ///< Whether the files are one run of bytes.
-    /// Whether segments reach from frame to frame, so that each gap must show in the numbers.
+    /// Whether segments reach from frame to frame, so that each gap must begin a new `stream_id`.
     bool joins_frames = false;
   };
 
@@ -119,6 +120,15 @@ class FileFeed final : public FrameFeed {
   void reopen(std::size_t index);
   bool go_to_next_file();
 
+  /// Where a recorded frame stood in the stream that was recorded.
+  struct Origin {
+    std::uint64_t stream_id;
+    std::uint64_t sequence;
+  };
+  void open_table();
+  std::optional<Origin> read_origin(const FrameHeader& header);
+  bool follows_gap(const FrameHeader& header);
+
   std::vector<std::string> paths_;
   FrameShape frame_;
   Options options_;
@@ -135,6 +145,10 @@ class FileFeed final : public FrameFeed {
   std::uint64_t frames_read_ = 0;
   std::uint64_t leftover_ = 0;
   bool ended_ = false;
+  std::ifstream table_;  // The open file's NAME.csv, if it has one.
+  std::optional<Origin> last_origin_;
+  bool left_samples_over_ = false;
+  std::uint64_t gaps_ = 0;
 };
 
 }  // namespace spectrad

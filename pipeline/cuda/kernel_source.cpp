@@ -156,11 +156,15 @@ void write_code(Source& source, const KernelPlan& plan, const OwnCode& code) {
                                parameter.name, offset);
     offset += room_for(parameter, plan);
   }
+  // A missing return is only a warning, number 940. NVRTC 11 sees it wrongly in the kernel's own
+  // templates, so it is an error in the user's code alone. The pragma has had two names.
+  source.line("#pragma diag_error 940\n#pragma nv_diag_error 940");
   // With these directives, the compiler's messages give the user's own line numbers.
   std::string file = code.file;
   std::replace_if(
       file.begin(), file.end(), [](char c) { return c == '"' || c == '\\' || c < ' '; }, '?');
   source.line("#line 1 \"{}\"\n{}\n\n#line 1 \"the end of the code\"\n}}", file, code.text);
+  source.line("#pragma diag_default 940\n#pragma nv_diag_default 940");
   source.line("namespace spectrad::cuda {{");
   source.constant("kHasCode", !code.text.empty());
   source.constant("kHasParameters", !code.parameters.empty());

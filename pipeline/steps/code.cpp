@@ -72,10 +72,15 @@ std::string clean_text(const Setting& source, std::string text) {
     source.refuse("the code is empty; to run without any, set pipeline.code to none");
   }
   if (!boost::contains(text, "sample") && !boost::contains(text, "bin")) {
-    source.warn("the code has neither sample() nor bin(), so it changes nothing");
+    source.refuse("the code has neither sample() nor bin()");
   }
   boost::replace_all(text, "\r\n", "\n");
   std::replace(text.begin(), text.end(), '\r', '\n');
+  // The cache of kernels would not notice a change in an included file.
+  if (boost::contains("\n" + boost::erase_all_copy(boost::erase_all_copy(text, " "), "\t"),
+                      "\n#include")) {
+    source.refuse("the code can include no file; copy that file's text into it");
+  }
   return text;
 }
 

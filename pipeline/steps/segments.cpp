@@ -15,6 +15,11 @@ void read_segments(const Setting& pipeline, Layout& layout) {
   if (frame.kept_samples() != frame.samples) {
     key.refuse("segments join neighbouring samples, but frame.keep_samples leaves some out");
   }
+  if (frame.kept_lines() != frame.lines && layout.lead_samples() > 0) {
+    key.warn(
+        "segments join the kept lines of one frame to those of the next, so the lines that "
+        "frame.keep_lines leaves out must hold no samples");
+  }
   const std::int64_t samples = std::int64_t{frame.kept_lines()} * frame.samples;
   const char* const lines = frame.keep_lines ? "what frame.keep_lines keeps" : "frame.lines";
   if (samples % layout.hop_samples() != 0) {

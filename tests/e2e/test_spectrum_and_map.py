@@ -218,7 +218,7 @@ def test_sigmf_gives_its_rate_and_centre_and_refuses_others(folder):
     assert "frame.sample_rate" in result.stderr and path.name in result.stderr
 
 
-def test_no_segment_reaches_over_what_a_file_has_left_over(process, folder):
+def test_no_segment_reaches_into_another_file(process, folder):
     for name, samples in [("a", 64), ("b", 70), ("c", 64)]:
         noise(samples).tofile(folder / f"{name}.raw")
     rows = process(
@@ -226,7 +226,34 @@ def test_no_segment_reaches_over_what_a_file_has_left_over(process, folder):
         frame={"lines": 2, "samples": 32, "format": "i16le", "sample_rate": RATE},
         pipeline={"backend": "cpu", "hop": 16},
     )
-    assert np.isnan(rows[:, 0, 0]).tolist() == [True, False, True]
+    assert np.isnan(rows[:, 0, 0]).tolist() == [True, True, True]
+
+
+def test_what_files_have_left_over_costs_no_integration(process, folder):
+    for name in "abc":
+        noise(4 * 64 + 6).tofile(folder / f"{name}.raw")
+    spectra = process(
+        "*.raw",
+        frame={"lines": 2, "samples": 32, "format": "i16le", "sample_rate": RATE},
+        pipeline={"backend": "cpu", "hop": 16},
+        scan={"repeats": 4},
+        output={"average": "all", "repeats": "mean"},
+    )
+    assert len(spectra) == 3
+
+
+def test_no_segment_reaches_over_a_gap_in_a_recordings_table(process, folder):
+    rows = [
+        f"{number},1,0,0,0,0,{sender},0,0" for number, sender in [(0, 7), (1, 7), (3, 7), (4, 8)]
+    ]
+    names = "sequence,generation,dropped,wall_ns,source_ns,tag,stream_id,volume,place"
+    (folder / "in.raw.csv").write_text("\n".join([names, *rows, ""]))
+    results = process(
+        noise(4 * 64),
+        frame={"lines": 2, "samples": 32, "format": "i16le"},
+        pipeline={"backend": "cpu", "hop": 16},
+    )
+    assert np.isnan(results[:, 0, 0]).tolist() == [True, False, True, True]
 
 
 def test_the_daemon_publishes_a_short_place_with_its_count(offline, folder):
@@ -320,3 +347,31 @@ def test_tuning_keeps_the_stream_and_ends_a_short_place_under_its_own_settings(s
     power = np.abs(np.fft.fft(segments)) ** 2
     assert_close(linear[0], np.sqrt(power[:23].mean(axis=0)))
     assert_close(levels[0], 10 * np.log10(power[31:].mean(axis=0)))
+
+
+def test_a_pattern_of_files_with_different_rates_is_refused(folder):
+    for name, rate in [("a", 1e6), ("b", 4e6)]:
+        noise(64).tofile(folder / f"{name}.sigmf-data")
+        meta = {"global": {"core:datatype": "ri16_le", "core:sample_rate": rate}}
+        (folder / f"{name}.sigmf-meta").write_text(json.dumps(meta))
+    result = run(
+        "spectractl", "process", "*.sigmf-meta", "out.npy", "--set=frame.samples=32", cwd=folder
+    )
+    assert result.returncode == 78 and "b.sigmf-meta" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "second", [{"core:frequency": 2e8}, {"core:global_index": 100}, {}], ids=str
+)
+def test_segments_do_not_join_captures_that_were_apart(folder, second):
+    noise(128).tofile(folder / "in.sigmf-data")
+    captures = [
+        {"core:sample_start": 0, "core:frequency": 1e8},
+        {"core:sample_start": 64, **second},
+    ]
+    meta = {"global": {"core:datatype": "ri16_le"}, "captures": captures}
+    (folder / "in.sigmf-meta").write_text(json.dumps(meta))
+    arguments = "in.sigmf-meta", "out.npy", "--set=frame.samples=32", "--set=pipeline.hop=16"
+    result = run("spectractl", "process", *arguments, cwd=folder)
+    assert result.returncode == (78 if second else 0), result.stderr
+    assert ("pipeline.hop" in result.stderr) == bool(second)

@@ -188,6 +188,23 @@ def test_a_clock_that_is_set_back_begins_a_new_stream(link):
     assert firsts(difi.frames_until(250)) == [150, 214]
 
 
+def test_samples_that_the_sender_skips_begin_a_new_stream(link):
+    difi = link()
+    later = [bytearray(packet(index)) for index in range(11, 17)]
+    for count, one in enumerate(later, 6):
+        one[1] = one[1] & 0xF0 | count
+    difi.send([*map(packet, range(6)), *map(bytes, later)])
+    assert firsts(difi.frames_until(400)) == [0, 64, 275, 339]
+
+
+def test_with_no_counter_no_frame_spans_an_overflow_of_the_buffer(link):
+    difi = link({"receive_buffer": 65536}, timestamp="none", counter="none")
+    difi.send(map(packet, range(500)))
+    until(lambda: difi.daemon.metric("datagrams_discarded_total"))
+    difi.send(map(packet, range(500, 520)))
+    assert 500 * PACKET in firsts(difi.frames_until(516 * PACKET))
+
+
 def test_a_count_in_the_high_bits_places_frames_of_their_own(start):
     counter = {"bytes": 2, "order": "big", "mask": "0x7c0", "counts": "datagrams"}
     source = {"url": UDP, "datagram": {"header": 2, "counter": counter}}

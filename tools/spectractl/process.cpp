@@ -58,7 +58,7 @@ class SourceFile final : public BatchInput {
     header.tag = stored->tag;
     header.generation = 1;
     header.wall_ns = wall_ns();
-    header.stream_id = stream_id_;
+    header.stream_id = stream_id_ + stored->stream_id;
     return Frame{header, counter_.unwrap(header.sequence), settings_};
   }
 

@@ -37,6 +37,7 @@ struct ArrayInfo {
   Convention convention = Convention::numpy;
   std::optional<double> sample_rate{};  ///< In hertz, as is the next.
   std::optional<double> centre_frequency{};
+  bool has_breaks = false;  ///< Whether the stream is known to skip samples or to be retuned.
 };
 
 /// The errors of this class and of open_array() leave the path to the caller.

@@ -60,6 +60,21 @@ std::optional<double> sigmf_centre(const nlohmann::json& meta) {
   return centre;
 }
 
+bool sigmf_has_breaks(const nlohmann::json& meta) {
+  const auto captures = meta.value("captures", nlohmann::json::array());
+  const auto skipped = [](const nlohmann::json& capture) {
+    const std::uint64_t start = sigmf_count(capture, "core:sample_start", 0);
+    return sigmf_count(capture, "core:global_index", start) - start;
+  };
+  const bool has_one_centre = sigmf_centre(meta).has_value();
+  for (std::size_t i = 1; i < captures.size(); ++i) {
+    const std::optional<double> frequency = sigmf_number(captures[i], "core:frequency");
+    if (frequency && !has_one_centre) return true;
+    if (skipped(captures[i]) != skipped(captures[0])) return true;
+  }
+  return false;
+}
+
 SampleFormat sigmf_format(const std::string& datatype) {
   for (const auto& format : kSampleFormats) {
     const char* const name = format_row(format.value).sigmf_name;
@@ -106,6 +121,7 @@ std::unique_ptr<ArrayFile> open_sigmf(const ArrayAddress& address) try {
   if (components_of(format) == 2) info.shape.push_back(2);
   info.sample_rate = sigmf_number(global, "core:sample_rate");
   info.centre_frequency = sigmf_centre(meta);
+  info.has_breaks = sigmf_has_breaks(meta);
 
   InputFile data(sigmf_data_path(global, address.path), address.progress);
   if (!data.size()) throw bad_settings("its samples are in a pipe or a device");
