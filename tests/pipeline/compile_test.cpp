@@ -188,7 +188,7 @@ TEST_F(NvrtcTest, CompilesEachSourceOnce) {
   // The key is in the file.
   const std::string option = "sm_" + std::to_string(architecture);
   EXPECT_TRUE(test::mentions(read_small_file(file, 1 << 24),
-                             {nvrtc.version().c_str(), option.c_str(), "struct FrameHeader"}));
+                             {nvrtc.version().c_str(), option.c_str(), "struct Quantiser"}));
   EXPECT_NE(compile(reversing_source(2)), cubin);
 }
 
