@@ -220,8 +220,8 @@ TEST_F(SettingsTest, EachBadValueIsBlamedOnItsKey) {
 TEST_F(SettingsTest, RefusesKeysThatDoNotFitTogether) {
   EXPECT_TRUE(mentions(refusal("output: {type: u8}"), {"output.range"}));
   EXPECT_EQ(refusal("output: {type: u8, scale: db}"), "");
-  EXPECT_TRUE(mentions(refusal("frame: {samples: 1664}\npipeline: {engine: fused}"),
-                       {"pipeline.engine", "1664"}));
+  EXPECT_TRUE(mentions(refusal("frame: {samples: 1700}\npipeline: {engine: fused}"),
+                       {"pipeline.engine", "1700"}));
   EXPECT_TRUE(mentions(refusal("frame: {format: mono12p, samples: 7}"), {"frame.samples", "even"}));
   EXPECT_TRUE(mentions(refusal("frame: {format: f32le, shift: 1}"), {"frame.shift"}));
 }

@@ -460,7 +460,8 @@ def test_what_is_no_grey_stack_or_no_numbers(refusal, folder):
 @pytest.mark.native
 def test_sizes_past_the_limits_are_refused_under_a_cap(finish, folder, no_sanitizer):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
+        # Merely loading cuFFT counts as over 200 MiB.
+        resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, 512 << 20))
 
     with h5py.File(folder / "in.h5", "w") as file:
         file.create_dataset("chunk", (500, 500, 2048), "u2", chunks=(500, 500, 2048), compression=1)
