@@ -17,7 +17,7 @@ class Source {
   void include(const char* file) { line("#include \"pipeline/cuda/kernel/{}\"", file); }
 
   template <class Value>
-  void constant(const char* name, Value value) {
+  void constant(const char* name, const Value& value) {
     line("{} constexpr auto {} = {};", is_in_struct ? "static" : "inline", name, value);
   }
 

@@ -221,6 +221,8 @@ def test_a_file_from_windows_reads_like_a_clean_one(start, options, folder, comp
         ("code.file=absent", "cannot read"),
         ("code.file=large", "the limit is 256"),
         ("code.file=empty", "the code is empty"),
+        ("code.file=idle", "neither sample() nor bin()"),
+        ("code.file=includes", "can include no file"),
         ("code.parameters={2x: 1}", "C identifier"),
         ("code.parameters={'a; b': 1}", "C identifier"),
         ("code.parameters={gäin: 1}", "C identifier"),
@@ -234,6 +236,8 @@ def test_bad_settings_name_their_cause(finish, folder, assignment, why):
     np.savetxt(folder / "short", np.ones(63))
     (folder / "large").write_text(SOURCE.ljust(256 * 1024 + 1))
     (folder / "empty").write_text("\n")
+    (folder / "idle").write_text("float other(float x) { return x; }")
+    (folder / "includes").write_text(' # include "/absent.h"\n' + SOURCE)
     pipeline = {"backend": "auto", "fft_size": 128, "code": CODE}
     result = finish(
         "--check", f"--set=pipeline.{assignment}", pipeline=pipeline, process={"cwd": folder}

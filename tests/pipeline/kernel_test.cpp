@@ -203,6 +203,15 @@ TEST(Xavier, HasTheRegistersForARadiosAndARadarsJobs) {
   }
 }
 
+TEST(Xavier, RefusesCodeThatMayReturnNothing) {
+  if (std::getenv("SPECTRAD_NVRTC") == nullptr) GTEST_SKIP() << "extra: SPECTRAD_NVRTC is not set";
+  const cuda::KernelPlan plan = plan_of(usual_jobs(128).front(), {EngineKind::fused, 72, 8});
+  const OwnCode code{"mine.cuh", "float2 bin(float2 z, At at) {\n  if (at.index) return z;\n}", {}};
+  const std::string error = error_of(
+      [&] { cuda::Nvrtc().compile(cuda::source_of(plan, code), 72, cuda::KernelCache()); });
+  EXPECT_TRUE(mentions(error, {"mine.cuh(3)", "missing return"}));
+}
+
 // .ci/xavier runs this with an NVRTC that is no newer than JetPack 5's.
 TEST(Xavier, HasTheRegistersAndTheSharedMemoryForEachJob) {
   if (std::getenv("SPECTRAD_NVRTC") == nullptr) GTEST_SKIP() << "extra: SPECTRAD_NVRTC is not set";

@@ -213,7 +213,8 @@ void Batch::record(const Recording::Options& options) {
     run([&](const FrameHeader& header, const std::byte* payload, const Settings& settings) {
       recording.write(header, payload, limits, {0, [&] { return config::to_recorded(settings); }});
       // The disk then works while the input is read, and not only after that.
-      if ((unsynced_bytes += header.payload_bytes) < kSyncBytes) return;
+      unsynced_bytes += header.payload_bytes;
+      if (unsynced_bytes < kSyncBytes) return;
       unsynced_bytes = 0;
       recording.begin_sync();
     });
