@@ -1,4 +1,5 @@
 #include <spdlog/spdlog.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <cstring>
@@ -13,6 +14,11 @@
 
 namespace spectrad {
 namespace {
+
+bool has_unread_bytes(int socket) {
+  int bytes = 0;
+  return ::ioctl(socket, FIONREAD, &bytes) == 0 && bytes > 0;
+}
 
 /// This source reads no message while it waits for a slot, so ZeroMQ's queue fills and a PUSH
 /// sender blocks.
@@ -68,8 +74,10 @@ class ZmqSource final : public Source {
         probe_.end();
       }
       const ZmqMessage parts = zmq_.receive();
-      was_empty_ = parts.empty();
+      // On a busy machine, ZeroMQ's own thread may not yet have read what the sender has sent.
+      was_empty_ = parts.empty() && !has_unread_bytes(last_socket_);
       if (parts.empty()) continue;
+      last_socket_ = zmq_msg_get(parts.front().handle(), ZMQ_SRCFD);
       connection_ = ZmqSocket::connection_of(parts.front());
       try {
         settings_.framing == Framing::native ? take_frame(parts) : take_bytes(parts);
@@ -147,6 +155,7 @@ class ZmqSource final : public Source {
   // Only the source's thread touches the members below.
   RawAssembler assembler_;
   std::string connection_;  // The connection that the current message came on.
+  int last_socket_ = -1;    // The descriptor that ZeroMQ read it from, which may have closed since.
   std::string last_delivered_connection_;
   // The counter of each connection, with the most recent first.
   std::list<std::pair<std::string, SequenceUnwrapper>> senders_;

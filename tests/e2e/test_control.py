@@ -268,7 +268,9 @@ def rig(request, start, folder):
     numbers = itertools.count()
 
     if context:
-        push = context.socket(pytest.importorskip("zmq").PUSH)
+        zmq = pytest.importorskip("zmq")
+        push = context.socket(zmq.PUSH)
+        push.copy_threshold = 0
         push.connect("tcp://" + daemon.address("source.url"))
     elif url != "file:pipe":
         sender = daemon.sender()
@@ -277,8 +279,10 @@ def rig(request, start, folder):
         numbered = list(zip(frames, numbers))
         messages = [native(frame, sequence=number) for frame, number in numbered]
         if context:
+            # A tracker is done once ZeroMQ's own thread has taken its part.
             for message in messages:
-                push.send_multipart([message[:160], message[160:]])
+                push.send(message[:160], zmq.SNDMORE)
+                push.send(message[160:], copy=False, track=True).wait()
         elif url == "file:pipe":
             os.write(pipe, b"".join(messages))
         elif url.startswith("udp"):
