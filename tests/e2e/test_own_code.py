@@ -183,6 +183,6 @@ def test_bench_times_each_job_beside_its_floor():
         pytest.skip("gpu: the benchmark needs a real one")
     jobs = results["jobs_whole_gpu"]
     checked = [name for name, timing in jobs.items() if "error" in timing]
-    assert len(checked) == 16 and "imaging, own code" in checked
+    assert len(checked) == 19 and "imaging, own code" in checked
     assert all({f"{name}, floor", f"{name}, cufft engine"} <= set(jobs) for name in checked)
     assert set(results["compiling"]) == {"compiled", "from the cache"}
