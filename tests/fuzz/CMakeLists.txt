@@ -15,4 +15,4 @@ function(fuzz_with_daemon_parts target)
 endfunction()
 fuzz_with_daemon_parts(fuzz_datagrams sources/reassembler sources/sequence_window)
 fuzz_with_daemon_parts(fuzz_stream_datagrams
-  sources/stream_assembler sources/stream_run)
+  sources/short_counter sources/stream_assembler sources/stream_run)
