@@ -209,7 +209,9 @@ def daemon_on(source):
             control="control",
             summary_interval=0,
         )
-        with contextlib.closing(Daemon(settings)) as daemon:
+        # A change's tables are made on a fresh thread, and each arena of malloc keeps a block.
+        environment = {**os.environ, "MALLOC_ARENA_MAX": "1"}
+        with contextlib.closing(Daemon(settings, env=environment)) as daemon:
             assert daemon.has_started, daemon.log
             yield daemon
 
