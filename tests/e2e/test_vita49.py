@@ -164,6 +164,7 @@ def test_a_piece_after_a_long_loss_does_not_fill_an_earlier_gap(link):
     assert firsts(difi.frames_until(36 * PACKET))[0] == 0
 
 
+@pytest.mark.native
 def test_sixteen_that_overflow_the_buffer_are_seen(link):
     difi = link({"receive_buffer": 65536}, timestamp="none")
     daemon, sent = difi.daemon, 500
@@ -197,6 +198,7 @@ def test_samples_that_the_sender_skips_begin_a_new_stream(link):
     assert firsts(difi.frames_until(400)) == [0, 64, 275, 339]
 
 
+@pytest.mark.native
 def test_with_no_counter_no_frame_spans_an_overflow_of_the_buffer(link):
     difi = link({"receive_buffer": 65536}, timestamp="none", counter="none")
     difi.send(map(packet, range(500)))
