@@ -43,10 +43,12 @@ class Camera {
     thread_.join();
   }
 
-  /// Returns once the frames from before the shutter moved are gone.
+  /// Returns once the frame that was under way when the shutter moved has been delivered.
   void block_sample_arm(bool is_blocked) {
     is_blocked_ = is_blocked;
-    std::this_thread::sleep_for(200ms);
+    for (const std::uint64_t under_way = frames_; frames_ == under_way;) {
+      std::this_thread::sleep_for(1ms);
+    }
   }
 
   std::uint64_t frames() const { return frames_; }

@@ -55,7 +55,8 @@ def test_the_example_program(start, folder, source):
     with subprocess.Popen([INSTRUMENT, folder / "control"], **pipes) as program:
         assert picture()[0].argmax() == 0
         assert say("background") == "generation 2"
-        assert picture()[0].argmax() == 100
+        # Frames from behind the closed shutter may still wait in the daemon's queue.
+        until(lambda: picture()[0].argmax() == 100)
 
         wait_for_frames(20)
         path = say("record")
