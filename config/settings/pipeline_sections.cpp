@@ -103,6 +103,13 @@ void check_precision(const Setting& precision, const PipelineSettings& settings)
   }
 }
 
+/// An offset of more than a volume only renumbers the volumes.
+ControlHint hint_at_offset(const HintInput& job) {
+  const ScanShape& scan = job.layout.scan;
+  const double frames = 1.0 * scan.repeats * std::max(scan.places, 1);
+  return {scan.groups_frames() || scan.bidirectional, -frames, frames};
+}
+
 std::vector<Key> scan_keys() {
   constexpr std::int64_t kMaxOffset = 1'000'000'000'000'000;
   return {
@@ -113,7 +120,8 @@ std::vector<Key> scan_keys() {
       {"places", a_whole_number(0, 1'000'000), "0", &ScanShape::places,
        "Places in a volume. With 0 there are no volumes."},
       {"offset", a_whole_number(-kMaxOffset, kMaxOffset), "0", &Tuning::scan_offset,
-       "It is added to each frame's number, to line the count up with the scanner.", When::live},
+       "It is added to each frame's number, to line the count up with the scanner.", When::live,
+       hint_at_offset},
   };
 }
 

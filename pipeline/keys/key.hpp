@@ -1,5 +1,5 @@
 // The table of settings is a tree of rows, one for each key. The reader, the printed settings, the
-// rules for live changes, the JSON Schema and docs/reference.md all come from it.
+// rules for live changes, the page's controls, the JSON Schema and docs/reference.md come from it.
 #pragma once
 
 #include <any>
@@ -51,6 +51,9 @@ enum class When { as_its_section, live, reconfigure, restart };
 
 inline constexpr const char* kNoDefault = nullptr;
 
+struct ControlHint;
+struct HintInput;
+
 /// One row of the table.
 struct Key {
   std::string name;
@@ -59,6 +62,7 @@ struct Key {
   KeyMember member{};                 ///< It is `{}` where a rule beside the rows reads the key.
   std::string help{};                 ///< In Markdown.
   When when = When::as_its_section;
+  ControlHint (*hint)(const HintInput&) = nullptr;  ///< See control_hint.hpp.
 };
 
 KeyType operator|(KeyType first, const KeyType& second);

@@ -1,5 +1,8 @@
 // Dispersion is corrected by multiplying each line by exp(-i phase).
 #include "pipeline/steps/dispersion.hpp"
+
+#include <cmath>
+
 #include "pipeline/steps/step.hpp"
 
 namespace spectrad {
@@ -25,6 +28,17 @@ void tune_dispersion(const Setting& pipeline, const TuningInput& input, Tuning& 
   tuning.phase = read_dispersion(setting, line, input.files);
 }
 
+/// Spans the coefficients of this order that give up to 100 radians at the ends of the line.
+template <int kOrder>
+ControlHint hint_at_order(const HintInput& job) {
+  const double most = 100 / std::pow(job.layout.resampled_samples() / 2.0, kOrder);
+  return {true, -most, most};
+}
+
+ControlHint hint_at_dispersion(const HintInput& job) {
+  return {!job.layout.has_segments(), -400, 400, "rad"};
+}
+
 }  // namespace
 
 Curve read_dispersion(const Setting& setting, const LineSamples& line, const CurveFiles& files) {
@@ -48,8 +62,16 @@ Step dispersion_step() {
        a_number(),
        "0",
        {},
-       "The phase is a2 n^2 + a3 n^3, with n counted from the middle of the line."},
-      {"a3", a_number(), "0", {}, "The third order of that phase."},
+       "The phase is a2 n^2 + a3 n^3, with n counted from the middle of the line.",
+       When::as_its_section,
+       hint_at_order<2>},
+      {"a3",
+       a_number(),
+       "0",
+       {},
+       "The third order of that phase.",
+       When::as_its_section,
+       hint_at_order<3>},
       {"polynomial",
        a_polynomial(),
        kNoDefault,
@@ -62,7 +84,8 @@ Step dispersion_step() {
                 "none",
                 {},
                 "Multiplies each line by exp(-i phase), with the phase in radians.",
-                When::live};
+                When::live,
+                hint_at_dispersion};
   return {"dispersion", Needs::line, "pipeline", {key}, nullptr, tune_dispersion, &Tuning::phase};
 }
 

@@ -16,6 +16,10 @@ void tune_fixed_pattern(const Setting& pipeline, const TuningInput& input, Tunin
   }
 }
 
+ControlHint hint_at_fixed_pattern(const HintInput& job) {
+  return {job.layout.allows_fixed_pattern};
+}
+
 }  // namespace
 
 // Memory is set aside unasked, so that the step can be switched on live, unless that takes much.
@@ -37,7 +41,8 @@ Step fixed_pattern_step() {
                 {},
                 "Subtracts from each complex bin its mean over the segment of lines in which it "
                 "varies least.",
-                When::live};
+                When::live,
+                hint_at_fixed_pattern};
   return {"fixed_pattern", Needs::frame, "pipeline", {key}, nullptr, tune_fixed_pattern};
 }
 

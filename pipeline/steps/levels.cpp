@@ -119,14 +119,31 @@ void prepare_levels(const Layout& layout, const Tuning& tuning, int index, Outpu
   }
 }
 
+ControlHint hint_at_reference(const HintInput& job) {
+  const bool has_level =
+      !is_angle(job.output.value) && job.output.repeats != Repeats::decorrelation;
+  return {has_level, 1, 65535};
+}
+
+ControlHint hint_at_scale(const HintInput& job) {
+  return {job.output.value == ValueKind::magnitude};
+}
+
+ControlHint hint_at_range(const HintInput& job) {
+  const auto [low, high] = natural_range(job.output, job.tuning).value_or(std::array{0.0, 0.0});
+  return {job.output.type == ValueType::u8 || job.output.type == ValueType::u16, low, high,
+          job.tuning.scale == Scale::db ? "dB" : ""};
+}
+
 }  // namespace
 
 Step levels_step() {
   const std::vector<Key> keys{
       {"reference", the_word("none") | a_number(1e-12, 1e12), "none", &OutputTuning::reference,
-       "The amplitude, in codes, of a tone that is to read 1, or 0 dB.", When::live},
+       "The amplitude, in codes, of a tone that is to read 1, or 0 dB.", When::live,
+       hint_at_reference},
       {"scale", one_of(kScales), "linear", &OutputTuning::scale,
-       "`db` is 20 log10 of a magnitude, and no less than -300.", When::live},
+       "`db` is 20 log10 of a magnitude, and no less than -300.", When::live, hint_at_scale},
       {"type", one_of(kOutputTypes), "f32", &OutputShape::type,
        "The type of a result's values. Complex values are pairs of `f32`."},
       {"range",
@@ -136,7 +153,8 @@ Step levels_step() {
        "The values that become 0 and full scale in `u8` and `u16`. The default is -pi to pi for "
        "angles, 0 to 1 for a linear decorrelation, -120 to 0 for decibels of a ratio or with a "
        "`reference`, and otherwise 0 to 120. Linear magnitudes in integers have none.",
-       When::live},
+       When::live,
+       hint_at_range},
   };
   return {"levels",        Needs::line, "output", keys,
           read_value_type, tune_levels, nullptr,  prepare_levels};

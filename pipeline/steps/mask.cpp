@@ -14,6 +14,10 @@ void prepare_mask(const Layout&, const Tuning& tuning, int index, Output& output
     output.mask_power = static_cast<float>(std::pow(10, *mask / 10));
 }
 
+ControlHint hint_at_mask(const HintInput& /*job*/) {
+  return {true, 0, 120, "dB"};
+}
+
 }  // namespace
 
 Step mask_step() {
@@ -22,7 +26,8 @@ Step mask_step() {
                 "none",
                 &OutputTuning::mask,
                 "A value becomes 0 where the mean power behind it is under so many decibels.",
-                When::live};
+                When::live,
+                hint_at_mask};
   return {"mask", Needs::line, "output", {key}, nullptr, nullptr, nullptr, prepare_mask};
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/keys/control_hint.hpp"
 #include "pipeline/keys/key.hpp"
 #include "pipeline/steps/curve_keys.hpp"
 #include "pipeline/tables.hpp"

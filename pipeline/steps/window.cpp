@@ -88,6 +88,11 @@ void tune_window(const Setting& pipeline, const TuningInput& input, Tuning& tuni
   tuning.window = window.values;
 }
 
+ControlHint hint_at_window(const HintInput& job) {
+  if (job.word == "gaussian") return {true, 1, job.layout.window_samples() / 3.0};
+  return {true, 0, job.word == "kaiser" ? 20.0 : 1.0};
+}
+
 }  // namespace
 
 KeyType a_named_window() {
@@ -118,7 +123,8 @@ Step window_step() {
                 {},
                 "The periodic window of that name, as `scipy.signal.get_window` gives it. alpha is "
                 "0 to 1, beta 0 to 700, and std 0.1 samples or more.",
-                When::live};
+                When::live,
+                hint_at_window};
   return {"window", Needs::line, "pipeline", {key}, nullptr, tune_window, &Tuning::window};
 }
 
