@@ -48,7 +48,7 @@ std::vector<Key> datagram_keys();
 std::optional<StreamFormat> read_stream_format(const Setting& setting, const FrameShape& frame);
 
 std::vector<Key> source_keys();
-SourceSettings read_source(const Setting& section, const FrameShape& frame);
+SourceSettings read_source(const Setting& section, const Layout& layout);
 
 std::vector<Key> publisher_keys();
 /// The layout and the source of `settings` must have been read.

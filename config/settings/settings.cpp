@@ -24,7 +24,7 @@ Settings read_settings(const Setting& root, const std::optional<SpectraPath>& sp
     if (!file.problem || !curves) throw;
     throw bad_settings("{}. Without its frame, {}", *file.problem, error.what());
   }
-  settings.source = config::read_source(root["source"], settings.layout.frame);
+  settings.source = config::read_source(root["source"], settings.layout);
   settings.publishers = config::read_publishers(root["publish"], settings);
   config::read_daemon_keys(root, settings);
   return settings;

@@ -28,6 +28,9 @@ std::vector<Key> simulator_keys() {
        "none",
        {},
        "The dispersion, as the `pipeline.dispersion` that corrects it."},
+      {"motion", a_number(0, 64), "0", &Simulation::motion,
+       "Each repeat after a place's first finds the sample deeper, at random, by up to so many "
+       "bins of an FFT with no padding. `scan.register` corrects it."},
   };
 }
 
@@ -50,13 +53,17 @@ Optics read_optics(const Setting& section, const FrameShape& frame) {
   return {positions, read_dispersion(section["dispersion"], line, files)};
 }
 
-Simulation read_simulation(const Setting& section, const FrameShape& frame) {
+Simulation read_simulation(const Setting& section, const Layout& layout) {
   Simulation simulation;
   section.fill(simulation);
-  simulation.optics = read_optics(section, frame);
+  simulation.optics = read_optics(section, layout.frame);
   for (const char* fault : {"resample", "dispersion"}) {
     if (simulation.scene == SceneKind::oct || !section[fault].is_map()) continue;
     section[fault].refuse(fmt::format("it needs {}: oct", section["scene"].key()));
+  }
+  if (simulation.motion > 0 && (simulation.scene != SceneKind::oct || layout.scan.repeats == 1)) {
+    section["motion"].refuse(
+        fmt::format("it needs {}: oct, and scan.repeats of 2 or more", section["scene"].key()));
   }
   return simulation;
 }
@@ -162,7 +169,8 @@ std::vector<Key> source_keys() {
   };
 }
 
-SourceSettings read_source(const Setting& section, const FrameShape& frame) {
+SourceSettings read_source(const Setting& section, const Layout& layout) {
+  const FrameShape& frame = layout.frame;
   SourceSettings source;
   section.fill(source);
   source.url = read_url(section["url"]);
@@ -187,7 +195,7 @@ SourceSettings read_source(const Setting& section, const FrameShape& frame) {
     section["frames"].refuse("this stops a file after so many frames, but source.url is not file:");
   }
   if (source.rate != 0 && source.rate < 1e-6) section["rate"].expected("0, or 1e-6 and more");
-  source.simulation = read_simulation(section["simulator"], frame);
+  source.simulation = read_simulation(section["simulator"], layout);
   return source;
 }
 

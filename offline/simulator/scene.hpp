@@ -23,6 +23,7 @@ enum class SceneKind { oct, radio, radar };
 struct Simulation {
   SceneKind scene = SceneKind::oct;
   Optics optics{};
+  double motion = 0;  ///< How many bins deeper than its place's first a repeat may find the sample.
 };
 
 /// What the simulated instrument sees, before its converter's noise.
@@ -40,9 +41,9 @@ class Scene {
 /// One cross-section of a layered sample that drifts sideways.
 std::unique_ptr<Scene> make_drifting_scene(const FrameShape& frame, const Optics& optics);
 
-/// A still sample with blood flowing in its vessels, scanned place by place as `scan` says.
+/// A curved sample with blood flowing in its vessels, scanned place by place as `scan` says.
 std::unique_ptr<Scene> make_volume_scene(const FrameShape& frame, const ScanShape& scan,
-                                         const Optics& optics);
+                                         const Simulation& simulation);
 
 /// One unbroken stream with a steady carrier, a wandering one, and bursts of data.
 std::unique_ptr<Scene> make_radio_scene(const FrameShape& frame);

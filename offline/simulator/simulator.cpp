@@ -83,9 +83,9 @@ std::unique_ptr<Scene> make_scene(const FrameShape& frame, const ScanShape& scan
   const FrameShape kept{frame.kept_lines(), frame.kept_samples(), frame.format};
   if (simulation.scene == SceneKind::radio) return make_radio_scene(kept);
   if (simulation.scene == SceneKind::radar) return make_radar_scene(kept);
-  const Optics& optics = simulation.optics;
-  return scan.groups_frames() || scan.reorders_lines() ? make_volume_scene(kept, scan, optics)
-                                                       : make_drifting_scene(kept, optics);
+  return scan.groups_frames() || scan.reorders_lines()
+             ? make_volume_scene(kept, scan, simulation)
+             : make_drifting_scene(kept, simulation.optics);
 }
 
 }  // namespace

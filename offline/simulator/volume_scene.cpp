@@ -105,6 +105,7 @@ constexpr double kVesselHeight = 0.085;
 constexpr int kVesselSizes = 8;
 
 struct ComplexFringe {
+  ComplexFringe() = default;
   ComplexFringe(const Interferometer& fringes, const std::vector<Reflector>& reflectors)
       : re(fringes.of(reflectors, 0)), im(fringes.of(reflectors, 0.25)) {}
 
@@ -163,12 +164,16 @@ struct Placement {
 
 class VolumeScene final : public Scene {
  public:
-  VolumeScene(const FrameShape& frame, const ScanShape& scan, const Optics& optics)
-      : frame_(frame), scan_(scan), sum_(frame.samples), line_(frame.kept_values()) {
+  VolumeScene(const FrameShape& frame, const ScanShape& scan, const Simulation& simulation)
+      : frame_(frame),
+        scan_(scan),
+        motion_(simulation.motion),
+        undispersed_(frame.samples, {simulation.optics.positions, {}}),
+        line_(frame.kept_values()) {
     const Curve light = source_spectrum(frame.samples);
     light_.assign(light.begin(), light.end());
 
-    const Interferometer fringes(frame.samples, optics);
+    const Interferometer fringes(frame.samples, simulation.optics);
     std::minstd_rand random;
     const auto slab = [&](const std::vector<Stratum>& strata) {
       return make_slab(fringes, frame.samples, strata, random);
@@ -181,11 +186,10 @@ class VolumeScene final : public Scene {
 
     // The slabs already hold the dispersion. A mirror's phase is 0 in the middle of the line, so
     // that a slope does not read as flow.
-    const Interferometer undispersed(frame.samples, {optics.positions, {}});
     const int depths = std::clamp((1 << 20) / frame.samples, 32, 512);
     for (int i = 0; i < depths; ++i) {
       const double depth = kGreatestDepth * i / depths;
-      mirrors_.emplace_back(undispersed,
+      mirrors_.emplace_back(undispersed_,
                             std::vector<Reflector>{{depth, 1, -depth * frame.samples / 4}});
     }
   }
@@ -198,6 +202,10 @@ class VolumeScene final : public Scene {
     along_ = (static_cast<double>(place_) + 0.5) / static_cast<double>(places);
     reversed_ = scan_.bidirectional && in_volume % 2 == 1;
     vessels_.cut(along_);
+    // Each place's first frame finds the sample at rest, so registered repeats show a still one.
+    const bool is_first = in_volume % scan_.repeats == 0;
+    const double bins = is_first ? 0 : motion_ * std::ldexp(scramble(0, number), -32);
+    shift_ = {undispersed_, {{2 * bins / frame_.samples, 1, 0}}};
   }
 
   const std::int16_t* line(int index) override {
@@ -214,18 +222,13 @@ class VolumeScene final : public Scene {
     const double shadow = 1 - 0.6 * lumen.height;
     const double position = across * frame_.lines;
 
-    const int components = components_of(frame_.format);
-    for (int part = 0; part < components; ++part) {
-      const double lag = -0.25 * part;
-      std::fill(sum_.begin(), sum_.end(), components == 1 ? kReferenceCounts : 0);
-      add(inner_, {bowl + pit, 1, lag, 2 * place_, position});
-      add(outer_, {bowl + 0.17, shadow, lag, 2 * place_ + 1, position});
-      // Blood has new speckle in every frame, and its phase advances with time.
-      if (size > 0) {
-        add(blood_[size - 1], {vessel_top, 1, lag + lumen.flow * index, number_, 1.0 * index});
-      }
-      components == 1 ? expose<1>(part) : expose<2>(part);
-    }
+    sum_.re.assign(frame_.samples, 0);
+    sum_.im.assign(frame_.samples, 0);
+    add(inner_, {bowl + pit, 1, 0, 2 * place_, position});
+    add(outer_, {bowl + 0.17, shadow, 0, 2 * place_ + 1, position});
+    // Blood has new speckle in every frame, and its phase advances with time.
+    if (size > 0) add(blood_[size - 1], {vessel_top, 1, lumen.flow * index, number_, 1.0 * index});
+    components_of(frame_.format) == 1 ? expose<1>() : expose<2>();
     return line_.data();
   }
 
@@ -249,23 +252,37 @@ class VolumeScene final : public Scene {
     const auto of_to = static_cast<float>(placement.gain * std::sin(blend));
     const auto cosine = static_cast<float>(std::cos(2 * kPi * placement.phase));
     const auto sine = static_cast<float>(std::sin(2 * kPi * placement.phase));
-    for (std::size_t m = 0, end = sum_.size(); m < end; ++m) {
+    // The sums overlap nothing else. Unless it is told, the compiler does not vectorise the loop.
+    float* __restrict const sum_re = sum_.re.data();
+    float* __restrict const sum_im = sum_.im.data();
+    for (std::size_t m = 0, end = light_.size(); m < end; ++m) {
       const float re = of_from * from.re[m] + of_to * to.re[m];
       const float im = of_from * from.im[m] + of_to * to.im[m];
-      sum_[m] += cosine * (re * mirror.re[m] - im * mirror.im[m]) -
-                 sine * (re * mirror.im[m] + im * mirror.re[m]);
+      const float placed_re = re * mirror.re[m] - im * mirror.im[m];
+      const float placed_im = re * mirror.im[m] + im * mirror.re[m];
+      sum_re[m] += cosine * placed_re - sine * placed_im;
+      sum_im[m] += sine * placed_re + cosine * placed_im;
     }
   }
 
+  /// Moves the line by the frame's shift, and puts it under the light.
   template <int kComponents>
-  void expose(int part) {
-    for (std::size_t m = 0, end = sum_.size(); m < end; ++m) {
-      line_[m * kComponents + part] = static_cast<std::int16_t>(light_[m] * sum_[m]);
+  void expose() {
+    constexpr float kReference = kComponents == 1 ? kReferenceCounts : 0;
+    for (std::size_t m = 0, end = light_.size(); m < end; ++m) {
+      const float re = sum_.re[m] * shift_.re[m] - sum_.im[m] * shift_.im[m];
+      line_[m * kComponents] = static_cast<std::int16_t>(light_[m] * (kReference + re));
+      if constexpr (kComponents == 2) {
+        const float im = sum_.re[m] * shift_.im[m] + sum_.im[m] * shift_.re[m];
+        line_[2 * m + 1] = static_cast<std::int16_t>(light_[m] * im);
+      }
     }
   }
 
   const FrameShape frame_;
   const ScanShape scan_;
+  const double motion_;
+  const Interferometer undispersed_;
   std::vector<float> light_;
   Slab inner_;
   Slab outer_;
@@ -277,15 +294,16 @@ class VolumeScene final : public Scene {
   std::uint64_t place_ = 0;
   double along_ = 0;
   bool reversed_ = false;
-  std::vector<float> sum_;
+  ComplexFringe shift_;  // The fringe of a mirror as deep as the sample has moved.
+  ComplexFringe sum_;
   std::vector<std::int16_t> line_;
 };
 
 }  // namespace
 
 std::unique_ptr<Scene> make_volume_scene(const FrameShape& frame, const ScanShape& scan,
-                                         const Optics& optics) {
-  return std::make_unique<VolumeScene>(frame, scan, optics);
+                                         const Simulation& simulation) {
+  return std::make_unique<VolumeScene>(frame, scan, simulation);
 }
 
 }  // namespace spectrad
