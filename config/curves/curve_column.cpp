@@ -167,26 +167,25 @@ class Columns {
                        list());
   }
 
-  std::size_t find_the_only_one() const {
-    refuse_lone_decimal_commas();
-    auto column = with_numbers_.begin();
-    if (with_numbers_.size() > 1 && is_index_column(*column)) {
-      refuse_bad_cells(cells_of(*column++));
+  /// Returns the only column of values, or else one for each channel.
+  std::vector<std::size_t> find_values(std::size_t channels) const {
+    refuse_lone_decimal_commas(channels);
+    std::vector<std::size_t> values(with_numbers_.begin(), with_numbers_.end());
+    const std::size_t first = values.front();
+    if (is_index_column(first)) {
+      if (values.size() == 1) return {beside_index(first)};
+      refuse_bad_cells(cells_of(first));
+      values.erase(values.begin());
     }
-    if (std::next(column) != with_numbers_.end()) {
+    if (values.size() == 1) return values;
+    if (values.size() != channels) {
       const bool may_be_split = separator() == ',' && !uses_mark(table_, '.');
-      throw bad_settings(
-          "it has several columns of numbers: {}. Choose one by its heading or number, as in "
-          "{{path: FILE, column: {}}}{}",
-          list(), *column, may_be_split ? ". Or are there decimal commas?" : "");
+      throw bad_settings("it has several columns of numbers: {}. {}{}", list(),
+                         how_to_choose(values.front(), channels),
+                         may_be_split ? ". Or are there decimal commas?" : "");
     }
-    if (with_numbers_.size() > 1 || !is_index_column(*column)) return *column;
-    // The values that belong beside an index must not be skipped as words.
-    if (!table_.front().at(*column + 1).text.empty()) return *column + 1;
-    if (const std::string name = heading_of(*column + 1); !name.empty()) {
-      throw bad_settings("it has an index, but the column {} is empty", in_quotes(name));
-    }
-    return *column;
+    refuse_axis_among(values);
+    return values;
   }
 
   /// Between commas, 12,05 and 1,074.5 are two cells each, but the 0 shows that they are halves.
@@ -213,6 +212,49 @@ class Columns {
     std::string_view line;
     std::vector<std::string> cells;
   };
+
+  static std::string how_to_choose(std::size_t example, std::size_t channels) {
+    return fmt::format(
+        "Choose one by its heading or number, as in {{path: FILE, column: {}}}{}", example,
+        channels == 1 ? ""
+                      : fmt::format(", or list one for each of the {} in frame.channels, as in "
+                                    "{{path: FILE, column: [A, B]}}",
+                                    channels));
+  }
+
+  /// The values that belong beside an index must not be skipped as words.
+  std::size_t beside_index(std::size_t index) const {
+    if (!table_.front().at(index + 1).text.empty()) return index + 1;
+    if (const std::string name = heading_of(index + 1); !name.empty()) {
+      throw bad_settings("it has an index, but the column {} is empty", in_quotes(name));
+    }
+    return index;
+  }
+
+  /// Whether the column only rises or only falls. Bad cells are passed over, to be named
+  /// afterwards.
+  bool is_monotonic(std::size_t column) const {
+    std::vector<double> numbers;
+    for (const TableRow& row : table_) {
+      if (const auto number = row.at(column).number) numbers.push_back(*number);
+    }
+    return std::adjacent_find(numbers.begin(), numbers.end(), std::less_equal<>()) ==
+               numbers.end() ||
+           std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal<>()) ==
+               numbers.end();
+  }
+
+  /// A spectrometer saves its wavelengths beside its counts, which must not pass for two channels.
+  void refuse_axis_among(const std::vector<std::size_t>& columns) const {
+    const auto is_axis = [&](std::size_t column) { return is_monotonic(column); };
+    const auto axis = std::find_if(columns.begin(), columns.end(), is_axis);
+    const auto other = std::find_if_not(columns.begin(), columns.end(), is_axis);
+    if (axis == columns.end() || other == columns.end()) return;
+    throw bad_settings(
+        "column {} only rises or falls, so it may be wavelengths or pixels, and no channel's "
+        "values. Its columns of numbers are {}. {}",
+        *axis, list(), how_to_choose(*other, columns.size()));
+  }
 
   bool has_heading_for_each() const {
     return !headings_.empty() && headings_.front().cells.size() == count_;
@@ -255,7 +297,7 @@ class Columns {
   }
 
   /// A line such as 0,5 may be two cells or one number. Two headings can settle that.
-  void refuse_lone_decimal_commas() const {
+  void refuse_lone_decimal_commas(std::size_t channels) const {
     const auto is_split = [](const TableRow& row) {
       return row.separator == ',' && could_be_one_number(row.text);
     };
@@ -271,9 +313,10 @@ class Columns {
     }
     throw bad_settings(
         "line {}: {} may have a decimal comma or a thousands separator; {}. If these are the "
-        "columns 0 and 1, add a header such as index,value, or choose one, as in {{path: FILE, "
+        "columns 0 and 1, add a header such as {}, or choose one, as in {{path: FILE, "
         "column: 1}}",
-        first->line, in_quotes(first->text), kUseDecimalPoints);
+        first->line, in_quotes(first->text), kUseDecimalPoints,
+        channels == 2 ? "a,b" : "index,value");
   }
 
   const std::vector<TableRow>& table_;
@@ -293,17 +336,23 @@ void refuse_bad_cells(const std::vector<TableCell>& cells) {
   }
 }
 
-std::vector<TableCell> choose_column(const std::vector<TableRow>& table,
-                                     const std::vector<TextLine>& lines,
-                                     const std::optional<std::string>& column) {
+std::vector<std::vector<TableCell>> choose_columns(const std::vector<TableRow>& table,
+                                                   const std::vector<TextLine>& lines,
+                                                   const CurveRequest& request) {
   for (const TableRow& row : table) {
     if (row.separator != ',') continue;
     std::for_each(row.cells.begin(), row.cells.end(), refuse_mixed_separators);
   }
   const Columns columns(table, lines);
-  const std::size_t chosen = column ? columns.find(*column) : columns.find_the_only_one();
-  columns.refuse_half_of_number(chosen);
-  return columns.cells_of(chosen);
+  std::vector<std::size_t> chosen;
+  for (const std::string& name : request.columns) chosen.push_back(columns.find(name));
+  if (chosen.empty()) chosen = columns.find_values(request.channels);
+  std::vector<std::vector<TableCell>> cells;
+  for (const std::size_t column : chosen) {
+    columns.refuse_half_of_number(column);
+    cells.push_back(columns.cells_of(column));
+  }
+  return cells;
 }
 
 }  // namespace spectrad::config

@@ -19,13 +19,14 @@ void refuse_mixed_separators(const TableCell& cell);
 void refuse_ambiguous_marks(const std::vector<TableCell>& cells, const std::vector<TableRow>& rows,
                             const std::optional<CountRange>& counts);
 
-// Chooses the column of a table that holds the curve.
+// Chooses the columns of a table that hold the curves.
 
-/// Returns the cells of `column`, a heading or a number from 0. With none, the table must have one
-/// column of numbers, beside any words and a leading index. `lines` are those of the whole file.
-std::vector<TableCell> choose_column(const std::vector<TableRow>& table,
-                                     const std::vector<TextLine>& lines,
-                                     const std::optional<std::string>& column);
+/// Returns the cells of each column that the request names. With none named, the table must have
+/// one column of numbers, or one for each channel, beside any words and a leading index. `lines`
+/// are those of the whole file.
+std::vector<std::vector<TableCell>> choose_columns(const std::vector<TableRow>& table,
+                                                   const std::vector<TextLine>& lines,
+                                                   const CurveRequest& request);
 
 /// Throws an Error that names the first cell that is no finite number, and its line.
 void refuse_bad_cells(const std::vector<TableCell>& cells);

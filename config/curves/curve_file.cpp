@@ -56,28 +56,58 @@ std::unique_ptr<ArrayFile> open_if_array(const ArrayAddress& address) {
   return open_array(address);
 }
 
-Curve read_vector(ArrayFile& array, const CurveRequest& request) {
-  if (request.column || request.type) {
+/// How the curves of an array lie in its file.
+struct CurveOrder {
+  std::size_t curves = 1;
+  bool is_interleaved = false;
+};
+
+/// The array is a vector, or has an axis of channels as well. The lengths tell which axis that is.
+CurveOrder order_of(const ArrayFile& array, const CurveRequest& request) {
+  const Shape& shape = array.info().shape;
+  Shape axes = shape;
+  axes.erase(std::remove(axes.begin(), axes.end(), 1U), axes.end());
+  if (!shape.empty() && array.items() > 0 && axes.size() <= 1) return {};
+  const std::size_t channels = request.channels;
+  if (channels == 1) throw bad_settings("its shape is {}, not a vector's", format_shape(shape));
+  if (axes.size() != 2 || (axes[0] != channels && axes[1] != channels)) {
+    throw bad_settings(
+        "its shape is {}; expected a vector, or one for each of the {} in frame.channels",
+        format_shape(shape), channels);
+  }
+  if (axes[0] == axes[1] && request.length.accepts(channels)) {
+    throw bad_settings(
+        "its shape is {}, so either axis may be the channels; save it as text, with a "
+        "column for each",
+        format_shape(shape));
+  }
+  return {channels, (array.info().fortran_order ? axes[0] : axes[1]) == channels};
+}
+
+std::vector<Curve> read_array(ArrayFile& array, const CurveRequest& request) {
+  if (!request.columns.empty() || request.type) {
     throw bad_settings("it is an array, which takes no {}", request.type ? "type" : "column");
   }
-  const Shape& shape = array.info().shape;
-  if (shape.empty() || array.items() == 0 ||
-      array.items() != *std::max_element(shape.begin(), shape.end())) {
-    throw bad_settings("its shape is {}, not a vector's", format_shape(shape));
-  }
+  const CurveOrder order = order_of(array, request);
+  const std::size_t length = array.items() / order.curves;
   const NpyType& type = array.info().type;
   const auto converter = value_named(kTypes, type.dtype().substr(1));
   if (!converter) {
     throw bad_settings("its type is {}; expected float32, float64 or integers",
                        in_quotes(type.dtype()));
   }
-  if (!request.length.accepts(array.items())) {
-    throw bad_settings("it has {} values, but {}", array.items(), request.length.reason);
+  if (!request.length.accepts(length)) {
+    throw bad_settings("it has {} values{}, but {}", length,
+                       order.curves > 1 ? " for each channel" : "", request.length.reason);
   }
   array.check_is_whole();
   std::string bytes(array.items() * type.bytes, '\0');
   array.read(0, array.items(), reinterpret_cast<std::byte*>(bytes.data()));
-  return (*converter)(bytes, array.items(), type.big_endian);
+  const Curve values = (*converter)(bytes, array.items(), type.big_endian);
+  std::vector<Curve> curves(order.curves);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    curves[order.is_interleaved ? i % order.curves : i / length].push_back(values[i]);
+  return curves;
 }
 
 Curve parse_curve_binary(std::string_view bytes, BinaryType type, const CurveLength& length) {
@@ -104,11 +134,11 @@ bool looks_binary(std::string_view bytes) {
   return !is_utf16 && 50 * controls + 4 * nuls > bytes.size();
 }
 
-Curve parse_curve(std::string_view bytes, const CurveRequest& request) {
+std::vector<Curve> parse_curves(std::string_view bytes, const CurveRequest& request) {
   if (!request.dataset.empty()) {
     throw bad_settings("it is no .mat or .h5, so it takes no {}dataset", request.key_prefix);
   }
-  if (request.type) return parse_curve_binary(bytes, *request.type, request.length);
+  if (request.type) return {parse_curve_binary(bytes, *request.type, request.length)};
   try {
     return parse_curve_text(bytes, request);
   } catch (const Error&) {
@@ -118,19 +148,22 @@ Curve parse_curve(std::string_view bytes, const CurveRequest& request) {
   }
 }
 
-Curve checked(Curve curve) {
-  for (std::size_t m = 0; m < curve.size(); ++m) {
-    if (std::isnan(curve[m])) throw bad_settings("the value for sample {} is NaN", m);
-    if (std::abs(curve[m]) > kHuge) {
-      throw bad_settings("the value for sample {} is {:g}; the limit is {:g}", m, curve[m], kHuge);
+std::vector<Curve> checked(std::vector<Curve> curves) {
+  for (const Curve& curve : curves) {
+    for (std::size_t m = 0; m < curve.size(); ++m) {
+      if (std::isnan(curve[m])) throw bad_settings("the value for sample {} is NaN", m);
+      if (std::abs(curve[m]) > kHuge) {
+        throw bad_settings("the value for sample {} is {:g}; the limit is {:g}", m, curve[m],
+                           kHuge);
+      }
     }
   }
-  return curve;
+  return curves;
 }
 
 }  // namespace
 
-Curve read_curve_file(const std::string& path, const CurveRequest& request) {
+std::vector<Curve> read_curve_file(const std::string& path, const CurveRequest& request) {
   const auto naming_file = [&](auto read) {
     try {
       return read();
@@ -141,10 +174,10 @@ Curve read_curve_file(const std::string& path, const CurveRequest& request) {
   if (const auto array = naming_file([&] {
         return open_if_array({path, request.dataset, request.key_prefix});
       })) {
-    return naming_file([&] { return checked(read_vector(*array, request)); });
+    return naming_file([&] { return checked(read_array(*array, request)); });
   }
   const std::string bytes = read_small_file(path, kMaxCurveBytes);
-  return naming_file([&] { return checked(parse_curve(bytes, request)); });
+  return naming_file([&] { return checked(parse_curves(bytes, request)); });
 }
 
 }  // namespace spectrad::config

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/base/names.hpp"
 
@@ -31,11 +32,12 @@ struct CountRange {
 /// What to read from a curve file.
 struct CurveRequest {
   CurveLength length;
-  std::optional<std::string> column{};  ///< A table's heading, or a number from 0.
-  std::optional<BinaryType> type{};     ///< Set if the file has bare binary values.
-  std::optional<CountRange> counts{};   ///< Set for the background of integer samples.
-  std::string dataset{};                ///< Empty for a file's only array.
-  std::string key_prefix{};             ///< What the user types before `dataset`.
+  std::vector<std::string> columns{};  ///< A table's headings, or numbers from 0.
+  std::optional<BinaryType> type{};    ///< Set if the file has bare binary values.
+  std::optional<CountRange> counts{};  ///< Set for the background of integer samples.
+  std::string dataset{};               ///< Empty for a file's only array.
+  std::string key_prefix{};            ///< What the user types before `dataset`.
+  std::size_t channels = 1;  ///< The file may have a curve for each, instead of one for all.
 };
 
 }  // namespace spectrad::config

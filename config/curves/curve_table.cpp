@@ -226,7 +226,8 @@ TableRow find_long_row(const std::vector<TableRow>& rows, const CurveLength& len
   const bool has_index = found.size() == 2 && is_index(numbers_in_row(*found[0]));
   if (found.size() > (has_index || is_under_gap ? 2U : 1U)) {
     throw bad_settings(
-        "it has {} rows of about {} values, from line {}, and {}; expected one row or one column",
+        "it has {} rows of about {} values, from line {}, and {}; expected one row or one column. "
+        "A background may also have a column for each channel",
         found.size(), longest, found[0]->line, length.reason);
   }
   const bool is_label = has_index ? !found[0]->has_number(column)

@@ -9,6 +9,25 @@
 
 namespace spectrad::config {
 
+namespace {
+
+Curve curve_of(const std::vector<TableCell>& cells, const std::vector<TableRow>& table,
+               const CurveRequest& request) {
+  const CurveLength& length = request.length;
+  refuse_bad_cells(cells);
+  if (!length.accepts(cells.size())) {
+    throw bad_settings("it has {} values, but {}{}", cells.size(), length.reason,
+                       length.accepts(cells.size() / 2) ? ". Are there decimal commas?" : "");
+  }
+  refuse_ambiguous_marks(cells, table, request.counts);
+  Curve curve;
+  curve.reserve(cells.size());
+  for (const TableCell& cell : cells) curve.push_back(cell.number.value_or(0));
+  return curve;
+}
+
+}  // namespace
+
 std::string decode_text(std::string_view bytes) {
   std::string text(bytes);
   if (boost::starts_with(bytes, "\xff\xfe") || boost::starts_with(bytes, "\xfe\xff")) {
@@ -25,27 +44,19 @@ std::string decode_text(std::string_view bytes) {
   return text;
 }
 
-Curve parse_curve_text(std::string_view bytes, const CurveRequest& request) {
-  const CurveLength& length = request.length;
+std::vector<Curve> parse_curve_text(std::string_view bytes, const CurveRequest& request) {
   const std::string text = decode_text(bytes);
   const std::vector<TextLine> lines = split_lines(text);
   const std::vector<TableRow> rows = split_rows(lines);
-  const bool is_row = !request.column && runs_across(rows, length);
-  const std::vector<TableRow> table =
-      is_row ? std::vector{find_long_row(rows, length)} : find_table(rows, length);
-  const std::vector<TableCell> cells =
-      is_row ? table.front().cells : choose_column(table, lines, request.column);
-
-  refuse_bad_cells(cells);
-  if (!length.accepts(cells.size())) {
-    throw bad_settings("it has {} values, but {}{}", cells.size(), length.reason,
-                       length.accepts(cells.size() / 2) ? ". Are there decimal commas?" : "");
+  if (request.columns.empty() && runs_across(rows, request.length)) {
+    const TableRow row = find_long_row(rows, request.length);
+    return {curve_of(row.cells, {row}, request)};
   }
-  refuse_ambiguous_marks(cells, table, request.counts);
-  Curve curve;
-  curve.reserve(cells.size());
-  for (const TableCell& cell : cells) curve.push_back(cell.number.value_or(0));
-  return curve;
+  const std::vector<TableRow> table = find_table(rows, request.length);
+  std::vector<Curve> curves;
+  for (const std::vector<TableCell>& cells : choose_columns(table, lines, request))
+    curves.push_back(curve_of(cells, table, request));
+  return curves;
 }
 
 }  // namespace spectrad::config

@@ -17,7 +17,8 @@ std::string decode_text(std::string_view bytes);
 /// hold numbers, or else one long row (curve_table). The curve is the column that was asked for, or
 /// the only column of numbers beside an index (curve_column). It must have an accepted length and a
 /// finite number in every cell, and no comma or point in it may mean two things (curve_marks).
-/// Anything else is an Error that names the line.
-Curve parse_curve_text(std::string_view bytes, const CurveRequest& request);
+/// Anything else is an Error that names the line. A table may instead have a column for each of the
+/// request's channels, and then gives as many curves.
+std::vector<Curve> parse_curve_text(std::string_view bytes, const CurveRequest& request);
 
 }  // namespace spectrad::config

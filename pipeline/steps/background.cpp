@@ -36,16 +36,19 @@ void tune_background(const Setting& pipeline, const TuningInput& input, Tuning& 
   if (recording.given() == file.given()) {
     setting.refuse(fmt::format("expected exactly one of {}", kBackgroundForms));
   }
-  tuning.background_curve =
-      file.given() ? input.files.pixel_curve(file, LineSamples::of(frame), frame.format).values
-                   : input.files.mean_of_recording(recording, frame);
+  tuning.background_curve = file.given() ? input.files.background_in_file(file, frame)
+                                         : input.files.mean_of_recording(recording, frame);
 }
 
 }  // namespace
 
 Step background_step() {
   const std::vector<Key> ways{
-      {"file", a_curve_file(), kNoDefault, {}, "A value for each pixel, or for each kept sample."},
+      {"file",
+       a_curve_file(),
+       kNoDefault,
+       {},
+       "A value for each pixel, or for each kept sample. It may have a column for each channel."},
       {"recording",
        a_recording(),
        kNoDefault,

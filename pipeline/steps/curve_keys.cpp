@@ -5,6 +5,7 @@
 namespace spectrad::config {
 
 KeyType a_curve_file() {
+  const KeyType a_column = a_text("a heading") | a_whole_number(0);
   return a_file("a file's path") |
          a_section(
              {
@@ -19,10 +20,11 @@ KeyType a_curve_file() {
                   {},
                   "The vector, in a `.mat` or `.h5` that has several arrays."},
                  {"column",
-                  a_text("a heading") | a_whole_number(0),
+                  a_column | a_list("a list of them", a_column),
                   kNoDefault,
                   {},
-                  "The column of a table, by its heading or counted from 0."},
+                  "The column of a table, by its heading or counted from 0. A background may list "
+                  "one for each channel."},
                  {"type",
                   one_of({{"f32le", 0}, {"f64le", 1}}),
                   kNoDefault,

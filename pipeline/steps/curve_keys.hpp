@@ -1,7 +1,6 @@
 // The settings that give a step its curve: a file, or a polynomial's coefficients.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -57,9 +56,11 @@ class CurveFiles {
                                      const std::string& hint) const = 0;
 
   /// Reads a_curve_file() with a value for each pixel, and returns those of the kept samples.
-  /// `counts_of` is given where the values are in the units of such samples.
-  virtual NamedCurve pixel_curve(const Setting& setting, const LineSamples& line,
-                                 std::optional<SampleFormat> counts_of) const = 0;
+  virtual NamedCurve pixel_curve(const Setting& setting, const LineSamples& line) const = 0;
+
+  /// Reads a_curve_file() with a curve of pixels for all channels, or one for each. Returns a curve
+  /// as background_at() takes it.
+  virtual Curve background_in_file(const Setting& setting, const FrameShape& frame) const = 0;
 
   /// Reads a_recording(), and returns the mean of each kept value, for one kept channel after
   /// another.

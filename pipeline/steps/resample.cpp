@@ -114,9 +114,9 @@ Curve read_positions(const Setting& setting, const LineSamples& line, const Curv
     return positions_from_wavelengths({line.crop(wavelengths), list, ""}, line);
   }
   if (const Setting file = setting["wavelengths"]; file.given()) {
-    return positions_from_wavelengths(files.pixel_curve(file, line, std::nullopt), line);
+    return positions_from_wavelengths(files.pixel_curve(file, line), line);
   }
-  const NamedCurve wavenumbers = files.pixel_curve(setting["wavenumbers"], line, std::nullopt);
+  const NamedCurve wavenumbers = files.pixel_curve(setting["wavenumbers"], line);
   return even_positions(wavenumbers.values, wavenumbers, "wavenumbers", line);
 }
 

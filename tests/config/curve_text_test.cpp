@@ -12,13 +12,15 @@ using test::mentions;
 
 using namespace std::string_literals;
 
-CurveRequest request_for(std::size_t count, std::optional<std::string> column = {}) {
-  return {{count, count, "frame.samples is " + std::to_string(count)}, std::move(column)};
+CurveRequest request_for(std::size_t count, const std::optional<std::string>& column = {}) {
+  CurveRequest request{{count, count, "frame.samples is " + std::to_string(count)}};
+  if (column) request.columns = {*column};
+  return request;
 }
 
 /// These ask for three values.
-Curve curve_in(const std::string& text, std::optional<std::string> column = {}) {
-  return parse_curve_text(text, request_for(3, std::move(column)));
+Curve curve_in(const std::string& text, const std::optional<std::string>& column = {}) {
+  return parse_curve_text(text, request_for(3, column)).at(0);
 }
 
 std::string refusal(const std::string& text, const std::optional<std::string>& column = {}) {
@@ -151,7 +153,8 @@ TEST(CurveText, AnIndexDoesNotSettleThousands) {
 }
 
 TEST(CurveText, AWholeRowIsPreferredToFactsThatWouldFitACrop) {
-  EXPECT_EQ(parse_curve_text("Gain,4\nRun,7\n5.5,6,7,8", {{4, 2, ""}}), (Curve{5.5, 6, 7, 8}));
+  EXPECT_EQ(parse_curve_text("Gain,4\nRun,7\n5.5,6,7,8", {{4, 2, ""}}).at(0),
+            (Curve{5.5, 6, 7, 8}));
 }
 
 TEST(CurveText, AChosenColumnIsNeverHalfOfANumber) {

@@ -14,15 +14,17 @@ void spectrad::fuzz::try_input(std::string_view bytes) {
   const std::string path = "/proc/self/fd/" + std::to_string(file.get());
   const config::CurveLength length{4, 3, "frame.samples is 4"};
   for (const config::CurveRequest& request : {config::CurveRequest{length},
-                                              {length, "1"},
-                                              {length, "nm"},
+                                              {length, {"1"}},
+                                              {length, {"nm"}},
+                                              {length, {}, {}, {}, "", "", 2},
                                               {length, {}, config::BinaryType::f32le},
                                               {length, {}, config::BinaryType::f64le}}) {
     try {
-      const Curve curve = config::read_curve_file(path, request);
-      require(length.accepts(curve.size()));
-      require(std::all_of(curve.begin(), curve.end(),
-                          [](double value) { return std::isfinite(value); }));
+      for (const Curve& curve : config::read_curve_file(path, request)) {
+        require(length.accepts(curve.size()));
+        require(std::all_of(curve.begin(), curve.end(),
+                            [](double value) { return std::isfinite(value); }));
+      }
     } catch (const Error& refusal) {
       require(*refusal.what() != 0);
     }
