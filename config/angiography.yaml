@@ -31,6 +31,7 @@ outputs:
     mask: 52
     project: mean
     range: [0, 0.02]
+axis: {span: 4.096, line_step: 0.01, place_step: 0.01, unit: mm} # span: what all 512 bins cover
 publish:
   - url: tcp://127.0.0.1:5551
   - url: tcp://127.0.0.1:5553
@@ -39,4 +40,7 @@ publish:
     output: flow
   - url: tcp://127.0.0.1:5555
     output: angiogram
-control: angiography.control # for spectractl set and reload
+  - url: "file:volume-{time}.tif" # spectractl recording start --volumes 1
+    name: volume
+    start: on_command
+control: angiography.control # for spectractl set, reload and recording

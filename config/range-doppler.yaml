@@ -19,6 +19,6 @@ output:
   reference: 2048
   scale: db
   range: [-95, -20]
-axis: {step: 0.15, unit: m} # the speed of light over twice the band that a chirp's samples sweep
+axis: {span: 19.2, unit: m} # samples x the speed of light, over twice the band that they sweep
 publish:
   - url: tcp://127.0.0.1:5551

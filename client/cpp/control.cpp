@@ -112,7 +112,11 @@ Answer Control::capture_background(int frames) const {
 }
 
 Answer Control::start_recording(const std::string& publisher) const {
-  return ask(path_, wait_, timeout_, ControlRequest::record(publisher, true));
+  return start_recording(publisher, 0);
+}
+
+Answer Control::start_recording(const std::string& publisher, int volumes) const {
+  return ask(path_, wait_, timeout_, ControlRequest::record(publisher, true, volumes));
 }
 
 Answer Control::stop_recording(const std::string& publisher) const {

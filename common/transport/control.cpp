@@ -18,8 +18,6 @@ std::string to_line(const Json& json) {
   return json_text(json) + "\n";
 }
 
-constexpr int kMaxCapturedFrames = 1'000'000;
-
 constexpr Names<ControlCommand, 6> kControlCommands{
     {{"reload", ControlCommand::reload},
      {"status", ControlCommand::status},
@@ -28,7 +26,7 @@ constexpr Names<ControlCommand, 6> kControlCommands{
      {"record", ControlCommand::record},
      {"reconfigure", ControlCommand::reconfigure}}};
 
-/// Returns an object with every key that the request's command takes.
+/// Returns an object with every key that the request's command takes, but `volumes` only if set.
 Json json_of(const ControlRequest& request) {
   Json json{{"command", name_of(kControlCommands, request.command)}};
   switch (request.command) {
@@ -38,10 +36,21 @@ Json json_of(const ControlRequest& request) {
     case ControlCommand::capture_background: json["frames"] = request.frames; break;
     case ControlCommand::record:
       json.update({{"publisher", request.publisher}, {"on", request.on}});
+      if (request.volumes != 0) json["volumes"] = request.volumes;
       break;
     case ControlCommand::status: break;
   }
   return json;
+}
+
+int count_in(const Json& json, const char* key, int fallback) {
+  constexpr int kMost = 1'000'000;
+  if (json.count(key) == 0) return fallback;
+  const auto count = json.at(key).get<double>();
+  if (!(count >= 1 && count <= kMost) || count != std::floor(count)) {
+    throw bad_call("{} is a whole number from 1 to {}, not {:g}", key, kMost, count);
+  }
+  return static_cast<int>(count);
 }
 
 }  // namespace
@@ -67,6 +76,7 @@ ControlRequest parse_control_request(const std::string& line) try {
     throw bad_call("{} is not a command; there are {}", in_quotes(word), list_of(kControlCommands));
   }
   ControlRequest request{*command};
+  request.volumes = 1;
   const Json example = json_of(request);
   for (const auto& item : json.items()) {
     const std::string& key = item.key();
@@ -79,12 +89,14 @@ ControlRequest parse_control_request(const std::string& line) try {
   if (request.command == ControlCommand::record && json.count("on") == 0) {
     throw bad_call("record needs on, which is true or false");
   }
-  const double frames = json.value("frames", static_cast<double>(request.frames));
-  if (!(frames >= 1 && frames <= kMaxCapturedFrames) || frames != std::floor(frames)) {
-    throw bad_call("frames is a whole number from 1 to {}, not {:g}", kMaxCapturedFrames, frames);
-  }
-  return {request.command,          json.value("set", Strings()), json.value("forget", false),
-          static_cast<int>(frames), json.value("publisher", ""),  json.value("on", true)};
+  request.set = json.value("set", Strings());
+  request.forget = json.value("forget", false);
+  request.frames = count_in(json, "frames", request.frames);
+  request.publisher = json.value("publisher", "");
+  request.on = json.value("on", true);
+  request.volumes = count_in(json, "volumes", 0);
+  if (request.volumes > 0 && !request.on) throw bad_call("volumes goes only with on: true");
+  return request;
 } catch (const Json::exception&) {
   throw bad_call(R"(expected a line like {{"command": "reload", "set": ["KEY=VALUE"]}}, got {})",
                  in_quotes(line));

@@ -13,10 +13,11 @@ enum class ControlCommand { reload, status, set, capture_background, record, rec
 
 /// Each command uses only some of the members. docs/protocol.md says which.
 struct ControlRequest {
-  static ControlRequest record(const std::string& publisher, bool on) {
+  static ControlRequest record(const std::string& publisher, bool on, int volumes = 0) {
     ControlRequest request{ControlCommand::record};
     request.publisher = publisher;
     request.on = on;
+    request.volumes = volumes;
     return request;
   }
 
@@ -26,6 +27,7 @@ struct ControlRequest {
   int frames = 10;
   std::string publisher{};
   bool on = true;
+  int volumes = 0;  ///< A recording is completed after so many. 0 is no limit.
 };
 
 struct ControlReply {

@@ -284,8 +284,8 @@ std::vector<Key> pipeline_sections() {
        a_section(axis_keys()),
        kNoDefault,
        {},
-       "What one bin is, for the live view and the side files, such as `{step: 0.0035, unit: mm}`. "
-       "It changes no result.",
+       "How far apart bins, lines and places lie, for the live view, TIFF stacks and side files, "
+       "such as `{span: 7.2, unit: mm}`. It changes no result.",
        When::reconfigure},
   };
 }

@@ -84,10 +84,11 @@ std::optional<std::string> Dataflow::find_hang(bool even_if_optional) {
 }
 
 void Dataflow::record(const std::string& publisher, RecordCommand command) {
-  FilePublisher& recorder = publishers_.find_recorder(publisher, command.on);
+  FilePublisher& recorder = publishers_.find_recorder(publisher, command);
   const bool on = command.on;
   // While a start waited, newer frames would push the event out of the recording's history.
-  const Seconds limit = on && recorder.keeps_history() ? Seconds(0) : SourceRunner::kLongestCatchUp;
+  const bool takes_history = on && command.volumes == 0 && recorder.keeps_history();
+  const Seconds limit = takes_history ? Seconds(0) : SourceRunner::kLongestCatchUp;
   const auto pass_on = [this, &recorder, command = std::move(command)] {
     processor_.after_frames_in_flight([&recorder, command] { recorder.command(command); });
   };

@@ -263,6 +263,7 @@ void Processor::label(const Task& task, ProcessedFrame& processed) {
     const auto header = result_headers_.next(layout_, tables, task.plan, output, task.frame.header);
     if (!header) continue;
     processed.results[output].header = *header;
+    processed.results[output].number = task.frame.number;
     // A short place is brought out by the next frame, but keeps the settings of its own frames.
     const bool is_earlier = header->generation != task.generation.number;
     processed.results[output].settings = is_earlier ? last_labelled_ : task.generation.settings;

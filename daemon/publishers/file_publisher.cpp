@@ -33,6 +33,8 @@ FilePublisher::FilePublisher(const PublisherContext& publisher_context, const Se
                              bool is_first, WriterThread::Closed on_failure)
     : Publisher(publisher_context),
       on_failure_(std::move(on_failure)),
+      is_en_face_(settings().data != Data::spectra && all.layout.has_picture(settings().output)),
+      gate_(all.layout.scan),
       status_(context().metrics.recording.read()),
       files_(settings(), all, !status_.path.empty(), progress_),
       queue_(settings(), context().metrics, nullptr, begin(is_first)),
@@ -61,6 +63,28 @@ bool FilePublisher::begin(bool is_first) {
     fail(error.what(), true);
   }
   return true;
+}
+
+void FilePublisher::offer(const ProcessedFrame& frame) {
+  const VolumeGate::Verdict verdict = gate_.judge(frame.spectra, payload_of(frame), is_en_face_);
+  if (verdict.admits) Publisher::offer(frame);
+  if (!verdict.completes) return;
+  // Nobody waits for this answer, and a failure has been reported already.
+  const auto log_warnings = [this](const RecordCommand::Outcome& outcome) {
+    for (const std::string& warning : outcome.warnings) {
+      spdlog::warn("{}: {}", settings().key, warning);
+    }
+  };
+  queue_.push(RecordCommand{false, log_warnings, 0, true});
+}
+
+void FilePublisher::command(RecordCommand command) {
+  if (!command.on || !queue_.is_on()) {
+    gate_.limit_to(command.volumes);
+  } else if (command.volumes > 0) {
+    return command.answer({"", settings().key + " is already recording; stop it first"});
+  }
+  queue_.push(std::move(command));
 }
 
 void FilePublisher::add_check_to(Watchdog& watchdog, Seconds flush_timeout) {
@@ -95,6 +119,11 @@ void FilePublisher::serve() {
   }
   const BusyTimer::Scope timed(&progress_);
   close();
+  if (!counts_volumes_ || !status_.is_wanted) return;
+  // After a reconfiguration the volumes are others, so the recording does not go on.
+  spdlog::warn("{}: {} ends before its last volume does", settings().key, status_.path);
+  status_.is_wanted = false;
+  if (status_.state == State::recording) report(State::idle);
 }
 
 void FilePublisher::write(Payload& outgoing) {
@@ -104,7 +133,6 @@ void FilePublisher::write(Payload& outgoing) {
   try {
     if (status_.state != State::failed || Clock::now() >= next_try_) {
       header.published_ns = monotonic_ns();
-      if (!files_.is_open() || files_.is_full()) files_.open();
       files_.write(outgoing, {settings().stall_timeout, &context().give_up, &progress_});
       // Only a frame that is written shows that a failure is over.
       if (status_.state != State::recording || status_.path != files_.path()) announce();
@@ -128,6 +156,7 @@ void FilePublisher::start(const RecordCommand& command) {
   if (!status_.is_wanted) {
     lost_ = 0;
     status_.totals = {};
+    counts_volumes_ = command.volumes > 0;
   }
   try {
     if (!files_.is_open()) open();
@@ -142,7 +171,7 @@ void FilePublisher::start(const RecordCommand& command) {
 
 void FilePublisher::stop(const RecordCommand& command) {
   const bool was_wanted = status_.is_wanted;
-  close();
+  close(command.ends_volume);
   status_.is_wanted = false;
   if (status_.state == State::failed) {
     report(State::failed, status_.error);
@@ -159,7 +188,10 @@ void FilePublisher::open() {
   announce();
 }
 
-void FilePublisher::close() try { files_.close(); } catch (const std::exception& error) {
+void FilePublisher::close(bool ends_volume) try {
+  if (ends_volume) files_.end_volume();
+  files_.close();
+} catch (const std::exception& error) {
   fail(error.what(), settings().recording.optional);
   if (!status_.is_wanted) on_failure_(error.what());
 }

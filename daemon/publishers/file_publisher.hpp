@@ -3,6 +3,7 @@
 #include "daemon/dataflow/watchdog.hpp"
 #include "daemon/publishers/file_series.hpp"
 #include "daemon/publishers/publisher.hpp"
+#include "daemon/publishers/volume_gate.hpp"
 
 namespace spectrad {
 
@@ -17,8 +18,11 @@ class FilePublisher final : public Publisher {
                 WriterThread::Closed on_failure);
   ~FilePublisher() override { queue_.seal(); }
 
-  /// The command takes effect after the frames that have been offered. Any thread may call this.
-  void command(RecordCommand command) { queue_.push(std::move(command)); }
+  void offer(const ProcessedFrame& frame) override;
+
+  /// The command takes effect after the frames that have been offered. Any thread may call this,
+  /// but not during an offer().
+  void command(RecordCommand command);
 
   bool keeps_history() const { return settings().recording.before > 0; }
 
@@ -46,18 +50,21 @@ class FilePublisher final : public Publisher {
   void start(const RecordCommand& command);
   void stop(const RecordCommand& command);
   void open();
-  void close();
+  void close(bool ends_volume = false);
   void announce();
   void fail(const std::string& why, bool tries_again);
   void report(State state, const std::string& error = "");
 
   const WriterThread::Closed on_failure_;
+  const bool is_en_face_;
+  VolumeGate gate_;
   BusyTimer progress_;
   // Once the publisher's thread has started, only it touches the members of this group.
   RecordingStatus status_;
   FileSeries files_;
   Deadline next_try_;
   std::uint32_t lost_ = 0;  // The number of frames lost since the last one that was written.
+  bool counts_volumes_ = false;
 
   FrameQueue queue_;
   WriterThread thread_;

@@ -58,14 +58,26 @@ void FileSyncer::wait_for_oldest() {
   sync.get();
 }
 
+namespace {
+
+RecordingLayout layout_of(const PublisherSettings& publisher, const Settings& settings) {
+  RecordingLayout layout =
+      publisher.data == Data::spectra
+          ? layout_of_spectra(settings.layout, settings.axis)
+          : layout_of_results(settings.layout, publisher.output, settings.axis);
+  layout.every = publisher.every;
+  return layout;
+}
+
+}  // namespace
+
 FileSeries::FileSeries(const PublisherSettings& publisher, const Settings& settings, bool has_begun,
                        BusyTimer& progress)
     : publisher_(publisher),
       rules_(publisher.recording),
-      layout_(publisher.data == Data::spectra
-                  ? layout_of_spectra(settings.layout, settings.axis)
-                  : layout_of_results(settings.layout, publisher.output, settings.axis)),
+      layout_(layout_of(publisher, settings)),
       has_begun_(has_begun),
+      progress_(progress),
       syncer_(progress) {}
 
 FileSeries::~FileSeries() {
@@ -76,7 +88,8 @@ FileSeries::~FileSeries() {
 void FileSeries::open() try {
   if (recording_) syncer_.add(std::move(recording_));
   syncer_.make_room();
-  const Recording::Options options = next_file();
+  Recording::Options options = next_file();
+  options.before_lost_page = [this] { admit_lost_page(); };
   check_free_space(options.path, layout_.header.payload_bytes);
   recording_ = std::make_unique<Recording>(options, layout_);
   path_ = recording_->path();
@@ -126,13 +139,39 @@ void FileSeries::check_free_space(const std::string& path, std::uint64_t bytes) 
               format_bytes(rules_.keep_free));
 }
 
-void FileSeries::write(const Payload& outgoing, const WriteLimits& limits) try {
+/// One frame can bring many lost pages, and each counts as a frame does.
+void FileSeries::admit_lost_page() {
+  progress_.begin();
+  check_free_space(recording_->path(), layout_.header.payload_bytes);
+  bytes_ += layout_.header.payload_bytes;
+}
+
+void FileSeries::end_volume() try {
+  if (recording_) recording_->end_volume();
+} catch (const std::exception&) {
+  close_after_failure();
+  throw;
+}
+
+void FileSeries::write(const Payload& outgoing, const WriteLimits& limits) {
+  const Provenance provenance{outgoing.number,
+                              [&] { return config::to_recorded(*outgoing.settings); },
+                              outgoing.settings->tuning.scan_offset};
+  const bool is_full = rules_.rotate > 0 && bytes_ >= rules_.rotate;
+  if (!recording_ || (is_full && !recording_->belongs_in_stack(outgoing.header, provenance))) {
+    end_volume();
+    open();
+  }
+  append(outgoing, limits, provenance);
+}
+
+void FileSeries::append(const Payload& outgoing, const WriteLimits& limits,
+                        const Provenance& provenance) try {
   const std::uint64_t bytes =
       header_bytes_of(publisher_.format.framing) + outgoing.header.payload_bytes;
   syncer_.check();
   check_free_space(path_, bytes);
-  recording_->write(outgoing.header, outgoing.slot->data(), limits,
-                    {outgoing.number, [&] { return config::to_recorded(*outgoing.settings); }});
+  recording_->write(outgoing.header, outgoing.slot->data(), limits, provenance);
   bytes_ += bytes;
   path_ = recording_->path();
   side_file_error_ = recording_->side_file_error();

@@ -58,13 +58,13 @@ class FileSeries {
   /// Why a side file of the present or the last file is incomplete, if one is.
   const std::string& side_file_error() const { return side_file_error_; }
 
-  /// open() and write() throw an Error that names the file, which may be an earlier one whose sync
-  /// has failed. The series is then closed.
+  /// These three throw an Error that names the file, which may be an earlier one whose sync has
+  /// failed. The series is then closed.
   void open();
+  /// Begins a new file first if none is open, or if it is time to rotate.
   void write(const Payload& outgoing, const WriteLimits& limits);
-
-  /// Whether the next frame is to begin a new file.
-  bool is_full() const { return rules_.rotate > 0 && bytes_ >= rules_.rotate; }
+  /// See Recording::end_volume().
+  void end_volume();
 
   /// Returns once every file is on its disk. Throws an Error if one of them is not.
   void close();
@@ -72,6 +72,8 @@ class FileSeries {
 
  private:
   Recording::Options next_file() const;
+  void append(const Payload& outgoing, const WriteLimits& limits, const Provenance& provenance);
+  void admit_lost_page();
   void close_after_failure();
   void check_free_space(const std::string& path, std::uint64_t bytes) const;
 
@@ -79,6 +81,7 @@ class FileSeries {
   const RecordingRules& rules_;
   const RecordingLayout layout_;
   bool has_begun_;
+  BusyTimer& progress_;
   FileSyncer syncer_;
   std::unique_ptr<Recording> recording_;
   std::string path_;

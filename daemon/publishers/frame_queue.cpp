@@ -150,10 +150,16 @@ void FrameQueue::set_counted(bool counted) {
 void FrameQueue::push(RecordCommand command) {
   const std::lock_guard lock(mutex_);
   is_on_ = command.on;
+  if (command.volumes > 0) history_.clear();
   commands_.push_back({removed_ + frames_.size(), std::move(command)});
   for (; is_on_ && !history_.empty(); history_.pop_front()) enqueue(history_.front());
   has_item_.notify_one();
   has_room_.notify_one();  // A queue that is off does not block.
+}
+
+bool FrameQueue::is_on() const {
+  const std::lock_guard lock(mutex_);
+  return is_on_;
 }
 
 bool FrameQueue::is_command_due() const {

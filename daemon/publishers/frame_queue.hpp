@@ -25,6 +25,10 @@ struct RecordCommand {
 
   bool on;
   Answer answer;
+  /// A start with this takes so many whole volumes, and no history.
+  int volumes = 0;
+  /// A stop with this comes at a volume's end, so the places that it lacks are lost.
+  bool ends_volume = false;
 };
 
 /// The frames that wait for one client or one recording. The queue counts them in the publisher's
@@ -72,6 +76,7 @@ class FrameQueue {
 
   /// Adds a command behind the frames so far, and switches the queue on or off for later ones.
   void push(RecordCommand command);
+  bool is_on() const;
   /// Waits for the next frame or command. Returns nothing once the queue is sealed and empty.
   std::optional<Item> wait_and_pop();
   /// Abandons the frames up to the next command, and takes no more until one starts a recording.

@@ -16,9 +16,8 @@ class Publisher {
   virtual ~Publisher() = default;
 
   /// Publishes every n-th of the spectra or of one output's results, as its settings say.
-  void offer(const ProcessedFrame& frame) {
-    const Payload& payload =
-        settings().data == Data::spectra ? frame.spectra : frame.results[settings().output];
+  virtual void offer(const ProcessedFrame& frame) {
+    const Payload& payload = payload_of(frame);
     if (!payload.slot || frames_seen_++ % settings().every != 0) return;
     distribute(payload);
     ++context_.metrics.due;
@@ -40,6 +39,9 @@ class Publisher {
  protected:
   const PublisherContext& context() const { return context_; }
   const PublisherSettings& settings() const { return context_.settings; }
+  const Payload& payload_of(const ProcessedFrame& frame) const {
+    return settings().data == Data::spectra ? frame.spectra : frame.results[settings().output];
+  }
 
  private:
   virtual void distribute(const Payload& outgoing) = 0;

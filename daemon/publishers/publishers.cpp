@@ -22,7 +22,8 @@ void Publishers::open(bool is_first) {
   }
 }
 
-FilePublisher& Publishers::find_recorder(const std::string& name, bool on) const {
+FilePublisher& Publishers::find_recorder(const std::string& name,
+                                         const RecordCommand& command) const {
   std::vector<std::string> names;
   std::vector<std::size_t> found;
   for (std::size_t i = 0; i < publishers_.size(); ++i) {
@@ -37,8 +38,11 @@ FilePublisher& Publishers::find_recorder(const std::string& name, bool on) const
                        boost::join(names, ", "), in_quotes(name));
   }
   const PublisherSettings& publisher = settings_.publishers[found.front()];
-  if (on && !has_time(publisher.url.path)) {
+  if (command.on && !has_time(publisher.url.path)) {
     throw bad_settings("each file needs its own name, so put {{time}} in {}.url", publisher.key);
+  }
+  if (command.volumes > 0 && settings_.layout.scan.places == 0) {
+    throw bad_settings("volumes: scan.places is 0, so there are none");
   }
   return static_cast<FilePublisher&>(*publishers_[found.front()]);
 }

@@ -40,8 +40,8 @@ class Publishers {
   void open(bool is_first);
 
   /// Finds a file publisher by its name or its key. If there is only one, an empty name finds it
-  /// too. Throws an Error unless it can be switched `on` or off.
-  FilePublisher& find_recorder(const std::string& name, bool on) const;
+  /// too. Throws an Error unless it can take the command.
+  FilePublisher& find_recorder(const std::string& name, const RecordCommand& command) const;
 
   void offer(const ProcessedFrame& frame) {
     for (const auto& publisher : publishers_) publisher->offer(frame);

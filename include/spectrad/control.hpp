@@ -58,6 +58,9 @@ class Control {
   Answer capture_background(int frames = 10) const;
   /// A file publisher's name may be left out if there is only one.
   Answer start_recording(const std::string& publisher = "") const;
+  /// The file begins with the next volume, and is completed after so many; 0 is no limit. This
+  /// returns at once, and status() shows the publisher as idle when the file is complete.
+  Answer start_recording(const std::string& publisher, int volumes) const;
   /// Returns once the file is complete.
   Answer stop_recording(const std::string& publisher = "") const;
   /// Changes any key of `frame`, `pipeline`, `scan` and the outputs. It closes all senders and

@@ -1,17 +1,20 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 
 namespace spectrad {
 
-/// What one bin is, for those who look at the results.
+/// How far apart bins, lines and places lie, for those who look at the results.
 struct Axis {
   double at(double bin) const { return origin + bin * step; }
 
   double step = 1;
   std::string unit = "bin";
   double origin = 0;  ///< Where bin 0 lies.
+  std::optional<double> line_step{};
+  std::optional<double> place_step{};
 };
 
 struct FrequencyUnit {

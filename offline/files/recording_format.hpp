@@ -73,6 +73,9 @@ inline constexpr std::string_view kSetAsideMark = ".~";
 /// The last column of NAME.csv where a scan's spectra are recorded.
 inline constexpr std::string_view kNumberColumn = ",number";
 
+/// The last column of NAME.csv where a stack has pages that stand for lost results.
+inline constexpr std::string_view kLostColumn = ",lost";
+
 /// The last line of NAME.json. Each generation is one line before it.
 inline constexpr std::string_view kSideJsonEnd = "]}\n";
 

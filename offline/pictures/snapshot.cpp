@@ -133,7 +133,7 @@ ChartAxis axis_of_bins(const OutputShape& shape, const Axis& axis) {
   return {unit.name, placed.low / unit.hertz, placed.high / unit.hertz};
 }
 
-ChartAxis axis_of_rows(const Layout& layout, int output) {
+ChartAxis axis_of_rows(const Layout& layout, int output, const Axis& axis) {
   const int size = layout.outputs[output].second_size;
   const char* const name = size > 0                       ? "Doppler bin"
                            : layout.has_segments()        ? "segment"
@@ -142,7 +142,9 @@ ChartAxis axis_of_rows(const Layout& layout, int output) {
   const int first = size > 0                       ? -(size / 2)
                     : layout.scan.reorders_lines() ? 0
                                                    : layout.frame.first_line();
-  return {name, first - 0.5, first + layout.lines_of(output) - 0.5};
+  ChartAxis rows{name, first - 0.5, first + layout.lines_of(output) - 0.5};
+  if (size > 0 || !axis.line_step) return rows;
+  return {axis.unit, rows.low * *axis.line_step, rows.high * *axis.line_step};
 }
 
 Series trace_of(const float* values, std::size_t count, const ChartAxis& across) {
@@ -179,7 +181,7 @@ Snapshot draw_labelled(const FrameHeader& header, const std::byte* payload, cons
   const std::vector<std::uint8_t> grey = to_grey(scaled.values, scaled.levels);
   const ChartAxis across = axis_of_bins(layout.outputs[output], axis);
   const ChartAxis upward = rows == 1 ? ChartAxis{scaled.unit, scaled.levels[0], scaled.levels[1]}
-                           : count == channels ? axis_of_rows(layout, output)
+                           : count == channels ? axis_of_rows(layout, output, axis)
                                                : ChartAxis{"channel", -0.5, channels - 0.5};
   std::vector<Chart> charts(
       count, {rows == 1 ? "" : "black to white: " + scaled.text, across, upward, {}});

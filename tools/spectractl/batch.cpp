@@ -99,7 +99,7 @@ void Batch::compute_frame(Slot& slot) {
 
 void Batch::save_result(const Slot& slot, const Save& save) {
   if (!slot.result_header) return;
-  save(*slot.result_header, slot.result.get(), *slot.frame.settings);
+  save(*slot.result_header, slot.result.get(), slot.frame);
   ++results_;
 }
 
@@ -210,8 +210,11 @@ void Batch::record(const Recording::Options& options) {
   constexpr std::uint64_t kSyncBytes = 16 << 20;
   std::uint64_t unsynced_bytes = 0;
   try {
-    run([&](const FrameHeader& header, const std::byte* payload, const Settings& settings) {
-      recording.write(header, payload, limits, {0, [&] { return config::to_recorded(settings); }});
+    run([&](const FrameHeader& header, const std::byte* payload, const BatchInput::Frame& frame) {
+      const Settings& settings = *frame.settings;
+      recording.write(header, payload, limits,
+                      {frame.number, [&] { return config::to_recorded(settings); },
+                       settings.tuning.scan_offset});
       // The disk then works while the input is read, and not only after that.
       unsynced_bytes += header.payload_bytes;
       if (unsynced_bytes < kSyncBytes) return;

@@ -40,8 +40,9 @@ class BatchInput {
 /// and results are saved straight from it, so the slowest of the three alone sets the rate.
 class Batch {
  public:
+  /// Takes a result, and the frame that brought it out, with the result's own settings.
   using Save =
-      std::function<void(const FrameHeader&, const std::byte* payload, const Settings& settings)>;
+      std::function<void(const FrameHeader&, const std::byte* payload, const BatchInput::Frame&)>;
 
   /// Saves the results of `output`, and computes those of `others` beside it.
   Batch(BatchInput& input, int output, OutputSet others = {});

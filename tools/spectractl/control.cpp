@@ -123,17 +123,21 @@ void capture_background(const Arguments& arguments) {
 
 void recording(const Arguments& arguments) {
   Arguments words;
+  int volumes = 0;
   ControlTarget target;
   CommandLine line(
       "spectractl recording start|stop [NAME] [options]\n\nStarts or ends a file of a running "
       "daemon's file publisher, and prints its path. NAME is needed if there are several.");
+  line.option("volumes", "N", volumes, "start with the next volume, and stop after so many");
   if (!target.parse(line.operands(words, 2), arguments)) return;
   words.resize(2);
   if (words[0] != "start" && words[0] != "stop")
     throw bad_call("expected start or stop, got {}", in_quotes(words[0]));
+  if (volumes < 0) throw bad_call("--volumes is 1 or more, not {}", volumes);
+  if (volumes > 0 && words[0] == "stop") throw bad_call("--volumes goes only with start");
   const Control control = target.control();
-  const Answer answer =
-      words[0] == "start" ? control.start_recording(words[1]) : control.stop_recording(words[1]);
+  const Answer answer = words[0] == "start" ? control.start_recording(words[1], volumes)
+                                            : control.stop_recording(words[1]);
   print_warnings(answer);
   std::cout << answer.path() << std::endl;
 }

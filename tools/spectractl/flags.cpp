@@ -143,20 +143,20 @@ std::string PublisherChoice::address(const Settings& settings, Data data) const 
   throw bad_call("these settings have no socket publisher with native framing; give a URL");
 }
 
-std::optional<int> PublisherChoice::output_of(const FrameHeader& header,
-                                              const Settings& settings) const {
+const PublisherSettings* PublisherChoice::sender_of(const FrameHeader& header,
+                                                    const Settings& settings) const {
   const auto shape_of = [](const FrameHeader& result) {
     return std::tuple(result.rows, result.columns, result.type, result.value_kind, result.first_bin,
-                      result.fft_size, result.flags);
+                      result.fft_size, result.flags, result.repeats() > 0);
   };
   // A URL may spell a publisher's address in another way, so the shape decides if none has it.
   const std::string chosen = address(settings);
-  std::optional<int> found;
+  const PublisherSettings* found = nullptr;
   for (const PublisherSettings& publisher : settings.publishers) {
     FrameHeader expected;
     describe_shape(settings.layout, publisher.output, expected);
     if (publisher.data == Data::spectra || shape_of(expected) != shape_of(header)) continue;
-    if (!found || address_of(publisher.url) == chosen) found = publisher.output;
+    if (!found || address_of(publisher.url) == chosen) found = &publisher;
   }
   return found;
 }

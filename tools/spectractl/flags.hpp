@@ -50,9 +50,9 @@ struct PublisherChoice {
   /// framing that has the named output; with no name, the first of `data`, or else of any data.
   std::string address(const Settings& settings, Data data = Data::magnitudes) const;
 
-  /// Returns the settings' output that made a received result, or nothing if they have none like
+  /// Returns the settings' publisher that sent a received result, or null if they have none like
   /// it, as when only a URL was given.
-  std::optional<int> output_of(const FrameHeader& header, const Settings& settings) const;
+  const PublisherSettings* sender_of(const FrameHeader& header, const Settings& settings) const;
 
   Arguments url;
   std::string output;

@@ -73,14 +73,15 @@ class SourceFile final : public BatchInput {
 std::string draw_result(Batch& batch, int output, const std::string& path,
                         const Overwrite& overwrite) {
   std::optional<Snapshot> picture;
-  batch.run([&](const FrameHeader& header, const std::byte* payload, const Settings& settings) {
+  batch.run([&](const FrameHeader& header, const std::byte* payload,
+                const BatchInput::Frame& frame) {
     if (picture) {
       throw bad_settings(
           "{} can show one result, and there are more. End the name in .tif or .npy for all, or "
           "take the first frames with --set source.frames=N",
           path);
     }
-    picture = make_snapshot(header, payload, settings.layout, output, settings.axis);
+    picture = make_snapshot(header, payload, frame.settings->layout, output, frame.settings->axis);
   });
   write_file(path, overwrite, encode_png(picture.value().image));
   return picture->legend;

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "common/base/progress.hpp"
+#include "common/base/text.hpp"
 #include "common/base/wait.hpp"
 #include "spectrad/client.hpp"
 #include "tools/spectractl/commands.hpp"
@@ -23,8 +24,12 @@ RecordingLayout received_layout(const FrameHeader& header, const Settings& setti
   const auto first_bin = static_cast<int>(header.first_bin - (wraps ? header.fft_size : 0));
   RecordingLayout layout{
       {"|u1", {header.payload_bytes}}, header, first_bin, settings.axis, publisher.output};
-  if (const std::optional<int> output = publisher.output_of(header, settings)) {
-    layout.second_fft_size = settings.layout.outputs[*output].second_size;
+  if (header.has(ResultFlag::averaged)) layout.lines_in_row = 0;
+  if (header.type == ValueType::spectra) layout.volume = volume_of(settings.layout.scan);
+  if (const PublisherSettings* sender = publisher.sender_of(header, settings)) {
+    layout = layout_of_results(settings.layout, sender->output, settings.axis);
+    layout.output = publisher.output;
+    layout.every = sender->every;
   }
   try {
     layout.frame = received_array(header, settings.layout.frame);
@@ -32,6 +37,11 @@ RecordingLayout received_layout(const FrameHeader& header, const Settings& setti
     if (format.container == Container::npy) throw;  // Other containers need no type.
   }
   return layout;
+}
+
+/// A client's settings have no tuning, so this comes from their text.
+std::int64_t scan_offset_of(const Settings& settings) {
+  return std::llround(parse_number(settings.document["scan"]["offset"].text).value_or(0));
 }
 
 /// Only a picture of floats tells a lost place from a dark one.
@@ -49,7 +59,10 @@ std::uint64_t count_lost_places(const FrameHeader& header, const std::byte* payl
 class Recorder {
  public:
   Recorder(Recording::Options options, const Settings& settings, const PublisherChoice& publisher)
-      : options_(std::move(options)), settings_(settings), publisher_(publisher) {}
+      : options_(std::move(options)),
+        settings_(settings),
+        publisher_(publisher),
+        scan_offset_(scan_offset_of(settings)) {}
 
   void add(FrameHeader header, const std::byte* payload) {
     check_can_hold(options_, header.type);
@@ -57,7 +70,7 @@ class Recorder {
     if (!recording_) {
       recording_.emplace(options_, received_layout(header, settings_, options_.format, publisher_));
     }
-    recording_->write(header, payload);
+    recording_->write(header, payload, {}, {numbers_.unwrap(header).sequence, {}, scan_offset_});
     tally.add(header);
     lost_places += count_lost_places(header, payload);
   }
@@ -68,6 +81,10 @@ class Recorder {
     recording_.reset();
     options_.overwrite.allowed = true;
     tally = {};
+  }
+
+  void end_volume() {
+    if (recording_) recording_->end_volume();
   }
 
   /// Syncs what has been recorded.
@@ -82,6 +99,8 @@ class Recorder {
   Recording::Options options_;
   const Settings& settings_;
   const PublisherChoice& publisher_;
+  std::int64_t scan_offset_;
+  StreamUnwrapper numbers_;
   std::optional<Recording> recording_;  // Created at the first frame, which gives the shape.
 };
 
@@ -188,6 +207,7 @@ void record(const Arguments& arguments) {
   }
 
   const bool lacks_time = limits.seconds > 0 && !has_all() && Clock::now() < deadline;
+  if (window && window->is_complete()) recorder.end_volume();
   recorder.finish();
   if (tally.frames > 0) {
     std::cerr << fmt::format("recorded {} frames of {} x {} to {}; dropped {}, skipped {}\n",

@@ -59,9 +59,9 @@ void snapshot(const Arguments& arguments) {
       throw bad_call(
           "that publisher sends spectra, and a picture needs magnitudes; .npy takes either");
     }
-    const std::optional<int> source = publisher.output_of(header, settings);
+    const PublisherSettings* const sender = publisher.sender_of(header, settings);
     const Snapshot picture =
-        source ? make_snapshot(header, frame.data(), settings.layout, *source, settings.axis)
+        sender ? make_snapshot(header, frame.data(), settings.layout, sender->output, settings.axis)
                : make_snapshot(header, frame.data());
     write_file(path, overwrite, encode_png(picture.image));
     note += ", " + picture.legend;

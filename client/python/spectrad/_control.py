@@ -62,9 +62,14 @@ class Control:
         """Returns once the mean line of the next frames is the background."""
         return self._ask(command="capture_background", frames=frames)
 
-    def start_recording(self, publisher: str = "") -> Answer:
-        """A file publisher's name may be left out if there is only one."""
-        return self._ask(command="record", publisher=publisher, on=True)
+    def start_recording(self, publisher: str = "", volumes: int | None = None) -> Answer:
+        """A file publisher's name may be left out if there is only one.
+
+        With `volumes`, the file begins with the next volume and is completed after so many. This
+        returns at once, and `status` shows the publisher as idle when the file is complete.
+        """
+        limit = {} if volumes is None else {"volumes": volumes}
+        return self._ask(command="record", publisher=publisher, on=True, **limit)
 
     def stop_recording(self, publisher: str = "") -> Answer:
         """Returns once the file at the answer's "path" is complete."""

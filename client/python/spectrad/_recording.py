@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 import os
 import struct
 import warnings
@@ -10,6 +11,7 @@ import numpy as np
 
 from . import _containers as containers
 from ._side_files import generations_of, read_json, read_table
+from ._volumes import Volume, find_volumes
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
@@ -24,17 +26,23 @@ class _Steps(NamedTuple):
 class Axis(_Steps):
     """What one bin is. Column c of a result lies at origin + (first_bin + c) * step."""
 
-    #: Where bin 0 lies, such as a radio's centre frequency. It is no part of the tuple.
+    #: Where bin 0 lies, such as a radio's centre frequency. These three are no part of the tuple.
     origin: float = 0
+    #: From one line to the next, before any `average`, and from one place to the next.
+    line_step: float | None = None
+    place_step: float | None = None
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, origin={self.origin!r})"
+        known = {"origin": self.origin, "line_step": self.line_step, "place_step": self.place_step}
+        more = "".join(f", {name}={value!r}" for name, value in known.items() if value is not None)
+        return f"{super().__repr__()[:-1]}{more})"
 
 
 def _axis_of(side: dict[str, Any]) -> Axis:
     saved = {"step": 1, "unit": "bin", "origin": 0, **side.get("axis", {})}
     axis = Axis(saved["step"], saved["unit"], side.get("layout", {}).get("first_bin", 0))
     axis.origin = saved["origin"]
+    axis.line_step, axis.place_step = saved.get("line_step"), saved.get("place_step")
     return axis
 
 
@@ -77,6 +85,34 @@ class Recording:
     def settings(self) -> dict[str, Any] | None:
         """The first frame's settings. None unless the daemon or `replay` wrote the side files."""
         return next((entry.get("settings") for entry in self.generations.values()), None)
+
+    @functools.cached_property
+    def _volumes(self) -> list[Volume]:
+        if self.table is None:
+            raise ValueError("the recording has no table, so its frames' places are not known")
+        if self.layout.get("projected"):
+            raise ValueError("these results are projected, so they are no cross-sections")
+        return find_volumes(self.table, self.layout, self.generations)
+
+    @property
+    def volume_numbers(self) -> list[int]:
+        """What the table calls each of the file's volumes. A sender's restart repeats numbers."""
+        return [volume.number for volume in self._volumes]
+
+    def volume(self, n: int) -> NDArray[Any]:
+        """Returns a copy of the file's volume `n`, counted from 0, as places x rows x bins.
+
+        A place that was lost, or lies beyond the file's ends, is NaN, or 0 in integers. Repeats
+        that were not combined follow one another on the first axis.
+        """
+        if not -len(self._volumes) <= n < len(self._volumes):
+            raise IndexError(f"the file has {len(self._volumes)} volumes, counted from 0; got {n}")
+        volume = self._volumes[n]
+        blank = np.nan if self.dtype.kind in "fc" else 0
+        whole: NDArray[Any] = np.full((volume.pages, *self.shape[1:]), blank, self.dtype)
+        for page, frame in volume.frames.items():
+            whole[page] = self.array[frame]
+        return whole
 
     @property
     def shape(self) -> tuple[int, ...]:

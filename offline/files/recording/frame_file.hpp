@@ -5,6 +5,7 @@
 
 #include "common/transport/frame_writer.hpp"
 #include "offline/files/npy.hpp"
+#include "offline/files/recording/page_scale.hpp"
 
 namespace spectrad {
 
@@ -20,6 +21,13 @@ class FrameFile {
 
   virtual void write(const FrameHeader& header, const std::byte* payload,
                      const WriteLimits& limits) = 0;
+
+  /// Writes a frame over the one that `newer_frames` have followed. Returns false if the file does
+  /// not have that one, or is no stack.
+  virtual bool replace(std::size_t /*newer_frames*/, const FrameHeader& /*header*/,
+                       const std::byte* /*payload*/) {
+    return false;
+  }
 };
 
 /// Makes a stream of frames, or with a `frame` a .npy array of such frames.
@@ -30,6 +38,7 @@ std::unique_ptr<FrameFile> make_framed_file(Descriptor file, Framing framing,
 inline constexpr std::uint64_t kMaxTiffBytes = (std::uint64_t{1} << 32) - 1;
 
 /// A page for each result. Depth runs downward, or in an en-face picture the places.
-std::unique_ptr<FrameFile> make_tiff_stack(Descriptor file, std::uint64_t max_bytes);
+std::unique_ptr<FrameFile> make_tiff_stack(Descriptor file, std::uint64_t max_bytes,
+                                           PageScale scale);
 
 }  // namespace spectrad

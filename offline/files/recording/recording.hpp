@@ -8,7 +8,8 @@
 namespace spectrad {
 
 /// Saves frames under a name, in any format. When a TIFF stack or NAME.json is full, it goes on in
-/// a numbered part, which has side files of its own.
+/// a numbered part, which has side files of its own. A stack of a scan's cross-sections gets a
+/// blank page for each result that a volume lacks.
 class Recording {
  public:
   struct Options {
@@ -21,6 +22,8 @@ class Recording {
     int first_part = 1;  ///< A part after 1 continues a recording that has begun.
     /// Whether the name has just been made from the time, so that its folder need not be searched.
     bool has_new_name = false;
+    /// It is called before each page that stands for a lost result, and may throw to refuse it.
+    std::function<void()> before_lost_page = [] {};
   };
 
   /// Throws an Error unless the file, and all parts of an earlier recording of its name, are absent
@@ -30,6 +33,13 @@ class Recording {
   /// Throws an Error that names the file if the frame could not be written whole.
   void write(const FrameHeader& header, const std::byte* payload, const WriteLimits& limits = {},
              const Provenance& provenance = {});
+
+  /// Whether the frame is part of a volume that this stack has begun.
+  bool belongs_in_stack(const FrameHeader& header, const Provenance& provenance) const;
+
+  /// Says that the last volume is over, so that the places at its end are lost if they have not
+  /// come. No frame may follow. It throws as write() does.
+  void end_volume();
 
   /// Lets the disk begin on what has been written. It may wait while the disk is busy.
   void begin_sync() const;
@@ -53,6 +63,11 @@ class Recording {
     std::optional<SideFiles> side_files{};
   };
 
+  void append(const FrameHeader& header, const std::byte* payload, const WriteLimits& limits,
+              const Provenance& provenance);
+  void append_lost(const PageRun& pages, const Provenance& provenance);
+  void insert_late(std::size_t newer_pages, const FrameHeader& header, const std::byte* payload,
+                   const Provenance& provenance);
   void open_next_part();
   void begin_file(Descriptor file, Part& part) const;
   void note_side_file_error();
@@ -63,6 +78,11 @@ class Recording {
   Part part_;
   std::vector<Part> full_parts_;  // Kept open, so that no frame waits for their sync.
   std::string side_file_error_;
+
+  std::optional<VolumeCursor> cursor_;  // Only a stack that fills its volumes has one.
+  FrameHeader last_header_;
+  std::uint64_t lost_pages_ = 0;
+  std::uint64_t left_out_ = 0;
 };
 
 /// Removes a recording that got no frame, and its side files. A pipe or a device stays.

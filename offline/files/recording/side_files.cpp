@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <utility>
 
 #include "common/base/build.hpp"
@@ -18,12 +19,19 @@
 
 namespace spectrad {
 
+VolumeShape volume_of(const ScanShape& scan, Repeats repeats) {
+  return {static_cast<std::uint64_t>(scan.places),
+          static_cast<std::uint64_t>(repeats == Repeats::each ? scan.repeats : 1)};
+}
+
 RecordingLayout layout_of_spectra(const Layout& layout, const Axis& axis) {
   FrameHeader header;
   set_extents(header, layout.frame.extents());
   header.sample_format = layout.frame.format;
   const bool has_numbers = layout.scan.groups_frames() || layout.depends_on_frame_number();
-  return {spectra_array(layout.frame), header, 0, axis, "", has_numbers};
+  RecordingLayout recorded{spectra_array(layout.frame), header, 0, axis, "", has_numbers};
+  recorded.volume = volume_of(layout.scan);
+  return recorded;
 }
 
 RecordingLayout layout_of_results(const Layout& layout, int output, const Axis& axis) {
@@ -36,7 +44,9 @@ RecordingLayout layout_of_results(const Layout& layout, int output, const Axis& 
           axis,
           shape.name,
           false,
-          shape.second_size};
+          shape.second_size,
+          shape.second_size > 0 ? 0 : shape.average,
+          volume_of(layout.scan, shape.repeats)};
 }
 
 namespace {
@@ -70,6 +80,9 @@ std::string describe_layout(const RecordingFormat& format, const RecordingLayout
       .add_text("shape", fmt::format("[{}]", fmt::join(layout.frame.shape, ",")))
       .add("rows", header.rows)
       .add("columns", header.columns);
+  if (layout.volume.places > 0) {
+    object.add("places", layout.volume.places).add("repeats", layout.volume.repeats);
+  }
   if (is_spectra) {
     if (header.format() != SampleFormat::unknown) {
       object.add("format", name_of(kSampleFormats, header.format()));
@@ -89,6 +102,8 @@ std::string describe_axis(const Axis& axis) {
   FlatObject object;
   object.add("step", axis.step).add("unit", axis.unit);
   if (axis.origin != 0) object.add("origin", axis.origin);
+  if (axis.line_step) object.add("line_step", *axis.line_step);
+  if (axis.place_step) object.add("place_step", *axis.place_step);
   return object.text();
 }
 
@@ -160,8 +175,9 @@ SideFiles::Text::Text(std::string path, std::string_view ending)
   if (!file_) give_up(errno == EEXIST ? "another file has that name, and is left" : errno_text());
 }
 
-void SideFiles::Text::append(const std::string& piece) try {
+void SideFiles::Text::append(const std::string& piece, std::size_t replaced) try {
   if (!error_.empty()) return;
+  bytes_ -= replaced;
   bytes_before_last_ = bytes_;
   write_at(file_.get(), bytes_, piece + std::string(ending_));
   bytes_ += piece.size();
@@ -197,15 +213,18 @@ SideFiles::SideFiles(const std::string& path, const RecordingFormat& format,
     : json_(side_json_of(path), kSideJsonEnd),
       csv_(side_csv_of(path), ""),
       max_json_bytes_(max_json_bytes),
-      has_numbers_(layout.has_numbers) {
+      has_numbers_(layout.has_numbers),
+      marks_lost_(layout.fills_volumes(format)),
+      last_rows_(marks_lost_ ? VolumeCursor::kMostReordering : 0) {
   json_.append(fmt::format(
       "{} {},\n\"version\": \"{}\",\n\"layout\": {},\n\"axis\": {},\n\"generations\": [\n",
       kSideJsonStart, kSideFilesVersion, SPECTRAD_VERSION, describe_layout(format, layout),
       describe_axis(layout.axis)));
-  csv_.append(fmt::format("{}{}\n", kSideCsvStart, has_numbers_ ? kNumberColumn : ""));
+  csv_.append(fmt::format("{}{}{}\n", kSideCsvStart, has_numbers_ ? kNumberColumn : "",
+                          marks_lost_ ? kLostColumn : ""));
 }
 
-bool SideFiles::add(const FrameHeader& header, const Provenance& provenance) {
+bool SideFiles::add_generation(const FrameHeader& header, const Provenance& provenance) {
   if (generation_ != header.generation && json_.error().empty()) {
     auto curves = last_curves_;
     const std::string line =
@@ -218,10 +237,33 @@ bool SideFiles::add(const FrameHeader& header, const Provenance& provenance) {
     generation_ = header.generation;
     last_curves_ = std::move(curves);
   }
-  csv_.append(fmt::format("{},{},{},{},{},{},{},{},{}{}\n", header.sequence, header.generation,
-                          header.dropped, header.wall_ns, header.source_ns, header.tag,
-                          header.stream_id, header.volume(), header.place(),
-                          has_numbers_ ? fmt::format(",{}", provenance.number) : ""));
+  return true;
+}
+
+std::string SideFiles::row_of(const FrameHeader& header, const Provenance& provenance) const {
+  return fmt::format("{},{},{},{},{},{},{},{},{}{}{}\n", header.sequence, header.generation,
+                     header.dropped, header.wall_ns, header.source_ns, header.tag, header.stream_id,
+                     header.volume(), header.place(),
+                     has_numbers_ ? fmt::format(",{}", provenance.number) : "",
+                     marks_lost_ ? fmt::format(",{:d}", provenance.is_lost) : "");
+}
+
+bool SideFiles::add(const FrameHeader& header, const Provenance& provenance) {
+  if (!add_generation(header, provenance)) return false;
+  std::string row = row_of(header, provenance);
+  csv_.append(row);
+  last_rows_.push_back(std::move(row));
+  return true;
+}
+
+bool SideFiles::replace(std::size_t newer_rows, const FrameHeader& header,
+                        const Provenance& provenance) {
+  if (!add_generation(header, provenance)) return false;
+  const auto row = last_rows_.end() - static_cast<std::ptrdiff_t>(newer_rows + 1);
+  const auto tail = [&] { return std::accumulate(row, last_rows_.end(), std::string()); };
+  const std::size_t replaced = tail().size();
+  *row = row_of(header, provenance);
+  csv_.append(tail(), replaced);
   return true;
 }
 

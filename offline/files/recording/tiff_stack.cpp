@@ -1,6 +1,9 @@
 // libtiff links a page into the file before it has written the page's directory, so a kill could
 // leave a link to nothing. Before 4.4 it also walks through all pages to add one. So it writes each
 // page as if it were a file's first, and the page is linked in here once it is whole.
+//
+// A page's directory lies before its pixels. Otherwise tifffile would take the room between the
+// first pixels and the second directory of a short stack for ImageJ's pages with no gaps.
 #include <tiffio.h>
 
 #include <algorithm>
@@ -18,14 +21,19 @@ namespace {
 
 constexpr std::string_view kEmptyTiff("II*\0\0\0\0\0", 8);
 constexpr std::uint64_t kFirstLink = 4;
-constexpr std::uint64_t kMaxDirectoryBytes = 1024;
+/// A directory needs less than this, besides its description.
+constexpr std::uint64_t kDirectoryBytes = 320;
+
+std::uint64_t rounded_up(std::uint64_t offset, std::uint64_t multiple) {
+  return (offset + multiple - 1) / multiple * multiple;
+}
 
 /// The file as libtiff sees it while it writes one page. Pixels go straight to the disk, whereas
 /// the file's header and the page's directory are kept here.
 class PageSink {
  public:
-  PageSink(int fd, std::uint64_t start, std::uint64_t pixel_bytes)
-      : fd_(fd), start_(start), directory_at_(start + pixel_bytes), end_(start) {}
+  PageSink(int fd, std::uint64_t directory_at, std::uint64_t pixels_at)
+      : fd_(fd), directory_at_(directory_at), pixels_at_(pixels_at), end_(pixels_at) {}
 
   std::unique_ptr<TIFF, void (*)(TIFF*)> open() {
     return {TIFFClientOpen(
@@ -40,11 +48,15 @@ class PageSink {
             TIFFClose};
   }
 
+  /// libtiff puts a directory at what it takes for the file's end.
+  bool write_directory(TIFF* tiff) {
+    end_ = directory_at_;
+    return TIFFWriteDirectory(tiff) == 1 && end_ <= pixels_at_;
+  }
+
   /// Writes the directory, and throws an Error if any write has failed.
   void finish() {
     if (failure_) std::rethrow_exception(failure_);
-    // Pages start at multiples of 8, so that a reader can map their values.
-    directory_.append((8 - end_ % 8) % 8, '\0');
     write_at(fd_, directory_at_, directory_);
   }
 
@@ -58,7 +70,6 @@ class PageSink {
     std::memcpy(&entries, &directory_.at(offset - directory_at_), sizeof entries);
     return offset + sizeof entries + std::uint64_t{12} * entries;
   }
-  std::uint64_t end() const { return directory_at_ + directory_.size(); }
 
  private:
   static PageSink& of(thandle_t handle) { return *static_cast<PageSink*>(handle); }
@@ -71,9 +82,9 @@ class PageSink {
   void write(std::string_view bytes) try {
     const std::uint64_t at = std::exchange(position_, position_ + bytes.size());
     end_ = std::max(end_, position_);
-    if (at < start_) {
+    if (at < directory_at_) {
       header_.replace(at, bytes.size(), bytes);
-    } else if (at < directory_at_) {
+    } else if (at >= pixels_at_) {
       write_at(fd_, at, bytes);
     } else {
       directory_.resize(end_ - directory_at_);
@@ -84,8 +95,8 @@ class PageSink {
   }
 
   int fd_;
-  std::uint64_t start_;
   std::uint64_t directory_at_;
+  std::uint64_t pixels_at_;
   std::uint64_t end_;
   std::uint64_t position_ = 0;
   std::string header_{kEmptyTiff};
@@ -110,40 +121,61 @@ void transpose_values(const std::byte* from, std::size_t rows, std::size_t colum
 
 class TiffStack final : public FrameFile {
  public:
-  TiffStack(Descriptor file, std::uint64_t max_bytes)
-      : file_(std::move(file)), max_bytes_(max_bytes) {
+  TiffStack(Descriptor file, std::uint64_t max_bytes, PageScale scale)
+      : file_(std::move(file)), max_bytes_(max_bytes), scale_(std::move(scale)) {
     write_at(file_.get(), 0, kEmptyTiff);
   }
 
   int fd() const override { return file_.get(); }
 
   bool has_room_for(const FrameHeader& header) const override {
-    return end_ + header.payload_bytes + kMaxDirectoryBytes <= max_bytes_;
+    return next_pixels_at() + header.payload_bytes <= max_bytes_;
   }
 
   void write(const FrameHeader& header, const std::byte* payload, const WriteLimits&) override try {
-    const std::size_t bytes = value_bytes(header.type);
-    if (std::uint64_t{header.rows} * header.columns * bytes != header.payload_bytes) {
-      throw fault("a frame's {} bytes are not {} x {} values", header.payload_bytes, header.rows,
-                  header.columns);
-    }
-    if (header.has(ResultFlag::projected))
-      return add_page(header, payload, header.columns, header.rows);
-    pixels_.resize(header.payload_bytes);
-    const auto transpose = bytes == 1   ? transpose_values<1>
-                           : bytes == 2 ? transpose_values<2>
-                                        : transpose_values<4>;
-    transpose(payload, header.rows, header.columns, pixels_.data());
-    add_page(header, pixels_.data(), header.rows, header.columns);
+    add_page(header, pixels_of(header, payload));
   } catch (const Error&) {
     cut_back(file_.get(), end_);
     throw;
   }
 
+  bool replace(std::size_t newer_frames, const FrameHeader& header,
+               const std::byte* payload) override {
+    if (newer_frames >= pages_) return false;
+    const std::uint64_t newest_at = end_ - header.payload_bytes;
+    const std::uint64_t pitch = next_pixels_at() - newest_at;
+    write_at(file_.get(), newest_at - newer_frames * pitch,
+             {reinterpret_cast<const char*>(pixels_of(header, payload)), header.payload_bytes});
+    return true;
+  }
+
  private:
-  void add_page(const FrameHeader& header, const std::byte* pixels, std::uint32_t width,
-                std::uint32_t height) {
-    PageSink sink(file_.get(), end_, header.payload_bytes);
+  std::uint64_t next_directory_at() const { return rounded_up(end_, 2); }
+  /// Pixels start at multiples of 8, so that a reader can map their values.
+  std::uint64_t next_pixels_at() const {
+    return rounded_up(next_directory_at() + kDirectoryBytes + scale_.description.size(), 8);
+  }
+
+  const std::byte* pixels_of(const FrameHeader& header, const std::byte* payload) {
+    const std::size_t bytes = value_bytes(header.type);
+    if (std::uint64_t{header.rows} * header.columns * bytes != header.payload_bytes) {
+      throw fault("a frame's {} bytes are not {} x {} values", header.payload_bytes, header.rows,
+                  header.columns);
+    }
+    if (header.has(ResultFlag::projected)) return payload;
+    pixels_.resize(header.payload_bytes);
+    const auto transpose = bytes == 1   ? transpose_values<1>
+                           : bytes == 2 ? transpose_values<2>
+                                        : transpose_values<4>;
+    transpose(payload, header.rows, header.columns, pixels_.data());
+    return pixels_.data();
+  }
+
+  void add_page(const FrameHeader& header, const std::byte* pixels) {
+    const bool is_projected = header.has(ResultFlag::projected);
+    const std::uint32_t width = is_projected ? header.columns : header.rows;
+    const std::uint32_t height = is_projected ? header.rows : header.columns;
+    PageSink sink(file_.get(), next_directory_at(), next_pixels_at());
     const auto tiff = sink.open();
     const auto set = [&](ttag_t tag, auto value) {
       return TIFFSetField(tiff.get(), tag, value) == 1;
@@ -160,18 +192,25 @@ class TiffStack final : public FrameFile {
         set(TIFFTAG_COMPRESSION, COMPRESSION_NONE) &&
         set(TIFFTAG_SOFTWARE, "spectrad " SPECTRAD_VERSION) &&
         // The name tells a reader that this page was not transposed.
-        (!header.has(ResultFlag::projected) || set(TIFFTAG_PAGENAME, "en face")) &&
+        (!is_projected || set(TIFFTAG_PAGENAME, "en face")) &&
+        (scale_.description.empty() ||
+         (set(TIFFTAG_IMAGEDESCRIPTION, scale_.description.c_str()) &&
+          set(TIFFTAG_XRESOLUTION, scale_.across) && set(TIFFTAG_YRESOLUTION, scale_.down) &&
+          set(TIFFTAG_RESOLUTIONUNIT, RESUNIT_NONE))) &&
         TIFFWriteRawStrip(tiff.get(), 0, const_cast<std::byte*>(pixels), bytes) == bytes &&
-        TIFFWriteDirectory(tiff.get()) == 1;
+        sink.write_directory(tiff.get());
     if (!encoded) throw fault("libtiff refused a page of {} x {}", width, height);
     sink.finish();
     write_at(file_.get(), link_at_, sink.link());
     link_at_ = sink.next_link_at();
-    end_ = sink.end();
+    end_ = next_pixels_at() + header.payload_bytes;
+    ++pages_;
   }
 
   Descriptor file_;
   std::uint64_t max_bytes_;
+  PageScale scale_;
+  std::uint64_t pages_ = 0;
   std::uint64_t end_ = kEmptyTiff.size();
   std::uint64_t link_at_ = kFirstLink;
   std::vector<std::byte> pixels_;
@@ -179,8 +218,9 @@ class TiffStack final : public FrameFile {
 
 }  // namespace
 
-std::unique_ptr<FrameFile> make_tiff_stack(Descriptor file, std::uint64_t max_bytes) {
-  return std::make_unique<TiffStack>(std::move(file), max_bytes);
+std::unique_ptr<FrameFile> make_tiff_stack(Descriptor file, std::uint64_t max_bytes,
+                                           PageScale scale) {
+  return std::make_unique<TiffStack>(std::move(file), max_bytes, std::move(scale));
 }
 
 }  // namespace spectrad
