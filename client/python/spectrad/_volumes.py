@@ -41,13 +41,13 @@ class Volume:
 
 
 def _shape_of(
-    table: NDArray[Any], layout: dict[str, Any], settings: dict[str, Any] | None
+    table: NDArray[Any], layout: dict[str, Any], scan: dict[str, Any] | None
 ) -> tuple[int, int]:
     """Returns the places, and the frames of each. Where no side file says, the table must show."""
     if "places" in layout:
         return layout["places"], layout["repeats"]
-    if settings is not None:
-        places = settings["scan"]["places"]
+    if scan is not None:
+        places = scan["places"]
     else:
         has_scan = table["place"].any() or table["volume"].any()
         places = int(table["place"].max()) + 1 if has_scan else 0
@@ -61,14 +61,14 @@ def find_volumes(
     """Returns the volumes that have any frame, in the order in which they began."""
     if len(table) == 0:
         return []
-    settings = {number: entry.get("settings") for number, entry in generations.items()}
-    places, repeats = _shape_of(table, layout, next(iter(settings.values()), None))
+    scans = {number: entry.get("settings", {}).get("scan") for number, entry in generations.items()}
+    places, repeats = _shape_of(table, layout, next(iter(scans.values()), None))
     if places == 0:
         raise ValueError("the recording has no volumes, which need scan.places")
 
     # A stack that marks its lost pages has all in order. Otherwise numbers tell repeats apart.
     columns = table.dtype.names or ()
-    offsets = {number: each["scan"]["offset"] for number, each in settings.items() if each}
+    offsets = {number: scan["offset"] for number, scan in scans.items() if scan}
     numbers = table["number" if "number" in columns else "sequence"].tolist()
     indices = [n + offsets.get(g, 0) for n, g in zip(numbers, table["generation"].tolist())]
     spots = table[["stream_id", "volume", "place"]].tolist()
