@@ -8,6 +8,7 @@
 #include "config/settings/file_defaults.hpp"
 #include "config/settings/path_keys.hpp"
 #include "config/settings/sections.hpp"
+#include "offline/files/file_feed.hpp"
 #include "offline/files/file_form.hpp"
 #include "offline/files/file_pattern.hpp"
 #include "offline/files/input_file.hpp"
@@ -89,8 +90,6 @@ FrameShape frame_of_recording(const std::string& pattern, const FileFeed::Option
   return source;  // Reading the file says what is wrong with it.
 }
 
-}  // namespace
-
 Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path) {
   const Buffer spectra = allocate_host(frame.bytes());
   MeanLine mean(frame);
@@ -98,6 +97,8 @@ Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path
   if (mean.frames() == 0) throw bad_settings("{} holds no whole frame", path);
   return mean.curve(path);
 }
+
+}  // namespace
 
 Curve read_mean_of_recording(const Setting& setting, const FrameShape& source) {
   const std::string key_prefix = setting.key() + ".";

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "offline/files/file_feed.hpp"
 #include "pipeline/frame_shape.hpp"
 #include "pipeline/keys/setting.hpp"
 #include "pipeline/steps/curve.hpp"
@@ -29,9 +28,6 @@ class MeanLine {
   Curve sums_;
   std::uint64_t frames_ = 0;
 };
-
-/// Reads a feed to its end, and returns the mean line of each kept channel. `path` is for errors.
-Curve mean_line(FileFeed& feed, const FrameShape& frame, const std::string& path);
 
 /// The setting names a recording of such frames. Returns the mean of each kept value, for one kept
 /// channel after another.

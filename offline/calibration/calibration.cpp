@@ -75,6 +75,7 @@ struct Focus {
   Dispersion dispersion;
   Curve phase;
   int checked_lines;
+  double sharpness;
   Gain over_settings;
   bool shows_something;
 };
@@ -94,7 +95,11 @@ Focus fit_and_check(const Fringes& fringes, const Tuning& tuning, const OnProgre
                        focused);
   // A few lines of noise can gain a tenth by chance, and their standard error says little.
   const double least = 1.05 + 8 / std::sqrt(checked.size() * checked.bins());
-  return {found, phase, checked.size(), Gain(meter.of_lines(tuning.phase), focused),
+  return {found,
+          phase,
+          checked.size(),
+          std::accumulate(focused.begin(), focused.end(), 0.0) / checked.size(),
+          Gain(meter.of_lines(tuning.phase), focused),
           over_blur.is_real(least)};
 }
 
@@ -174,6 +179,7 @@ class SampleSearch {
   static Calibration with_focus(Calibration result, const Focus& focus) {
     constexpr double kLeastGain = 1.01;
     result.checked_lines = focus.checked_lines;
+    result.focused_sharpness = focus.sharpness;
     result.gain = focus.over_settings.factor;
     result.gain_error = focus.over_settings.standard_error;
     if (focus.over_settings.is_real(kLeastGain)) result.dispersion = focus.dispersion;
@@ -186,26 +192,67 @@ class SampleSearch {
   const OnProgress& on_progress_;
 };
 
+/// Returns the best of what `search` finds in each channel. They share the instrument's dispersion,
+/// and the channel that shows the sample most clearly measures it best.
+template <class Search>
+std::optional<Calibration> sharpest_of(std::size_t channels, Search search) {
+  std::optional<Calibration> best;
+  for (std::size_t channel = 0; channel < channels; ++channel) {
+    std::optional<Calibration> found = search(channel);
+    if (!found || (best && found->focused_sharpness <= best->focused_sharpness)) continue;
+    found->channel = static_cast<int>(channel);
+    best = std::move(found);
+  }
+  return best;
+}
+
+bool lowers_floor(SharpnessMeter& meter, const Tuning& changed, const Tuning& present) {
+  return quantile(meter.decibels(changed), 0.5) < quantile(meter.decibels(present), 0.5) - 0.5;
+}
+
 /// Whether a change of background makes the picture sharper, or lowers its floor.
 bool is_cleaner(SharpnessMeter& meter, const Tuning& changed, const Tuning& present) {
-  const auto floor_db = [&](const Tuning& tuning) { return quantile(meter.decibels(tuning), 0.5); };
   return meter.sharpness(changed) > 1.01 * meter.sharpness(present) ||
-         floor_db(changed) < floor_db(present) - 0.5;
+         lowers_floor(meter, changed, present);
+}
+
+/// Whether the backgrounds would remove a peak that the curve of `present` leaves.
+bool removes_more(Channels channels, std::vector<Curve> backgrounds, const Tuning& present) {
+  const std::vector<Curve> curves = split_background(
+      present.background_curve, channels.front().samples(), static_cast<int>(channels.size()));
+  for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+    channels[channel] = channels[channel].minus(curves[channel]);
+    Curve& change = backgrounds[channel];
+    std::transform(change.begin(), change.end(), curves[channel].begin(), change.begin(),
+                   std::minus<>());
+  }
+  return !find_removed_peaks(channels, backgrounds, present).empty();
 }
 
 }  // namespace
 
-std::optional<Calibration> calibrate_lines(const LineSet& lines, const Tuning& tuning,
+std::optional<Calibration> calibrate_lines(const Channels& channels, const Tuning& tuning,
                                            const std::optional<DepthRange>& depths,
                                            const OnProgress& on_progress) {
   // The mean of fewer lines would put a strong ghost of each into all the others.
   constexpr int kMinLinesForMean = 16;
-  const SampleSearch search(lines, tuning, depths, on_progress);
-  const Curve mean = lines.mean();
-  std::optional<Calibration> result = search.moving(mean);
-  const bool mean_holds_sample = !result || lines.size() < kMinLinesForMean;
-  const Curve background = mean_holds_sample ? smoothed(mean) : mean;
-  if (!result) result = search.still(background);
+  std::vector<SampleSearch> searches;
+  std::vector<Curve> backgrounds;
+  for (const LineSet& lines : channels) {
+    searches.emplace_back(lines, tuning, depths, on_progress);
+    backgrounds.push_back(lines.mean());
+  }
+  std::optional<Calibration> result = sharpest_of(channels.size(), [&](std::size_t channel) {
+    return searches[channel].moving(backgrounds[channel]);
+  });
+  const bool mean_holds_sample = !result || channels[result->channel].size() < kMinLinesForMean;
+  if (mean_holds_sample)
+    std::transform(backgrounds.begin(), backgrounds.end(), backgrounds.begin(), smoothed);
+  if (!result) {
+    result = sharpest_of(channels.size(), [&](std::size_t channel) {
+      return searches[channel].still(backgrounds[channel]);
+    });
+  }
   if (!result) return result;
   result->background_is_smoothed = mean_holds_sample;
 
@@ -214,13 +261,22 @@ std::optional<Calibration> calibrate_lines(const LineSet& lines, const Tuning& t
     focused.phase = dispersion_phase(found->a2, found->a3, static_cast<int>(tuning.window.size()));
   Tuning proposed = focused;
   proposed.background = Background::curve;
-  proposed.background_curve = background;
+  proposed.background_curve.clear();
+  for (const Curve& curve : backgrounds)
+    proposed.background_curve.insert(proposed.background_curve.end(), curve.begin(), curve.end());
 
-  SharpnessMeter meter(lines, tuning, result->depths);
+  SharpnessMeter meter(channels, tuning, result->depths);
   // A background that is only as good as the settings' own is no reason for a change by itself.
-  if (tuning.background == Background::none || is_cleaner(meter, proposed, focused) ||
-      (result->dispersion && !is_cleaner(meter, focused, proposed))) {
-    result->background = background;
+  const bool is_better = tuning.background == Background::none ||
+                         is_cleaner(meter, proposed, focused) ||
+                         (result->dispersion && !is_cleaner(meter, focused, proposed));
+  // Erasing a cover glass makes the lines sharper too, so only the floor can justify that.
+  result->spares_peak = is_better && tuning.background == Background::curve &&
+                        !lowers_floor(meter, proposed, focused) &&
+                        removes_more(channels, backgrounds, focused);
+  if (is_better && !result->spares_peak) {
+    result->backgrounds = backgrounds;
+    result->removed_peaks = find_removed_peaks(channels, backgrounds, proposed);
   } else {
     proposed = focused;
   }

@@ -4,13 +4,14 @@
 #include <cmath>
 #include <numeric>
 
+#include "pipeline/steps/background.hpp"
 #include "pipeline/unpack.hpp"
 
 namespace spectrad {
 
-void LineSet::add_line(const FrameShape& shape, const std::byte* frame, int line) {
+void LineSet::add_line(const FrameShape& shape, const std::byte* frame, int line, int channel) {
   values_.resize(values_.size() + samples_);
-  unpack_line({shape, 0}, shape.kept_lines_of(frame).row(line), &*(values_.end() - samples_));
+  unpack_line({shape, channel}, shape.kept_lines_of(frame).row(line), &*(values_.end() - samples_));
 }
 
 LineSet LineSet::spread(int count) const {
@@ -44,6 +45,13 @@ LineSet LineSet::unsaturated() const {
   return kept;
 }
 
+LineSet LineSet::minus(const Curve& background) const {
+  LineSet rest = *this;
+  for (std::size_t i = 0; i < values_.size(); ++i)
+    rest.values_[i] = static_cast<float>(values_[i] - background[i % samples_]);
+  return rest;
+}
+
 LineSet LineSet::minus_fitted(const Curve& background) const {
   Curve shape = background;
   const double level = std::accumulate(shape.begin(), shape.end(), 0.0) / samples_;
@@ -69,6 +77,22 @@ Curve LineSet::mean() const {
   }
   for (double& value : mean) value /= size();
   return mean;
+}
+
+int count_lines(const Channels& channels) {
+  int count = 0;
+  for (const LineSet& lines : channels) count += lines.size();
+  return count;
+}
+
+std::vector<Curve> split_background(const Curve& background, int samples, int channels) {
+  std::vector<Curve> curves;
+  curves.reserve(channels);
+  for (int channel = 0; channel < channels; ++channel) {
+    curves.push_back(tabulate(
+        samples, [&](int m) { return background_at(background, samples, 1, channel, m); }));
+  }
+  return curves;
 }
 
 }  // namespace spectrad

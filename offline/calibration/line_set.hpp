@@ -20,9 +20,12 @@ struct DepthRange {
 class LineSet {
  public:
   explicit LineSet(int samples) : samples_(samples) {}
+  /// Holds just this line.
+  explicit LineSet(const Curve& line)
+      : samples_(static_cast<int>(line.size())), values_(line.begin(), line.end()) {}
 
-  /// Adds one of the kept lines, of the first kept channel.
-  void add_line(const FrameShape& shape, const std::byte* frame, int line);
+  /// Adds one of the kept lines, of one of the kept channels.
+  void add_line(const FrameShape& shape, const std::byte* frame, int line, int channel);
 
   int samples() const { return samples_; }
   int size() const { return static_cast<int>(values_.size() / samples_); }
@@ -33,6 +36,8 @@ class LineSet {
 
   /// Leaves out the lines that hold a NaN, or that clip far more often than the best line does.
   LineSet unsaturated() const;
+
+  LineSet minus(const Curve& background) const;
 
   /// Subtracts from each line its best-fitting multiple of the background, plus a constant. A
   /// flickering light source would otherwise leave its shape behind, and a search could focus on
@@ -48,5 +53,14 @@ class LineSet {
   int samples_;
   std::vector<float> values_;
 };
+
+/// The lines of each kept channel.
+using Channels = std::vector<LineSet>;
+
+int count_lines(const Channels& channels);
+
+/// Cuts a background into curves of `samples` values, one for each of so many channels. One with
+/// only so many values serves them all.
+std::vector<Curve> split_background(const Curve& background, int samples, int channels);
 
 }  // namespace spectrad

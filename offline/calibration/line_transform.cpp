@@ -103,20 +103,41 @@ std::vector<double> sharpness_of_lines(const float* magnitudes, int lines, int b
   return sharpness;
 }
 
-SharpnessMeter::SharpnessMeter(const LineSet& lines, const Tuning& model, const DepthRange& depths)
-    : bins_(depths.size()),
-      transform_(layout_of(lines, static_cast<int>(model.window.size()), {depths.first, bins_}),
-                 lines.values().data()) {}
+SharpnessMeter::SharpnessMeter(const Channels& channels, const Tuning& model,
+                               const DepthRange& depths)
+    : samples_(channels.front().samples()), bins_(depths.size()) {
+  for (const LineSet& lines : channels) {
+    transforms_.emplace_back(
+        layout_of(lines, static_cast<int>(model.window.size()), {depths.first, bins_}),
+        lines.values().data());
+  }
+}
+
+std::vector<float> SharpnessMeter::run(const Tuning& tuning, Scale scale) {
+  const int channels = static_cast<int>(transforms_.size());
+  const std::vector<Curve> backgrounds =
+      tuning.background == Background::curve
+          ? split_background(tuning.background_curve, samples_, channels)
+          : std::vector<Curve>(channels);
+  Tuning own = up_to_fft(tuning, scale);
+  std::vector<float> all;
+  for (int channel = 0; channel < channels; ++channel) {
+    own.background_curve = backgrounds[channel];
+    const float* const bins = transforms_[channel].run(own);
+    all.insert(all.end(), bins, bins + std::ptrdiff_t{1} * transforms_[channel].lines() * bins_);
+  }
+  return all;
+}
 
 double SharpnessMeter::sharpness(const Tuning& tuning) {
-  const std::vector<double> lines =
-      sharpness_of_lines(transform_.run(up_to_fft(tuning)), transform_.lines(), bins_);
-  return std::accumulate(lines.begin(), lines.end(), 0.0) / transform_.lines();
+  const std::vector<float> magnitudes = run(tuning, Scale::linear);
+  const int count = static_cast<int>(magnitudes.size() / bins_);
+  const std::vector<double> lines = sharpness_of_lines(magnitudes.data(), count, bins_);
+  return std::accumulate(lines.begin(), lines.end(), 0.0) / count;
 }
 
 std::vector<float> SharpnessMeter::decibels(const Tuning& tuning) {
-  const float* const bins = transform_.run(up_to_fft(tuning, Scale::db));
-  return {bins, bins + std::ptrdiff_t{1} * transform_.lines() * bins_};
+  return run(tuning, Scale::db);
 }
 
 }  // namespace spectrad

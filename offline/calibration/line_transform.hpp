@@ -67,17 +67,21 @@ std::vector<double> sharpness_of_lines(const float* magnitudes, int lines, int b
 class SharpnessMeter {
  public:
   /// The meter takes any Tuning whose window is as long as that of `model`.
-  SharpnessMeter(const LineSet& lines, const Tuning& model, const DepthRange& depths);
+  SharpnessMeter(const Channels& channels, const Tuning& model, const DepthRange& depths);
 
-  /// The mean sharpness of the lines.
+  /// The mean sharpness of the lines of all channels.
   double sharpness(const Tuning& tuning);
 
   /// The bins that are judged, in dB.
   std::vector<float> decibels(const Tuning& tuning);
 
  private:
+  /// Returns the bins of one channel's lines after another's, each under its own background.
+  std::vector<float> run(const Tuning& tuning, Scale scale);
+
+  int samples_;
   int bins_;
-  LineTransform transform_;
+  std::vector<LineTransform> transforms_;
 };
 
 }  // namespace spectrad

@@ -125,17 +125,25 @@ Curve MirrorDispersion::phase(int samples) const {
                             : polynomial_curve(polynomial, samples);
 }
 
-MirrorCalibration calibrate_mirror_lines(const LineSet& lines, const Tuning& tuning,
+MirrorCalibration calibrate_mirror_lines(const Channels& channels, const Tuning& tuning,
                                          const std::optional<DepthRange>& range,
                                          MirrorSides sides) {
-  const int samples = lines.samples();
+  const int samples = channels.front().samples();
   const int count = static_cast<int>(tuning.window.size());
-  std::vector<Curve> curves = split_lines(lines);
   MirrorCalibration result;
   const bool has_background = tuning.background == Background::curve;
-  result.background = has_background ? tuning.background_curve : common_background(curves);
-  for (Curve& line : curves) {
-    for (int m = 0; m < samples; ++m) line[m] -= result.background[m];
+  if (has_background) {
+    result.backgrounds =
+        split_background(tuning.background_curve, samples, static_cast<int>(channels.size()));
+  }
+  std::vector<Curve> curves;
+  for (std::size_t channel = 0; channel < channels.size(); ++channel) {
+    std::vector<Curve> lines = split_lines(channels[channel]);
+    if (!has_background) result.backgrounds.push_back(common_background(lines));
+    for (Curve& line : lines) {
+      for (int m = 0; m < samples; ++m) line[m] -= result.backgrounds[channel][m];
+      curves.push_back(std::move(line));
+    }
   }
 
   constexpr int kFirstBin = 8;
@@ -177,6 +185,7 @@ MirrorCalibration calibrate_mirror_lines(const LineSet& lines, const Tuning& tun
     result.omits_dispersion = mean_log_width(plain) < mean_log_width(result.depths) + kSlightGain;
     if (result.omits_dispersion) result.depths = std::move(plain);
   }
+  result.removed_peaks = find_removed_peaks(channels, result.backgrounds, found);
   result.is_gain = narrows_peaks(result.depths);
   return result;
 }

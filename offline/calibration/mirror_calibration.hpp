@@ -4,6 +4,7 @@
 #include "offline/calibration/line_set.hpp"
 #include "offline/calibration/mirror_fit.hpp"
 #include "offline/calibration/mirror_peaks.hpp"
+#include "offline/calibration/removed_peaks.hpp"
 
 namespace spectrad {
 
@@ -18,7 +19,9 @@ struct MirrorDispersion {
 };
 
 struct MirrorCalibration {
-  Curve background;               ///< The settings' curve, or else what the lines have in common.
+  /// For each channel, the settings' curve, or else what its lines have in common.
+  std::vector<Curve> backgrounds;
+  std::vector<RemovedPeak> removed_peaks;
   std::vector<double> positions;  ///< The coefficients of pipeline.resample.polynomial.
   MirrorDispersion dispersion;
   /// The mirror was on both sides, and the dispersion gains too little to risk its wrong sign.
@@ -32,8 +35,9 @@ struct MirrorCalibration {
 };
 
 /// `tuning` gives the background and the window, and is what the answer has to beat. Throws an
-/// Error that names the cause if the lines cannot give an answer.
-MirrorCalibration calibrate_mirror_lines(const LineSet& lines, const Tuning& tuning,
+/// Error that names the cause if the lines cannot give an answer. The channels' lines are fitted
+/// together.
+MirrorCalibration calibrate_mirror_lines(const Channels& channels, const Tuning& tuning,
                                          const std::optional<DepthRange>& range, MirrorSides sides);
 
 }  // namespace spectrad

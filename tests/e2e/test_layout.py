@@ -165,10 +165,14 @@ def test_the_live_view_shows_the_kept_line_that_clips(start, folder):
     assert raw["most"] == frames[0, 3, 1, 8:].tolist()
 
 
-def test_calibrate_takes_one_channel(folder):
-    stored(FRAMES, "samples").tofile(folder / "in.raw")
-    result = run("spectractl", "calibrate", folder / "in.raw", "-s", f"frame={json.dumps(LAYOUT)}")
-    assert result.returncode == 78 and "frame.channel" in result.stderr
+def test_calibrate_finds_each_channel_in_the_layout(folder):
+    frames = np.tile(FRAMES, 2)
+    stored(frames, "samples").tofile(folder / "in.raw")
+    frame = {**LAYOUT, "samples": 80, "keep_samples": [8, 80]}
+    flags = ["--background-only", "-b", folder / "dark.npy", "-s", f"frame={json.dumps(frame)}"]
+    result = run("spectractl", "calibrate", folder / "in.raw", *flags)
+    assert result.returncode == 0, result.stderr
+    assert np.allclose(np.load(folder / "dark.npy"), frames[:, 1:5, :, 8:].mean(axis=(0, 1)).T)
 
 
 @pytest.mark.native

@@ -11,6 +11,8 @@ namespace spectrad::ctl {
 namespace {
 
 void report(const Calibration& result, const CalibrationInput& input) {
+  if (input.settings.layout.frame.kept_channels() > 1)
+    std::cerr << "channel with the sharpest sample: " << result.channel << '\n';
   std::cerr << "depths judged: " << input.format_depths(result.depths) << '\n';
   for (const DepthRange& range : result.fixed_reflections)
     std::cerr << "fixed reflection left out: " << input.format_depths(range) << '\n';
@@ -19,7 +21,11 @@ void report(const Calibration& result, const CalibrationInput& input) {
       100 * (result.gain - 1), 100 * result.gain_error, result.checked_lines);
   if (!result.dispersion)
     std::cerr << "That is no real gain, so no change of dispersion is proposed.\n";
-  if (result.background.empty()) {
+  if (result.spares_peak) {
+    std::cerr
+        << "The settings' background stays, since this recording's would remove a peak that may be "
+           "the sample's. If it is a stray reflection, add --set pipeline.background=none.\n";
+  } else if (result.backgrounds.empty()) {
     std::cerr << "The settings' background is as good as this recording's, so it stays.\n";
   } else if (result.background_is_smoothed) {
     std::cerr << "The sample is the same in every line, or the lines are few, so the background is "
@@ -39,17 +45,25 @@ void report(const Calibration& result, const CalibrationInput& input) {
 void calibrate_background(const CalibrationInput& input) {
   if (input.depths) throw bad_call("--background-only judges no depths, so it takes no --depth");
   input.check_can_write("--background", input.flags.background);
-  propose({input.read_mean(), "", "", std::nullopt}, input);
+  const FrameShape& frame = input.settings.layout.frame;
+  config::MeanLine mean(frame);
+  const Channels channels = input.read_lines(&mean);
+  Proposal proposal;
+  proposal.backgrounds =
+      split_background(mean.curve(input.path), frame.kept_samples(), frame.kept_channels());
+  proposal.removed_peaks =
+      find_removed_peaks(channels, proposal.backgrounds, input.settings.tuning);
+  propose(proposal, input);
 }
 
 void calibrate_on_sample(const CalibrationInput& input) {
   input.check_can_write("--background", input.flags.background);
-  const LineSet lines = input.read_usable_lines();
-  std::cerr << fmt::format("searching a2 and a3 on {} lines\n", lines.size());
+  const Channels channels = input.read_usable_lines();
+  std::cerr << fmt::format("searching a2 and a3 on {} lines\n", count_lines(channels));
 
   std::optional<ProgressLine> progress(std::in_place, "steps");
   const std::optional<Calibration> result =
-      calibrate_lines(lines, input.settings.tuning, input.depths,
+      calibrate_lines(channels, input.settings.tuning, input.depths,
                       [&](int done, int total) { progress->show(done, total); });
   progress.reset();
   if (!result) {
@@ -61,7 +75,7 @@ void calibrate_on_sample(const CalibrationInput& input) {
         input.path);
   }
   report(*result, input);
-  Proposal proposal{result->background, "", "", result->levels};
+  Proposal proposal{result->backgrounds, result->removed_peaks, "", "", result->levels};
   if (const auto& found = result->dispersion)
     proposal.dispersion = fmt::format("{{a2: {:.3e}, a3: {:.3e}}}", found->a2, found->a3);
   propose(proposal, input);

@@ -9,7 +9,6 @@
 #include "common/base/errors.hpp"
 #include "common/base/progress.hpp"
 #include "common/base/text.hpp"
-#include "config/settings/background_recording.hpp"
 #include "config/settings/named_files.hpp"
 #include "offline/calibration/calibration.hpp"
 
@@ -22,8 +21,13 @@ void check_can_calibrate(const Layout& layout) {
     throw bad_settings(
         "frame.format: calibrate takes real spectra; for I/Q, use background: frame_mean");
   }
-  if (shape.kept_channels() > 1) {
-    throw bad_settings("frame.channels: calibrate takes one channel; choose it with frame.channel");
+  constexpr int kMaxChannels = 32;
+  if (shape.kept_channels() > kMaxChannels) {
+    throw bad_settings("frame.channels: calibrate takes up to {}; choose one with frame.channel",
+                       kMaxChannels);
+  }
+  if (layout.has_segments()) {
+    throw bad_settings("calibrate takes whole lines, so no pipeline.hop or pipeline.taps");
   }
   if (std::min(shape.kept_samples(), layout.resampled_samples()) < kMinCalibrationSamples) {
     throw bad_settings("frame.samples: calibrate needs {} or more", kMinCalibrationSamples);
@@ -127,56 +131,56 @@ void CalibrationInput::check_can_write(const char* flag, const std::string& file
   check_can_create(file, flags.overwrite);
 }
 
-std::unique_ptr<FileFeed> CalibrationInput::open() const {
-  auto feed = std::make_unique<FileFeed>(path, settings.layout.frame, options);
-  if (feed->warning()) spdlog::warn("{}", *feed->warning());
-  return feed;
-}
-
-LineSet CalibrationInput::read_lines() const {
+Channels CalibrationInput::read_lines(config::MeanLine* mean) const {
   constexpr std::uint64_t kMaxValues = 1 << 23;
   const FrameShape& shape = settings.layout.frame;
-  const auto feed = open();
-  const std::uint64_t most = kMaxValues / shape.kept_samples();
-  const std::uint64_t total = feed->total_frames().value_or(0) * shape.kept_lines();
+  FileFeed feed(path, shape, options);
+  if (feed.warning()) spdlog::warn("{}", *feed.warning());
+  const std::uint64_t most = kMaxValues / shape.kept_samples() / shape.kept_channels();
+  const std::uint64_t total = feed.total_frames().value_or(0) * shape.kept_lines();
   const double share = total > most ? 1.0 * most / total : 1;
 
   const Wakeup never;
   ProgressLine progress("frames");
   const Buffer frame = allocate_host(shape.bytes());
-  LineSet lines(shape.kept_samples());
+  Channels channels(shape.kept_channels(), LineSet(shape.kept_samples()));
+  std::uint64_t taken = 0;
   for (std::uint64_t seen = 0;
-       static_cast<std::uint64_t>(lines.size()) < most && feed->read(frame.get(), never);) {
+       (taken < most || mean != nullptr) && feed.read(frame.get(), never);) {
+    if (mean != nullptr) mean->add(frame.get());
+    const bool has_room = taken < most;
     for (int line = 0; line < shape.kept_lines(); ++line) {
-      if (lines.size() < share * ++seen) lines.add_line(shape, frame.get(), line);
+      if (taken >= share * ++seen || !has_room) continue;
+      for (int channel = 0; channel < shape.kept_channels(); ++channel)
+        channels[channel].add_line(shape, frame.get(), line, channel);
+      ++taken;
     }
-    progress.show(seen / shape.kept_lines(), feed->total_frames());
+    progress.show(seen / shape.kept_lines(), feed.total_frames());
   }
-  if (lines.size() == 0) throw bad_settings("{} holds no whole frame", path);
-  warn_of_leftover(*feed);
-  return lines;
+  if (taken == 0) throw bad_settings("{} holds no whole frame", path);
+  warn_of_leftover(feed);
+  return channels;
 }
 
-LineSet CalibrationInput::read_usable_lines() const {
-  const LineSet lines = read_lines();
-  LineSet usable = lines.unsaturated();
-  if (usable.size() == 0) throw bad_settings("every line of the recording holds a NaN or infinity");
-  if (usable.size() < lines.size())
-    std::cerr << "saturated lines left out: " << lines.size() - usable.size() << '\n';
-  return usable;
+Channels CalibrationInput::read_usable_lines() const {
+  Channels channels = read_lines();
+  const int all = count_lines(channels);
+  for (LineSet& lines : channels) {
+    lines = lines.unsaturated();
+    if (lines.size() == 0)
+      throw bad_settings("every line of the recording holds a NaN or infinity");
+  }
+  if (const int left_out = all - count_lines(channels); left_out > 0)
+    std::cerr << "saturated lines left out: " << left_out << '\n';
+  return channels;
 }
 
-Curve CalibrationInput::read_mean() const {
-  const auto feed = open();
-  Curve mean = config::mean_line(*feed, settings.layout.frame, path);
-  warn_of_leftover(*feed);
-  return mean;
+int CalibrationInput::own_bin(int bin) const {
+  return scale_bin(bin, settings.layout.resampled_samples(), settings.layout.fft_size);
 }
 
 std::string CalibrationInput::format_depths(const DepthRange& range) const {
-  const Layout& layout = settings.layout;
-  return fmt::format("{}:{}", scale_bin(range.first, layout.resampled_samples(), layout.fft_size),
-                     scale_bin(range.end, layout.resampled_samples(), layout.fft_size));
+  return fmt::format("{}:{}", own_bin(range.first), own_bin(range.end));
 }
 
 }  // namespace spectrad::ctl

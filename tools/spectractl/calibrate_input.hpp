@@ -1,10 +1,10 @@
 // What every kind of calibration starts from: its flags, the settings and a recording's lines.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
+#include "config/settings/background_recording.hpp"
 #include "offline/calibration/line_set.hpp"
 #include "offline/files/new_file.hpp"
 #include "tools/spectractl/flags.hpp"
@@ -35,13 +35,14 @@ struct CalibrationInput {
   void check_can_write(const char* flag, const std::string& file) const;
 
   /// Reads lines spread over the whole recording, in order. From a pipe it reads the first ones.
-  LineSet read_lines() const;
+  /// It leaves out saturated or non-finite lines, and reports their number.
+  Channels read_usable_lines() const;
 
-  /// Like read_lines(), but leaves out saturated or non-finite lines, and reports their number.
-  LineSet read_usable_lines() const;
+  /// Reads such lines, but leaves none out. If `mean` is given, every frame is added to it.
+  Channels read_lines(config::MeanLine* mean = nullptr) const;
 
-  /// Returns the mean of every line, as `background: {recording: F}` would take it.
-  Curve read_mean() const;
+  /// Converts a bin of an FFT without padding to one of the settings' own FFT.
+  int own_bin(int bin) const;
 
   /// Formats depths as --depth takes them, which is in the bins of the settings' own FFT.
   std::string format_depths(const DepthRange& range) const;
@@ -51,9 +52,6 @@ struct CalibrationInput {
   std::string path;  ///< The recording, or a pattern of files.
   FileFeed::Options options;
   std::optional<DepthRange> depths;  ///< From --depth.
-
- private:
-  std::unique_ptr<FileFeed> open() const;
 };
 
 }  // namespace spectrad::ctl

@@ -193,15 +193,17 @@ void calibrate_on_mirror(const CalibrationInput& input, const MirrorFlags& flags
   }
 
   constexpr int kMaxLines = 1024;
-  const LineSet lines = input.read_usable_lines().spread(kMaxLines);
+  Channels channels = input.read_usable_lines();
+  for (LineSet& lines : channels)
+    lines = lines.spread(kMaxLines / static_cast<int>(channels.size()));
   const MirrorCalibration result =
-      calibrate_mirror_lines(lines, settings.tuning, input.depths, sides);
+      calibrate_mirror_lines(channels, settings.tuning, input.depths, sides);
 
   const MirrorReport report(result, settings.layout);
   int with_peak = 0;
   for (const MirrorDepth& depth : result.depths) with_peak += depth.lines;
   std::cerr << fmt::format("depths judged: {}\nlines that show a peak: {} of {}\n",
-                           input.format_depths(result.judged), with_peak, lines.size())
+                           input.format_depths(result.judged), with_peak, count_lines(channels))
             << report.table();
   if (!flags.plot.empty()) write_file(flags.plot, input.flags.overwrite, encode_png(report.plot()));
   if (!result.is_gain) {
@@ -212,7 +214,10 @@ void calibrate_on_mirror(const CalibrationInput& input, const MirrorFlags& flags
   }
   explain_sides(result);
   Proposal proposal;
-  if (needs_background) proposal.background = result.background;
+  if (needs_background) {
+    proposal.backgrounds = result.backgrounds;
+    proposal.removed_peaks = result.removed_peaks;
+  }
   proposal.resample = resample_to_yaml(result.positions, settings);
   if (!result.omits_dispersion) proposal.dispersion = dispersion_to_yaml(result.dispersion);
   propose(proposal, input);

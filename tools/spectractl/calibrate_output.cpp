@@ -14,12 +14,38 @@
 namespace spectrad::ctl {
 namespace {
 
-std::string encode_curve(const Curve& curve, const std::string& path) {
-  if (!has_npy_suffix(path))
-    return fmt::format("# The background, a value for each sample.\n{:.9g}\n",
-                       fmt::join(curve, "\n"));
-  return encode_npy_header({"<f8", {curve.size()}})
-      .append(reinterpret_cast<const char*>(curve.data()), curve.size() * sizeof(double));
+/// Gives a row for each sample, and a column for each channel.
+std::string encode_backgrounds(const std::vector<Curve>& curves, const std::string& path) {
+  const std::size_t samples = curves.front().size();
+  std::string text =
+      curves.size() == 1
+          ? "# The background, a value for each sample.\n"
+          : "# The background: a row for each sample, and a column for each channel.\n";
+  Curve values;
+  for (std::size_t m = 0; m < samples; ++m) {
+    for (const Curve& curve : curves) {
+      values.push_back(curve[m]);
+      text += fmt::format("{:.9g}{}", curve[m], &curve == &curves.back() ? '\n' : '\t');
+    }
+  }
+  if (!has_npy_suffix(path)) return text;
+  NpyArray array{"<f8", {samples}};
+  if (curves.size() > 1) array.shape.push_back(curves.size());
+  return encode_npy_header(array).append(reinterpret_cast<const char*>(values.data()),
+                                         values.size() * sizeof(double));
+}
+
+void report_removed_peaks(const Proposal& proposal, const CalibrationInput& input) {
+  for (const RemovedPeak& peak : proposal.removed_peaks) {
+    std::cerr << fmt::format(
+        "peak that the background removes: bin {}{}, by {:.0f} dB\n", input.own_bin(peak.bin),
+        proposal.backgrounds.size() > 1 ? fmt::format(" of channel {}", peak.channel) : "",
+        peak.loss_db);
+  }
+  if (proposal.removed_peaks.empty()) return;
+  std::cerr << "Such a peak is the same in every line. If it belongs to the sample, as a level "
+               "cover glass does, take the background from a recording with no sample, with "
+               "--background-only.\n";
 }
 
 /// New values for keys of one section of the settings.
@@ -106,9 +132,10 @@ std::string path_to_yaml(const std::string& path) {
 
 void propose(const Proposal& proposal, const CalibrationInput& input) {
   SectionChange steps{{"pipeline"}, {}};
-  if (!proposal.background.empty()) {
+  if (!proposal.backgrounds.empty()) {
     const std::string& file = input.flags.background;
-    write_file(file, input.flags.overwrite, encode_curve(proposal.background, file));
+    write_file(file, input.flags.overwrite, encode_backgrounds(proposal.backgrounds, file));
+    report_removed_peaks(proposal, input);
     steps.values.emplace_back("background", fmt::format("{{file: {}}}", path_to_yaml(file)));
   }
   if (!proposal.resample.empty()) steps.values.emplace_back("resample", proposal.resample);
