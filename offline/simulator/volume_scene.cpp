@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -105,9 +106,14 @@ constexpr double kVesselHeight = 0.085;
 constexpr int kVesselSizes = 8;
 
 struct ComplexFringe {
-  ComplexFringe() = default;
   ComplexFringe(const Interferometer& fringes, const std::vector<Reflector>& reflectors)
       : re(fringes.of(reflectors, 0)), im(fringes.of(reflectors, 0.25)) {}
+
+  /// Becomes the product of two fringes, in which their depths add up.
+  void multiply(const ComplexFringe& a, const ComplexFringe& b) {
+    for (std::size_t m = 0; m < re.size(); ++m) re[m] = a.re[m] * b.re[m] - a.im[m] * b.im[m];
+    for (std::size_t m = 0; m < im.size(); ++m) im[m] = a.re[m] * b.im[m] + a.im[m] * b.re[m];
+  }
 
   std::vector<float> re;
   std::vector<float> im;
@@ -169,6 +175,7 @@ class VolumeScene final : public Scene {
         scan_(scan),
         motion_(simulation.motion),
         undispersed_(frame.samples, {simulation.optics.positions, {}}),
+        sum_(frame.samples),
         line_(frame.kept_values()) {
     const Curve light = source_spectrum(frame.samples);
     light_.assign(light.begin(), light.end());
@@ -192,6 +199,7 @@ class VolumeScene final : public Scene {
       mirrors_.emplace_back(undispersed_,
                             std::vector<Reflector>{{depth, 1, -depth * frame.samples / 4}});
     }
+    if (motion_ > 0) moved_mirrors_ = mirrors_;
   }
 
   void start_frame(std::uint64_t number) override {
@@ -203,16 +211,19 @@ class VolumeScene final : public Scene {
     reversed_ = scan_.bidirectional && in_volume % 2 == 1;
     vessels_.cut(along_);
     // Each place's first frame finds the sample at rest, so registered repeats show a still one.
-    const bool is_first = in_volume % scan_.repeats == 0;
-    const double bins = is_first ? 0 : motion_ * std::ldexp(scramble(0, number), -32);
-    shift_ = {undispersed_, {{2 * bins / frame_.samples, 1, 0}}};
+    shift_.reset();
+    if (motion_ == 0 || in_volume % scan_.repeats == 0) return;
+    const double bins = motion_ * std::ldexp(scramble(0, number), -32);
+    is_moved_.assign(mirrors_.size(), false);
+    shift_.emplace(undispersed_, std::vector<Reflector>{{2 * bins / frame_.samples, 1, 0}});
   }
 
   const std::int16_t* line(int index) override {
     const double across = across_of(index);
     const double x = across - 0.55;
     const double y = along_ - 0.5;
-    const double bowl = 0.27 - 0.3 * (x * x + y * y) + 0.008 * std::sin(15 * x + 6 * y);
+    // The sample is tilted as well as curved, so no slab at a fixed depth holds both vessels.
+    const double bowl = 0.35 - 0.3 * (x * x + y * y) + 0.24 * y + 0.008 * std::sin(15 * x + 6 * y);
     const double pit = 0.085 * std::exp(-(x * x + y * y) / 0.008);
     const Lumen lumen = vessels_.at(across);
     const int size =
@@ -222,13 +233,18 @@ class VolumeScene final : public Scene {
     const double shadow = 1 - 0.6 * lumen.height;
     const double position = across * frame_.lines;
 
-    sum_.re.assign(frame_.samples, 0);
-    sum_.im.assign(frame_.samples, 0);
-    add(inner_, {bowl + pit, 1, 0, 2 * place_, position});
-    add(outer_, {bowl + 0.17, shadow, 0, 2 * place_ + 1, position});
-    // Blood has new speckle in every frame, and its phase advances with time.
-    if (size > 0) add(blood_[size - 1], {vessel_top, 1, lumen.flow * index, number_, 1.0 * index});
-    components_of(frame_.format) == 1 ? expose<1>() : expose<2>();
+    const int components = components_of(frame_.format);
+    for (int part = 0; part < components; ++part) {
+      const double lag = -0.25 * part;
+      std::fill(sum_.begin(), sum_.end(), components == 1 ? kReferenceCounts : 0);
+      add(inner_, {bowl + pit, 1, lag, 2 * place_, position});
+      add(outer_, {bowl + 0.17, shadow, lag, 2 * place_ + 1, position});
+      // Blood has new speckle in every frame, and its phase advances with time.
+      if (size > 0) {
+        add(blood_[size - 1], {vessel_top, 1, lag + lumen.flow * index, number_, 1.0 * index});
+      }
+      components == 1 ? expose<1>(part) : expose<2>(part);
+    }
     return line_.data();
   }
 
@@ -239,6 +255,17 @@ class VolumeScene final : public Scene {
     return scan_.sinusoidal ? (1 - std::cos(kPi * time)) / 2 : time;
   }
 
+  /// Returns the mirror at a depth of the sample, which this frame's shift has moved. A frame needs
+  /// few of them, and each for many lines, so they are moved when first asked for.
+  const ComplexFringe& mirror_at(double depth) {
+    const auto index =
+        static_cast<std::size_t>(depth / kGreatestDepth * static_cast<double>(mirrors_.size()));
+    if (!shift_) return mirrors_[index];
+    if (!is_moved_[index]) moved_mirrors_[index].multiply(mirrors_[index], *shift_);
+    is_moved_[index] = true;
+    return moved_mirrors_[index];
+  }
+
   /// Neighbouring lines blend the same two columns, so still tissue keeps its phase between them.
   void add(const Slab& slab, const Placement& placement) {
     const double speckles = placement.position / kLinesInSpeckle;
@@ -246,36 +273,23 @@ class VolumeScene final : public Scene {
     const double blend = kPi / 2 * (speckles - std::floor(speckles));
     const ComplexFringe& from = slab[scramble(placement.seed, speckle) % slab.size()];
     const ComplexFringe& to = slab[scramble(placement.seed, speckle + 1) % slab.size()];
-    const ComplexFringe& mirror = mirrors_[static_cast<std::size_t>(
-        placement.depth / kGreatestDepth * static_cast<double>(mirrors_.size()))];
+    const ComplexFringe& mirror = mirror_at(placement.depth);
     const auto of_from = static_cast<float>(placement.gain * std::cos(blend));
     const auto of_to = static_cast<float>(placement.gain * std::sin(blend));
     const auto cosine = static_cast<float>(std::cos(2 * kPi * placement.phase));
     const auto sine = static_cast<float>(std::sin(2 * kPi * placement.phase));
-    // The sums overlap nothing else. Unless it is told, the compiler does not vectorise the loop.
-    float* __restrict const sum_re = sum_.re.data();
-    float* __restrict const sum_im = sum_.im.data();
-    for (std::size_t m = 0, end = light_.size(); m < end; ++m) {
+    for (std::size_t m = 0, end = sum_.size(); m < end; ++m) {
       const float re = of_from * from.re[m] + of_to * to.re[m];
       const float im = of_from * from.im[m] + of_to * to.im[m];
-      const float placed_re = re * mirror.re[m] - im * mirror.im[m];
-      const float placed_im = re * mirror.im[m] + im * mirror.re[m];
-      sum_re[m] += cosine * placed_re - sine * placed_im;
-      sum_im[m] += sine * placed_re + cosine * placed_im;
+      sum_[m] += cosine * (re * mirror.re[m] - im * mirror.im[m]) -
+                 sine * (re * mirror.im[m] + im * mirror.re[m]);
     }
   }
 
-  /// Moves the line by the frame's shift, and puts it under the light.
   template <int kComponents>
-  void expose() {
-    constexpr float kReference = kComponents == 1 ? kReferenceCounts : 0;
-    for (std::size_t m = 0, end = light_.size(); m < end; ++m) {
-      const float re = sum_.re[m] * shift_.re[m] - sum_.im[m] * shift_.im[m];
-      line_[m * kComponents] = static_cast<std::int16_t>(light_[m] * (kReference + re));
-      if constexpr (kComponents == 2) {
-        const float im = sum_.re[m] * shift_.im[m] + sum_.im[m] * shift_.re[m];
-        line_[2 * m + 1] = static_cast<std::int16_t>(light_[m] * im);
-      }
+  void expose(int part) {
+    for (std::size_t m = 0, end = sum_.size(); m < end; ++m) {
+      line_[m * kComponents + part] = static_cast<std::int16_t>(light_[m] * sum_[m]);
     }
   }
 
@@ -294,8 +308,10 @@ class VolumeScene final : public Scene {
   std::uint64_t place_ = 0;
   double along_ = 0;
   bool reversed_ = false;
-  ComplexFringe shift_;  // The fringe of a mirror as deep as the sample has moved.
-  ComplexFringe sum_;
+  std::optional<ComplexFringe> shift_;  // That of a mirror as deep as the sample has moved.
+  std::vector<ComplexFringe> moved_mirrors_;
+  std::vector<bool> is_moved_;
+  std::vector<float> sum_;
   std::vector<std::int16_t> line_;
 };
 
