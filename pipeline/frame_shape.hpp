@@ -21,6 +21,8 @@ inline constexpr Names<Interleave, 2> kInterleaves{
 struct IndexRange {
   int first;
   int end;
+
+  int size() const { return end - first; }
 };
 
 struct FrameShape {

@@ -26,6 +26,7 @@ inline const char* why_not_half(const Layout& layout, const OwnCode& code) {
   if (bits_of(layout.frame.format) > 16) return "the samples have more than 16 bits";
   if (layout.frame.kept_samples() > layout.fft_size) return "a line is longer than its FFT";
   if (layout.has_segments()) return "there is pipeline.hop or pipeline.taps";
+  if (layout.registers()) return "there is scan.register";
   if (!code.text.empty()) return "pipeline.code may give values of any size";
   return nullptr;
 }

@@ -24,6 +24,11 @@ Extents Layout::result_extents(int output) const {
   return {static_cast<std::uint32_t>(rows), columns, value_bytes(shape.type) * rows * columns};
 }
 
+bool Layout::registers() const {
+  const auto combines = [](const OutputShape& shape) { return shape.repeats != Repeats::each; };
+  return scan.max_shift > 0 && std::any_of(outputs.begin(), outputs.end(), combines);
+}
+
 bool Layout::spans_frames() const {
   for (int output = 0; output < output_count(); ++output) {
     if (outputs[output].used && spans_frames(output)) return true;

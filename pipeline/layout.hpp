@@ -56,6 +56,7 @@ struct ScanShape {
   bool bidirectional = false;
   bool sinusoidal = false;
   int min_repeats = 0;  ///< The fewest frames that give a place's mean, or 0 for all of them.
+  int max_shift = 0;    ///< The most bins by which a repeat is moved onto the first, or 0.
 
   bool groups_frames() const { return repeats > 1 || places > 0; }
   bool reorders_lines() const { return bidirectional || sinusoidal; }
@@ -107,7 +108,7 @@ struct Layout {
   bool is_read_in_place() const { return frame.is_read_in_place() && !has_segments(); }
   /// What one channel of a frame takes once it is unpacked, or 0 if it need not be.
   std::size_t unpacked_bytes() const {
-    return is_read_in_place() ? 0 : sizeof(float) * frame.kept_values() * frame.kept_lines();
+    return is_read_in_place() ? 0 : sizeof(float) * frame.kept_values() * frame.lines;
   }
 
   /// An output's rows for one channel before averaging.
@@ -141,6 +142,8 @@ struct Layout {
   }
   /// Whether any output in use spans frames.
   bool spans_frames() const;
+  /// Whether any output's repeats are moved onto their place's first.
+  bool registers() const;
   /// Whether a frame leaves anything for the next. Frames must then be enqueued in order.
   bool keeps_state() const { return spans_frames() || lead_samples() > 0; }
   bool depends_on_frame_number() const { return scan.bidirectional || keeps_state(); }

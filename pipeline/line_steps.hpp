@@ -22,8 +22,9 @@ struct Steps {
 
   Background background;
   Interpolation interpolation;
-  bool dispersed;
-  bool complex;  ///< I/Q input, dispersion or an odd size. Otherwise see split_bins().
+  bool dispersed;  ///< Whether the phasors have a phase: of dispersion, or of a ramp.
+  bool complex;    ///< I/Q input, dispersion or an odd size. Otherwise see split_bins().
+  bool mirrored;   ///< The line is real but for a ramp, so its upper half is made from its lower.
   int fft_size;
 
   /// One for each value, and all zeros where there is none. For frame_mean, the engine fills in its

@@ -24,6 +24,14 @@ struct alignas(8) RowRange {
   int end;
 };
 
+/// The columns that a projection takes. They are cut to those that exist.
+struct Slab {
+  int first;
+  int end;
+  bool follows_surface;  ///< If so, they count from each row's surface.
+  float surface_power;
+};
+
 /// An OutputShape and its OutputTuning, rounded and flat, with the place for one result.
 struct Output {
   int first_bin;
@@ -39,6 +47,7 @@ struct Output {
   int dc_column = -1;
   int nyquist_column = -1;
   float unmirrored_weight = 1;
+  Slab slab;
   OutputView view;
   const RowRange* rows_of_line;  ///< The scan order. Null if row r shows line r.
 

@@ -1,8 +1,10 @@
 #include "pipeline/tables.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 
+#include "pipeline/combine/side_jobs.hpp"
 #include "pipeline/steps/resample.hpp"
 #include "pipeline/steps/step.hpp"
 #include "pipeline/unpack.hpp"
@@ -38,7 +40,8 @@ Steps describe(const Layout& layout, const Tuning& tuning) {
   steps.shift = layout.is_read_in_place() ? frame.shift : 0;
   steps.background = tuning.background;
   steps.interpolation = tuning.interpolation;
-  steps.dispersed = !tuning.phase.empty();
+  steps.dispersed = !tuning.phase.empty() || layout.registers();
+  steps.mirrored = tuning.phase.empty() && registers_both_halves(layout);
   steps.complex = steps.components == 2 || steps.dispersed || layout.fft_size % 2 != 0;
   steps.fft_size = layout.fft_size;
   return steps;
@@ -53,6 +56,13 @@ Tables::Tables(const Layout& layout, const Tuning& tuning)
       scan_offset_(tuning.scan_offset),
       code_(tuning.code),
       block_(bytes_for(layout)) {
+  const IndexRange kept = layout.frame.keep_lines.value_or(IndexRange{0, layout.frame.lines});
+  mean_lines_ = tuning.mean_lines.value_or(kept);
+  lines_read_ = {std::min(kept.first, mean_lines_.first), std::max(kept.end, mean_lines_.end)};
+  for (const Layout& side : side_layouts(layout)) {
+    const auto index = static_cast<Side>(sides_.size());
+    sides_.push_back(std::make_shared<const Tables>(side, side_tuning(index, tuning)));
+  }
   for (int i = 0; i < layout.output_count(); ++i) {
     Output output{};
     for (const config::Step& step : config::all_steps()) {

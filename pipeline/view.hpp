@@ -25,6 +25,11 @@ struct View {
   /// Leaves out the rows before `index`.
   SPECTRAD_HOST_DEVICE View from_row(int index) const { return {row(index), pitch}; }
 
+  /// The same, for an `index` that is negative where there are rows before the view's first.
+  SPECTRAD_HOST_DEVICE View moved_by(int index) const {
+    return {data + std::int64_t{index} * pitch, pitch};
+  }
+
   /// Leaves out the first `bytes` of each row.
   SPECTRAD_HOST_DEVICE View from_byte(std::size_t bytes) const { return {data + bytes, pitch}; }
 

@@ -207,9 +207,11 @@ Failure* spectrad_pipeline_process(PipelineHandle* pipeline, Call* call) {
   return Failure::of([&] {
     const Layout& layout = pipeline->layout();
     const PerOutput<OutputView> results = call->result_views(*pipeline);
-    copy_rows(pipeline->input_view(call->spectra.data, call->spectra.pitch),
-              layout.frame.kept_lines_of(pipeline->spectra()), layout.frame.kept_lines(),
-              layout.frame.line_bytes());
+    // A background may come from lines that are not kept.
+    const int to_line_0 = -layout.frame.first_line();
+    copy_rows(pipeline->input_view(call->spectra.data, call->spectra.pitch).moved_by(to_line_0),
+              layout.frame.kept_lines_of(pipeline->spectra()).moved_by(to_line_0),
+              layout.frame.lines, layout.frame.line_bytes());
     OutputSet outputs = wanted_in(results);
     keeping_current_gpu(pipeline->device().has_value(), [&] { pipeline->process(outputs); });
     for (int i = 0; i < results.size(); ++i) {

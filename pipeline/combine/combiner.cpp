@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "pipeline/combine/side_jobs.hpp"
 #include "pipeline/steps/scan_order.hpp"
 
 namespace spectrad {
@@ -11,12 +12,32 @@ namespace {
 /// What the transform stores for an output.
 enum class Way { nothing, result, partial_sums, columns, intermediate };
 
-Way way_of(const Layout& layout, const Fusion& fusion, int output, bool removes_pattern) {
+/// What a tuning switches on that the transform cannot do on its way.
+struct Switches {
+  Switches(const Tables& tables, const Layout& layout)
+      : removes_pattern(tables.pattern_segments() > 0) {
+    for (int i = 0; i < layout.output_count(); ++i) {
+      has_slab[i] = tables.tuning_of(i).slab || tables.tuning_of(i).surface;
+    }
+  }
+  /// With a slab wherever there can be one.
+  Switches(bool pattern, const Layout& layout) : removes_pattern(pattern) {
+    for (int i = 0; i < layout.output_count(); ++i) {
+      has_slab[i] = layout.outputs[i].projection != Projection::none;
+    }
+  }
+
+  bool removes_pattern;
+  std::array<bool, kMaxOutputs> has_slab{};
+};
+
+Way way_of(const Layout& layout, const Fusion& fusion, int output, const Switches& switches) {
   const OutputShape& shape = layout.outputs[output];
   if (!shape.used) return Way::nothing;
-  if (removes_pattern) return Way::intermediate;
+  if (switches.removes_pattern) return Way::intermediate;
   if (shape.second_size > 0) return Way::columns;
   const bool finishes = !layout.spans_frames(output) && !shape.combines_channels &&
+                        !switches.has_slab[output] &&
                         (fusion.projects || shape.projection == Projection::none);
   if (output == fusion.summed_output) {
     return finishes && fusion.parts == 1 ? Way::result : Way::partial_sums;
@@ -27,13 +48,13 @@ Way way_of(const Layout& layout, const Fusion& fusion, int output, bool removes_
 
 /// The bins that the intermediate's outputs need between them, and whether magnitudes are enough.
 struct Needs {
-  Needs(const Layout& layout, const Fusion& fusion, bool removes_pattern) {
+  Needs(const Layout& layout, const Fusion& fusion, const Switches& switches) {
     for (int i = 0; i < layout.output_count(); ++i) {
-      if (way_of(layout, fusion, i, removes_pattern) != Way::intermediate) continue;
+      if (way_of(layout, fusion, i, switches) != Way::intermediate) continue;
       const OutputShape& shape = layout.outputs[i];
       first_bin = std::min(first_bin, shape.first_bin);
       end_bin = std::max(end_bin, shape.first_bin + shape.bins);
-      complex = complex || removes_pattern || shape.value != ValueKind::magnitude;
+      complex = complex || switches.removes_pattern || shape.value != ValueKind::magnitude;
     }
   }
 
@@ -71,13 +92,14 @@ std::size_t map_row_bytes(const Layout& layout, const Fusion& fusion, int output
 struct Sizes {
   Sizes(const Layout& layout, const Fusion& fusion) {
     const std::size_t channels = layout.frame.kept_channels();
+    const Switches most(layout.allows_fixed_pattern, layout);
     for (int i = 0; i < layout.output_count(); ++i) {
       const OutputShape& shape = layout.outputs[i];
       const std::size_t rows = layout.rows_of(i);
-      if (way_of(layout, fusion, i, false) == Way::partial_sums) {
+      if (way_of(layout, fusion, i, {false, layout}) == Way::partial_sums) {
         partial_sums = channels * rows * fusion.parts * partial_row_bytes(shape);
       }
-      if (way_of(layout, fusion, i, layout.allows_fixed_pattern) <= Way::result) continue;
+      if (way_of(layout, fusion, i, most) <= Way::result) continue;
       if (shape.second_size > 0) {
         columns[i] = channels * layout.transformed_lines() * shape.bins * sizeof(Complex);
         map = std::max(map, map_row_bytes(layout, fusion, i) * shape.second_size *
@@ -91,9 +113,10 @@ struct Sizes {
         sums[i] = kSumPlanes * all_rows * shape.bins * sizeof(float);
       }
       if (shape.repeats == Repeats::mean) counts[i] = 2 * all_rows * sizeof(float);
+      if (most.has_slab[i]) edges = std::max(edges, all_rows * sizeof(int));
       if (layout.has_picture(i)) pictures[i] = layout.scan.places * all_rows * sizeof(float);
     }
-    const Needs needs(layout, fusion, layout.allows_fixed_pattern);
+    const Needs needs(layout, fusion, most);
     intermediate = channels * layout.transformed_lines() * needs.row_bytes();
     if (layout.allows_fixed_pattern) pattern = channels * needs.row_bytes();
   }
@@ -103,6 +126,7 @@ struct Sizes {
   std::size_t pattern = 0;
   std::size_t means = 0;
   std::size_t map = 0;
+  std::size_t edges = 0;
   std::array<std::size_t, kMaxOutputs> columns{};
   std::array<std::size_t, kMaxOutputs> sums{};
   std::array<std::size_t, kMaxOutputs> counts{};
@@ -118,6 +142,12 @@ Store scratch_store(std::byte* memory, std::size_t row_bytes, int rows, int chan
   store.output.gain = 1;
   if (memory != nullptr) store.output.view = OutputView{memory, row_bytes}.from_row(channel * rows);
   return store;
+}
+
+void run_folding(const Folding& folding, Passes& passes) {
+  // A row's surface depends on its neighbours' edges, so those take a pass of their own.
+  if (folding.ends_place && folding.output.slab.follows_surface) passes.find_edges(folding);
+  passes.fold(folding);
 }
 
 Buffer allocate_any(const EngineMemory& memory, std::size_t bytes) {
@@ -145,19 +175,25 @@ Combiner::Combiner(Layout layout, EngineMemory memory, Fusion fusion)
 }
 
 std::uint64_t Combiner::bytes_for(const Layout& layout) {
-  const Sizes sizes(layout, {});
-  std::uint64_t bytes = sizes.intermediate + sizes.pattern + sizes.means + sizes.map;
-  for (int i = 0; i < layout.output_count(); ++i) {
-    bytes += sizes.columns[i] + sizes.sums[i] + sizes.counts[i] + sizes.pictures[i];
+  std::vector<Layout> jobs = side_layouts(layout);
+  jobs.push_back(without_side_outputs(layout));
+  std::uint64_t bytes = 0;
+  for (const Layout& job : jobs) {
+    const Sizes sizes(job, {});
+    bytes += sizes.intermediate + sizes.pattern + sizes.means + sizes.map + sizes.edges;
+    for (int i = 0; i < job.output_count(); ++i) {
+      bytes += sizes.columns[i] + sizes.sums[i] + sizes.counts[i] + sizes.pictures[i];
+    }
   }
   return bytes;
 }
 
 Combiner::Scratch Combiner::make_scratch() const {
   const Sizes sizes(layout_, fusion_);
-  Scratch scratch{allocate_any(memory_, sizes.intermediate),
-                  allocate_any(memory_, sizes.partial_sums), allocate_any(memory_, sizes.pattern),
-                  allocate_any(memory_, sizes.means), allocate_any(memory_, sizes.map)};
+  Scratch scratch{
+      allocate_any(memory_, sizes.intermediate), allocate_any(memory_, sizes.partial_sums),
+      allocate_any(memory_, sizes.pattern),      allocate_any(memory_, sizes.means),
+      allocate_any(memory_, sizes.map),          allocate_any(memory_, sizes.edges)};
   for (const std::size_t bytes : sizes.columns) {
     scratch.columns.push_back(allocate_any(memory_, bytes));
   }
@@ -166,7 +202,7 @@ Combiner::Scratch Combiner::make_scratch() const {
 
 bool Combiner::is_needed(const Tables& tables) const {
   for (int i = 0; i < layout_.output_count(); ++i) {
-    if (way_of(layout_, fusion_, i, tables.pattern_segments() > 0) > Way::result) return true;
+    if (way_of(layout_, fusion_, i, {tables, layout_}) > Way::result) return true;
   }
   return false;
 }
@@ -175,7 +211,7 @@ PerOutput<Store> Combiner::stores(const Run& run) const {
   PerOutput<Store> stores;
   bool has_intermediate = false;
   for (int i = 0; i < layout_.output_count(); ++i) {
-    const Way way = way_of(layout_, fusion_, i, run.tables.pattern_segments() > 0);
+    const Way way = way_of(layout_, fusion_, i, {run.tables, layout_});
     if (way == Way::result) stores.push_back(result(run, i));
     if (way == Way::partial_sums) stores.push_back(partial_sums(run));
     if (way == Way::columns) stores.push_back(columns(run, i));
@@ -255,13 +291,13 @@ Store Combiner::map_store(int output) const {
 
 /// To the transform it is one more output, with the lines in the order in which they came.
 Store Combiner::intermediate(const Run& run) const {
-  const bool removes_pattern = run.tables.pattern_segments() > 0;
+  const Switches switches(run.tables, layout_);
   bool is_wanted = false;
   for (int i = 0; i < layout_.output_count(); ++i) {
     is_wanted = is_wanted || (run.plan.outputs[i].takes_frame &&
-                              way_of(layout_, fusion_, i, removes_pattern) == Way::intermediate);
+                              way_of(layout_, fusion_, i, switches) == Way::intermediate);
   }
-  const Needs needs(layout_, fusion_, removes_pattern);
+  const Needs needs(layout_, fusion_, switches);
   Store store = scratch_store(is_wanted ? run.scratch.intermediate.get() : nullptr,
                               needs.row_bytes(), layout_.transformed_lines(), run.channel);
   store.output.first_bin = needs.first_bin;
@@ -286,7 +322,7 @@ void Combiner::combine(const Run& run, Passes& passes) {
     }
   }
   for (int i = 0; i < layout_.output_count(); ++i) {
-    if (way_of(layout_, fusion_, i, segments > 0) <= Way::result) continue;
+    if (way_of(layout_, fusion_, i, {run.tables, layout_}) <= Way::result) continue;
     const OutputPlan& plan = run.plan.outputs[i];
     const bool has_picture = layout_.has_picture(i);
     if (has_picture && plan.flushed.starts_picture) passes.clear(picture_of(i));
@@ -300,8 +336,8 @@ void Combiner::combine(const Run& run, Passes& passes) {
 
 /// The rows that the transform has left for an output.
 MomentSource Combiner::source_of(const Run& run, int output) const {
-  const bool removes_pattern = run.tables.pattern_segments() > 0;
-  if (way_of(layout_, fusion_, output, removes_pattern) == Way::partial_sums) {
+  const Switches switches(run.tables, layout_);
+  if (way_of(layout_, fusion_, output, switches) == Way::partial_sums) {
     const Store sums = partial_sums(run);
     return {held_by(sums), {sums.output.view.data, sums.output.view.pitch}, sums.channel_rows};
   }
@@ -314,7 +350,7 @@ MomentSource Combiner::source_of(const Run& run, int output) const {
           shared.channel_rows,
           run.plan.absent_rows,
           as<int>(orders_[run.plan.reversed].line_of_row),
-          removes_pattern ? as<Complex>(run.scratch.pattern) + first_column : nullptr,
+          switches.removes_pattern ? as<Complex>(run.scratch.pattern) + first_column : nullptr,
           shape.value == ValueKind::doppler};
 }
 
@@ -343,7 +379,7 @@ MomentSource Combiner::averaged_rows(const Run& run, int output, Passes& passes)
   const MomentSource source =
       has_maps ? transform_columns(run, output, passes) : source_of(run, output);
   const bool is_summed =
-      way_of(layout_, fusion_, output, run.tables.pattern_segments() > 0) == Way::partial_sums;
+      way_of(layout_, fusion_, output, {run.tables, layout_}) == Way::partial_sums;
   const int count = is_summed ? fusion_.parts : shape.average;
   const int joined = shape.combines_channels ? map_count(layout_, fusion_, output) : 1;
   if (count == 1 && joined == 1) return source;
@@ -357,7 +393,7 @@ MomentSource Combiner::averaged_rows(const Run& run, int output, Passes& passes)
 
 void Combiner::fold(const Run& run, int output, Passes& passes) {
   const OutputPlan& plan = run.plan.outputs[output];
-  Folding folding = folding_for(output, plan.place);
+  Folding folding = folding_for(run, output, plan.place);
   folding.source = averaged_rows(run, output, passes);
   folding.output = placed(run, output);
   // Each row of a map comes from all the frame's segments.
@@ -365,7 +401,7 @@ void Combiner::fold(const Run& run, int output, Passes& passes) {
   folding.lines.absent = lacks_map ? layout_.lines_of(output) : run.plan.absent_rows;
   folding.repeat = plan.repeat;
   folding.ends_place = plan.ends_place;
-  passes.fold(folding);
+  run_folding(folding, passes);
   // Only such frames are sure to come one at a time.
   if (layout_.spans_frames(output)) states_[output].of_last_frame = folding.output;
 }
@@ -374,18 +410,18 @@ void Combiner::fold(const Run& run, int output, Passes& passes) {
 /// do.
 void Combiner::flush_place(const Run& run, int output, Passes& passes) const {
   const OutputPlan::ShortPlace& place = run.plan.outputs[output].flushed;
-  Folding folding = folding_for(output, place.place);
+  Folding folding = folding_for(run, output, place.place);
   folding.source = {MomentSource::Holds::magnitudes, {states_[output].sums.get(), 0}};
   folding.output = states_[output].of_last_frame;
   folding.output.view = run.results[output];
   folding.lines.absent = layout_.lines_of(output);
   folding.repeat = place.repeats;
   folding.ends_place = true;
-  passes.fold(folding);
+  run_folding(folding, passes);
 }
 
 /// Fills in what all folds into that place have in common.
-Folding Combiner::folding_for(int output, int place) const {
+Folding Combiner::folding_for(const Run& run, int output, int place) const {
   const OutputShape& shape = layout_.outputs[output];
   Folding folding{};
   folding.channels = layout_.result_channels(output);
@@ -395,6 +431,7 @@ Folding Combiner::folding_for(int output, int place) const {
   folding.statistic = shape.statistic;
   folding.projection = shape.projection;
   folding.sums = as<float>(states_[output].sums);
+  folding.edges = as<int>(run.scratch.edges);
   folding.counts = as<float>(states_[output].counts);
   if (layout_.has_picture(output)) {
     folding.picture_row = picture_of(output).values + std::size_t{1} * place * folding.rows;

@@ -53,7 +53,8 @@ class Combiner {
     Buffer partial_sums{nullptr, nullptr};
     Buffer pattern{nullptr, nullptr};
     Buffer means{nullptr, nullptr};
-    Buffer map{nullptr, nullptr};   ///< What a second FFT gives.
+    Buffer map{nullptr, nullptr};  ///< What a second FFT gives.
+    Buffer edges{nullptr, nullptr};
     std::vector<Buffer> columns{};  ///< What each output's second FFT takes.
   };
 
@@ -68,7 +69,7 @@ class Combiner {
 
   Combiner(Layout layout, EngineMemory memory, Fusion fusion = {});
 
-  /// The bytes that a Combiner with no fusion and one Scratch take.
+  /// The bytes that a Combiner with no fusion and one Scratch take, with those of any side jobs.
   static std::uint64_t bytes_for(const Layout& layout);
 
   const Layout& layout() const { return layout_; }
@@ -115,7 +116,7 @@ class Combiner {
   MomentSource averaged_rows(const Run& run, int output, Passes& passes) const;
   void fold(const Run& run, int output, Passes& passes);
   void flush_place(const Run& run, int output, Passes& passes) const;
-  Folding folding_for(int output, int place) const;
+  Folding folding_for(const Run& run, int output, int place) const;
   Picture picture_of(int output) const;
   Output placed(const Run& run, int index) const;
 

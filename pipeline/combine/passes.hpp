@@ -3,6 +3,7 @@
 #include "pipeline/steps/average.hpp"
 #include "pipeline/steps/fixed_pattern.hpp"
 #include "pipeline/steps/projection.hpp"
+#include "pipeline/steps/registration.hpp"
 #include "pipeline/steps/repeats.hpp"
 
 namespace spectrad {
@@ -28,9 +29,12 @@ class Passes {
  public:
   virtual ~Passes() = default;
 
+  virtual void align(const Alignment& alignment) = 0;
   virtual void find_pattern(const PatternSearch& search) = 0;
   virtual void second_fft(const ColumnTransform& transform) = 0;
   virtual void average(const Averaging& averaging) = 0;
+  /// Fills the edges of a folding that ends its place, and changes nothing else.
+  virtual void find_edges(const Folding& folding) = 0;
   virtual void fold(const Folding& folding) = 0;
   /// Makes every value NaN.
   virtual void clear(const Picture& picture) = 0;

@@ -190,7 +190,12 @@ void LineWorker::split_real_spectrum(const Steps& steps) {
     z[half - k] = bins.at_half_less_k;
   }
   if (half % 2 == 0) z[half / 2] = middle_bin(z[half / 2]);
-  for (int k = 1; k < half; ++k) z[steps.fft_size - k] = conjugate(z[k]);
+  mirror_lower_half(steps);
+}
+
+void LineWorker::mirror_lower_half(const Steps& steps) {
+  Complex* const z = spectrum_.get();
+  for (int k = 1; 2 * k < steps.fft_size; ++k) z[steps.fft_size - k] = conjugate(z[k]);
 }
 
 void LineWorker::store_bins(const Steps& steps, const Output& output, int line) const {
@@ -225,6 +230,7 @@ void LineWorker::run_steps(const Steps& steps, InputView input, const Outputs& o
   apply_window(steps, resample(steps, decoded));
   fetch_ahead(1);
   fftwf_execute(steps.complex ? full_plan_.get() : half_plan_.get());
+  if (steps.mirrored) mirror_lower_half(steps);
   fetch_ahead(2);
   if (plain) {
     steps.complex ? find_complex_magnitudes(outputs) : find_real_magnitudes(steps);

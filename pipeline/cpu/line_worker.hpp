@@ -29,6 +29,7 @@ class LineWorker {
   void find_complex_magnitudes(const Outputs& outputs);
   void store_magnitudes(const Steps& steps, const Output& output, int line);
   void split_real_spectrum(const Steps& steps);
+  void mirror_lower_half(const Steps& steps);
   void store_bins(const Steps& steps, const Output& output, int line) const;
 
   Array<float> decoded_;  // with a margin at each end for the interpolation's outer taps

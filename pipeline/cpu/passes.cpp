@@ -47,16 +47,38 @@ void fold_row(const Folding folding, int row) {
       store_value(folding.output, row, column, value_at(column));
   } else {
     // A mean is summed strip by strip, which keeps a long row's sum accurate.
+    const RowRange slab = slab_of(folding, row);
     float joined = 0;
-    for (int first = 0; first < bins; first += kStrip) {
+    for (int first = slab.first; first < slab.end; first += kStrip) {
       float strip = 0;
-      for (int column = first; column < std::min(first + kStrip, bins); ++column) {
+      for (int column = first; column < std::min(first + kStrip, slab.end); ++column) {
         strip = project(folding.projection, strip, value_at(column).re);
       }
       joined = project(folding.projection, joined, strip);
     }
-    store_projection(folding, row, joined);
+    store_projection(folding, row, slab, joined);
   }
+}
+
+template <MomentSource::Holds kHolds, Repeats kRepeats>
+int edge_of_row(const Folding& folding, int row) {
+  const MomentRow<kHolds> moments(folding.source, row / folding.rows, row % folding.rows);
+  const RowFold<kRepeats> fold(folding, row);
+  int column = 0;
+  while (column < folding.output.bins && !fold.reaches_surface(column, moments[column])) ++column;
+  return column;
+}
+
+float shift_of(const Alignment& alignment) {
+  std::array<float, 2 * kMostShift + 3> coefficients{};
+  for (int lag = 0; lag < alignment.lags(); ++lag) {
+    Correlation correlation;
+    for (int column = 0; column < alignment.columns; ++column) {
+      correlation.add(alignment, column, alignment.shift_of(lag));
+    }
+    coefficients[lag] = correlation.coefficient();
+  }
+  return best_shift(alignment, coefficients.data());
 }
 
 void search_strip(const PatternSearch& search, int first) {
@@ -90,6 +112,12 @@ CpuPasses::CpuPasses(const Layout& layout, ThreadPool& pool, int threads) : pool
   }
 }
 
+void CpuPasses::align(const Alignment& alignment) {
+  for (int column = 0; column < alignment.columns; ++column) smooth_column(alignment, column);
+  const float shift = alignment.is_first ? 0 : shift_of(alignment);
+  for (int sample = 0; sample < alignment.samples; ++sample) ramp_sample(alignment, sample, shift);
+}
+
 void CpuPasses::find_pattern(const PatternSearch& search) {
   const int strips = (search.columns + kStrip - 1) / kStrip;
   pool_.parallel_for(search.channels * strips, 1, [&](int /*worker*/, int first, int end) {
@@ -111,6 +139,18 @@ void CpuPasses::average(const Averaging& averaging) {
       for (int i = first; i < end; ++i) {
         average_strip<decltype(holds)::value, decltype(sum)>(averaging, i / strips,
                                                              i % strips * kStrip);
+      }
+    });
+  });
+}
+
+void CpuPasses::find_edges(const Folding& folding) {
+  const int chunk = std::max(1, kValuesInChunk / folding.output.bins);
+  with_variant(folding, [&](auto holds, auto repeats) {
+    pool_.parallel_for(folding.channels * folding.rows, chunk, [&](int, int first, int end) {
+      for (int row = first; row < end; ++row) {
+        folding.edges[row] =
+            edge_of_row<decltype(holds)::value, decltype(repeats)::value>(folding, row);
       }
     });
   });

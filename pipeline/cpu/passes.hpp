@@ -13,9 +13,11 @@ class CpuPasses final : public Passes {
  public:
   CpuPasses(const Layout& layout, ThreadPool& pool, int threads);
 
+  void align(const Alignment& alignment) override;
   void find_pattern(const PatternSearch& search) override;
   void second_fft(const ColumnTransform& transform) override;
   void average(const Averaging& averaging) override;
+  void find_edges(const Folding& folding) override;
   void fold(const Folding& folding) override;
   void clear(const Picture& picture) override;
   void store(const Picture& picture, const Output& output) override;

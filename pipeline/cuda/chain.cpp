@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/combine/side_jobs.hpp"
 #include "pipeline/cuda/kernel_source.hpp"
 #include "pipeline/cuda/passes.hpp"
 
@@ -23,12 +24,18 @@ class Chain::AllPasses final : public CudaPasses {
 };
 
 Chain::Chain(const Layout& layout, const Target& target)
-    : target_(target),
-      combiner_(layout, {allocate_device, copy_to_device}, choose_fusion(layout, target)),
+    : layout_(layout),
+      target_(target),
+      combiner_(without_side_outputs(layout), {allocate_device, copy_to_device},
+                choose_fusion(without_side_outputs(layout), target)),
       history_(layout) {
   for (int i = 0; i < layout.output_count(); ++i) {
-    const OutputShape& shape = layout.outputs[i];
+    const OutputShape& shape = combiner_.layout().outputs[i];
     if (shape.used && shape.second_size > 0) second_ffts_[i].emplace(combiner_, i, target);
+  }
+  if (layout.registers()) aligner_.emplace(layout, EngineMemory{allocate_device, copy_to_device});
+  for (const Layout& side : side_layouts(layout)) {
+    sides_.push_back(std::make_unique<Chain>(side, target));
   }
 }
 
@@ -49,7 +56,14 @@ Workspace Chain::make_workspace(int first_line, int lines) const {
   for (int i = 0; i < layout().output_count(); ++i) {
     if (const auto& fft = second_ffts_[i]) workspace.second_cuffts[i] = fft->make_cufft();
   }
+  if (aligner_) workspace.aligning = aligner_->make_scratch();
+  for (const auto& side : sides_) workspace.sides.push_back(side->make_workspace(0, lines));
   return workspace;
+}
+
+void Chain::prepare(const Tables& tables) {
+  program_for(tables);
+  for (std::size_t i = 0; i < sides_.size(); ++i) sides_[i]->prepare(*tables.sides()[i]);
 }
 
 std::shared_ptr<const Program> Chain::program_for(const Tables& tables) {
@@ -58,7 +72,11 @@ std::shared_ptr<const Program> Chain::program_for(const Tables& tables) {
 
 void Chain::load(DeviceTables& copy, const std::shared_ptr<const Tables>& tables,
                  cudaStream_t stream) {
-  if (!copy.holds(tables)) copy.load(tables, program_for(*tables), stream);
+  if (copy.holds(tables)) return;
+  for (std::size_t i = 0; i < sides_.size(); ++i) {
+    sides_[i]->load(copy.sides[i], tables->sides()[i], stream);
+  }
+  copy.load(tables, program_for(*tables), stream);
 }
 
 bool Chain::needs_whole_frame(const Tables& tables) const {
@@ -72,11 +90,16 @@ bool Chain::needs_whole_frame(const Tables& tables) const {
 bool Chain::writes_workspace(const DeviceTables& tables) const {
   const KernelPlan& plan = tables.program().plan();
   return !plan.fused || plan.background == Background::frame_mean || plan.needs_line_means() ||
-         plan.history_lines > 0 || combiner_.is_needed(tables.host());
+         plan.history_lines > 0 || aligner_ || combiner_.is_needed(tables.host());
 }
 
 void Chain::enqueue(const Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
                     InputView lines, const PerOutput<OutputView>& results, cudaStream_t stream) {
+  if (aligner_ && aligner_->is_due(plan)) align(workspace, tables, plan, lines, stream);
+  if (sides_.size() > kStillSide) {
+    sides_[kStillSide]->enqueue(workspace.sides[kStillSide], tables.sides[kStillSide], plan, lines,
+                                results, stream);
+  }
   const Combiner::Run run{tables.host(), plan, results, workspace.scratch};
   if (plan.has_frame) history_.advance(lines, workspace.history, stream);
   transform(workspace, tables, plan.absent_rows, lines, combiner_.stores(run), stream);
@@ -87,6 +110,17 @@ void Chain::enqueue(const Workspace& workspace, const DeviceTables& tables, cons
   AllPasses passes(*this, workspace, stream);
   combiner_.combine(run, passes);
   if (has_state) SPECTRAD_CHECK(cudaEventRecord(state_updated_.get(), stream));
+}
+
+void Chain::align(const Workspace& workspace, const DeviceTables& tables, const FramePlan& plan,
+                  InputView lines, cudaStream_t stream) {
+  sides_[kProfileSide]->enqueue(workspace.sides[kProfileSide], tables.sides[kProfileSide], {},
+                                lines, aligner_.value().profile_in(workspace.aligning), stream);
+  SPECTRAD_CHECK(cudaStreamWaitEvent(stream, aligned_.get(), 0));
+  AllPasses passes(*this, workspace, stream);
+  aligner_.value().align(plan, workspace.aligning,
+                         reinterpret_cast<const Complex*>(tables.arguments().weights), passes);
+  SPECTRAD_CHECK(cudaEventRecord(aligned_.get(), stream));
 }
 
 void Chain::transform(const Workspace& workspace, const DeviceTables& tables, int absent_rows,
@@ -106,6 +140,10 @@ void Chain::transform(const Workspace& workspace, const DeviceTables& tables, in
   if (const Fusion& fusion = combiner_.fusion(); fusion.summed_output >= 0) {
     set_average(arguments, layout().outputs[fusion.summed_output].average, fusion.parts);
   }
+  if (aligner_) arguments.weights = workspace.aligning.ramped.get();
+  const IndexRange mean_lines = tables.host().mean_lines();
+  arguments.mean_input = arguments.input.moved_by(mean_lines.first - frame.first_line());
+  arguments.mean_lines = mean_lines.size();
   arguments.frame_means = as<float>(workspace.frame_means);
   arguments.line_means = as<LineMean>(workspace.line_means);
   for (int i = 0; i < stores.size(); ++i) {

@@ -53,7 +53,7 @@ std::shared_ptr<void> CudaEngine::adopt(std::byte* memory, std::size_t bytes) co
 
 void CudaEngine::prepare(const Tables& tables) {
   const DeviceGuard guard(device_);
-  chain_.program_for(tables);
+  chain_.prepare(tables);
 }
 
 EngineTimes CudaEngine::process(int lane, const Job& job) {

@@ -22,6 +22,13 @@ class DeviceTables {
   /// Those that come from the tables.
   const Arguments& arguments() const { return arguments_; }
 
+  /// Whether any kernel, or two between them, touch a byte of the input more than once.
+  bool rereads_input() const { return !sides.empty() || program_->plan().rereads_input(); }
+  /// What the address and the pitch of the input's lines must be multiples of.
+  int input_alignment() const;
+
+  std::vector<DeviceTables> sides;  ///< One for each of the layout's side jobs.
+
  private:
   std::size_t capacity_;
   Buffer block_;

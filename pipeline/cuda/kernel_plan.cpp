@@ -55,6 +55,7 @@ void describe_job(KernelPlan& plan, const Layout& layout, const Tables& tables) 
   plan.fft_size = steps.fft_size;
   plan.complex = steps.complex;
   plan.dispersed = steps.dispersed;
+  plan.mirrored = steps.mirrored;
   plan.half_precision = plan.fused && layout.half_precision && !why_not_half(layout, tables.code());
   plan.background = steps.background;
   plan.interpolation = steps.interpolation;
@@ -140,7 +141,7 @@ int input_registers(const KernelPlan& plan) {
 /// A Xavier's compiler is older, and needs more registers for sums and for each further store. The
 /// user's bin() gives a real line's upper half sums of its own.
 int margin_on_xavier(const KernelPlan& plan, bool has_code) {
-  const int upper_sums = has_code && !plan.complex ? sum_registers(plan) : 0;
+  const int upper_sums = has_code && (!plan.complex || plan.mirrored) ? sum_registers(plan) : 0;
   return (plan.summed >= 0 ? 40 : 0) + upper_sums + 16 * (plan.stores.size() - 1);
 }
 

@@ -53,6 +53,7 @@ struct KernelPlan {
   bool fused = false;
   bool complex = false;  ///< If not, the FFT has half the size.
   bool dispersed = false;
+  bool mirrored = false;
   bool half_precision = false;
   Background background = Background::none;
   Interpolation interpolation = Interpolation::none;

@@ -89,6 +89,7 @@ void write_transform(Source& source, const KernelPlan& plan) {
   source.constant("kHalfPrecision", plan.half_precision);
   source.constant("kFftSize", plan.fft_size);
   source.constant("kComplex", plan.complex);
+  source.constant("kMirrored", plan.mirrored);
   source.constant("kPoints", plan.fft.points);
   source.constant("kThreads", plan.fft.threads);
   source.constant("kHeld", plan.held());
@@ -175,6 +176,7 @@ void write_code(Source& source, const KernelPlan& plan, const OwnCode& code) {
 
 std::string source_of(const KernelPlan& plan, const OwnCode& code) {
   Source source;
+  source.line("#define SPECTRAD_STORES {}", plan.stores.size());
   source.include("arguments.hpp");
   source.line("namespace spectrad::cuda {{");
   write_samples(source, plan);

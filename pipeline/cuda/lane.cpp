@@ -39,7 +39,7 @@ Lane::Lane(const Device& device, Chain& chain, const EngineOptions& options)
       slices_every_frame_(options.slices > 1),
       whole_frame_(make_slices(1)),
       staged_input_(allocate_device(
-          memory_ == MemoryMode::managed ? 0 : frame().kept_lines() * frame().line_bytes())),
+          memory_ == MemoryMode::managed ? 0 : frame().lines * frame().line_bytes())),
       tables_(chain.layout()) {
   const int slices = options.slices > 0 ? options.slices : automatic_slices(chain, waiting_);
   if (memory_ == MemoryMode::pinned && slices > 1) slices_ = make_slices(slices);
@@ -117,7 +117,7 @@ void Lane::wait_for(const Event& event, const Slice& slice, Deadline spin_end) {
 
 Lane::Route Lane::route_for(const Job& job) const {
   // The GPU does not cache mapped memory, so input that is read twice is staged after all.
-  const bool stages = memory_ == MemoryMode::mapped && tables_.program().plan().rereads_input();
+  const bool stages = memory_ == MemoryMode::mapped && tables_.rereads_input();
   const std::byte* const input = stages || !job.spectra ? nullptr : reachable(job.spectra);
   PerOutput<std::byte*> results;
   bool downloads = false;
@@ -129,13 +129,13 @@ Lane::Route Lane::route_for(const Job& job) const {
   }
   const bool uploads = job.spectra && !input;
   const bool managed = memory_ == MemoryMode::managed;
-  return {
-      input ? frame().kept_lines_of(input) : InputView{staged_input_.get(), frame().line_bytes()},
-      packed_views(chain_.layout(), results),
-      uploads,
-      downloads,
-      uploads || managed,
-      downloads || managed};
+  const InputView staged{staged_input_.get(), frame().line_bytes()};
+  return {input ? frame().kept_lines_of(input) : staged.from_row(frame().first_line()),
+          packed_views(chain_.layout(), results),
+          uploads,
+          downloads,
+          uploads || managed,
+          downloads || managed};
 }
 
 /// Where a kernel finds host memory, or null if it has to be copied.
@@ -154,12 +154,14 @@ void Lane::upload(const Slice& slice, const Job& job, const Route& route) {
     record(slice.started, slice.stream);
   if (memory_ == MemoryMode::managed) hand_over(job, Owner::gpu, slice.stream.get());
   if (route.uploads) {
-    const std::size_t start = std::size_t{route.input.pitch} * slice.workspace.first_line;
-    SPECTRAD_CHECK(
-        cudaMemcpyAsync(staged_input_.get() + start,
-                        frame().kept_lines_of(job.spectra).row(slice.workspace.first_line),
-                        std::size_t{route.input.pitch} * slice.workspace.lines,
-                        cudaMemcpyHostToDevice, slice.stream.get()));
+    const int first = frame().first_line() + slice.workspace.first_line;
+    const IndexRange lines = slice.workspace.lines == frame().kept_lines()
+                                 ? job.tables->lines_read()
+                                 : IndexRange{first, first + slice.workspace.lines};
+    const std::size_t start = frame().line_bytes() * lines.first;
+    SPECTRAD_CHECK(cudaMemcpyAsync(
+        staged_input_.get() + start, job.spectra + frame().header + start,
+        frame().line_bytes() * lines.size(), cudaMemcpyHostToDevice, slice.stream.get()));
   }
   record(slice.uploaded, slice.stream);
 }

@@ -21,9 +21,39 @@ constexpr int kFoldBlocksPerSm = 8;
 constexpr int kFoldBatch = 4;
 constexpr int kMostAverageThreads = 1024;
 constexpr int kMostPatternThreads = 1024;
+constexpr int kAlignThreads = 1024;
 
 int blocks_for(int items, int items_a_block) {
   return (items + items_a_block - 1) / items_a_block;
+}
+
+/// One block does it all, so that the shift never leaves the GPU. A warp takes a lag.
+__global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment alignment) {
+  __shared__ float coefficients[2 * kMostShift + 3];
+  for (int column = threadIdx.x; column < alignment.columns; column += kAlignThreads) {
+    smooth_column(alignment, column);
+  }
+  float shift = 0;
+  if (!alignment.is_first) {
+    __syncthreads();
+    for (int lag = threadIdx.x / kLanes; lag < alignment.lags(); lag += kAlignThreads / kLanes) {
+      Correlation correlation;
+#pragma unroll 4
+      for (int column = threadIdx.x % kLanes; column < alignment.columns; column += kLanes) {
+        correlation.add(alignment, column, alignment.shift_of(lag));
+      }
+      for (int step = kLanes / 2; step > 0; step /= 2) {
+#pragma unroll
+        for (float& sum : correlation.sums) sum += __shfl_xor_sync(~0U, sum, step);
+      }
+      if (threadIdx.x % kLanes == 0) coefficients[lag] = correlation.coefficient();
+    }
+    __syncthreads();
+    shift = best_shift(alignment, coefficients);
+  }
+  for (int sample = threadIdx.x; sample < alignment.samples; sample += kAlignThreads) {
+    ramp_sample(alignment, sample, shift);
+  }
 }
 
 /// A block takes a few columns of one channel. Each team of threads, along z, takes a run of
@@ -90,27 +120,49 @@ __global__ void __launch_bounds__(kMostAverageThreads, 1) average_kernel(Averagi
 /// Calls `action(column, sums, moments)` for this thread's columns. It reads several before it
 /// writes any, so that their loads overlap.
 template <class Row, class Fold, class Action>
-__device__ __forceinline__ void for_each_column(int columns, const Row& moments, const Fold& fold,
-                                                Action action) {
+__device__ __forceinline__ void for_each_column(RowRange columns, const Row& moments,
+                                                const Fold& fold, Action action) {
   constexpr int kInBlock = kFoldBatch * kFoldThreads;
 #pragma unroll 1
-  for (int first = blockIdx.y * kInBlock + threadIdx.x; first < columns;
+  for (int first = columns.first + blockIdx.y * kInBlock + threadIdx.x; first < columns.end;
        first += gridDim.y * kInBlock) {
     Sums sums[kFoldBatch]{};
     Moments now[kFoldBatch]{};
 #pragma unroll
     for (int i = 0; i < kFoldBatch; ++i) {
       const int column = first + i * kFoldThreads;
-      if (column >= columns) continue;
+      if (column >= columns.end) continue;
       sums[i] = fold.read(column);
       now[i] = moments[column];
     }
 #pragma unroll
     for (int i = 0; i < kFoldBatch; ++i) {
       const int column = first + i * kFoldThreads;
-      if (column < columns) action(column, sums[i], now[i]);
+      if (column < columns.end) action(column, sums[i], now[i]);
     }
   }
+}
+
+/// A block of one warp takes a row, and reads no further than it must.
+template <MomentSource::Holds kHolds, Repeats kRepeats>
+__global__ void __launch_bounds__(kLanes) edge_kernel(Folding folding) {
+  constexpr int kInFlight = 8;
+  const int row = blockIdx.x;
+  const int bins = folding.output.bins;
+  const MomentRow<kHolds> moments(folding.source, row / folding.rows, row % folding.rows);
+  const RowFold<kRepeats> fold(folding, row);
+  int edge = bins;
+  for (int first = 0; first < bins && edge == bins; first += kInFlight * kLanes) {
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      const int column = min(first + i * kLanes + static_cast<int>(threadIdx.x), bins - 1);
+      edge = min(edge, fold.reaches_surface(column, moments[column]) ? column : bins);
+    }
+    for (int step = kLanes / 2; step > 0; step /= 2) {
+      edge = min(edge, __shfl_xor_sync(~0U, edge, step));
+    }
+  }
+  if (threadIdx.x == 0) folding.edges[row] = edge;
 }
 
 /// A block takes one row, or its share of one that is not projected.
@@ -118,7 +170,7 @@ template <MomentSource::Holds kHolds, Repeats kRepeats>
 __global__ void __launch_bounds__(kFoldThreads, kFoldBlocksPerSm) fold_kernel(Folding folding) {
   __shared__ float of_warp[kFoldThreads / kLanes];
   const int row = blockIdx.x;
-  const int bins = folding.output.bins;
+  const RowRange bins{0, folding.output.bins};
   const MomentRow<kHolds> moments(folding.source, row / folding.rows, row % folding.rows);
   const RowFold<kRepeats> fold(folding, row);
   if (kRepeats != Repeats::each && !folding.ends_place) {
@@ -132,8 +184,9 @@ __global__ void __launch_bounds__(kFoldThreads, kFoldBlocksPerSm) fold_kernel(Fo
     });
   }
 
+  const RowRange slab = slab_of(folding, row);
   float joined = 0;
-  for_each_column(bins, moments, fold, [&](int column, Sums sums, Moments now) {
+  for_each_column(slab, moments, fold, [&](int column, Sums sums, Moments now) {
     joined = project(folding.projection, joined, fold.finish(column, sums, now).re);
   });
   for (int step = kLanes / 2; step > 0; step /= 2) {
@@ -145,7 +198,7 @@ __global__ void __launch_bounds__(kFoldThreads, kFoldBlocksPerSm) fold_kernel(Fo
   for (int warp = 1; warp < kFoldThreads / kLanes; ++warp) {
     joined = project(folding.projection, joined, of_warp[warp]);
   }
-  store_projection(folding, row, joined);
+  store_projection(folding, row, slab, joined);
 }
 
 __global__ void picture_kernel(Picture picture, Output output) {
@@ -161,6 +214,10 @@ __global__ void picture_kernel(Picture picture, Output output) {
 cudaError_t probe_kernels() {
   cudaFuncAttributes attributes{};
   return cudaFuncGetAttributes(&attributes, picture_kernel);
+}
+
+void CudaPasses::align(const Alignment& alignment) {
+  SPECTRAD_CHECK(launch(align_kernel, {1}, {kAlignThreads}, stream_, alignment));
 }
 
 void CudaPasses::find_pattern(const PatternSearch& search) {
@@ -184,6 +241,14 @@ void CudaPasses::average(const Averaging& averaging) {
   with_variant(averaging, [&](auto holds, auto sum) {
     const auto kernel = average_kernel<decltype(holds)::value, decltype(sum)>;
     SPECTRAD_CHECK(launch(kernel, grid, {dim3(width, depth)}, stream_, averaging));
+  });
+}
+
+void CudaPasses::find_edges(const Folding& folding) {
+  const dim3 grid(folding.channels * folding.rows);
+  with_variant(folding, [&](auto holds, auto repeats) {
+    const auto kernel = edge_kernel<decltype(holds)::value, decltype(repeats)::value>;
+    SPECTRAD_CHECK(launch(kernel, grid, {kLanes}, stream_, folding));
   });
 }
 

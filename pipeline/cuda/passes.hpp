@@ -16,8 +16,10 @@ class CudaPasses : public Passes {
   CudaPasses(cudaStream_t stream, int multiprocessors)
       : stream_(stream), multiprocessors_(multiprocessors) {}
 
+  void align(const Alignment& alignment) override;
   void find_pattern(const PatternSearch& search) override;
   void average(const Averaging& averaging) override;
+  void find_edges(const Folding& folding) override;
   void fold(const Folding& folding) override;
   void clear(const Picture& picture) override;
   void store(const Picture& picture, const Output& output) override;

@@ -19,7 +19,8 @@ StreamRunner::StreamRunner(Device device, Chain& chain, const std::shared_ptr<co
     : device_(std::move(device)),
       chain_(chain),
       workspace_(chain.make_workspace(0, chain.layout().frame.kept_lines())),
-      aligned_input_(allocate_device(workspace_.lines * chain.layout().frame.line_bytes())),
+      aligned_input_(
+          allocate_device(chain.layout().frame.lines * chain.layout().frame.line_bytes())),
       tables_(std::make_unique<DeviceTables>(chain.layout())) {
   Retuning(*this, tables).apply();
 }
@@ -66,17 +67,20 @@ void StreamRunner::enqueue(const FramePlan& plan, InputView input,
 
   // There is one workspace, so the GPU runs calls that write to it in order, whatever their
   // streams. In a graph the event has to be marked as one that outlives the capture.
-  const bool realigns = !input.aligned_to(tables_->program().plan().input_alignment());
+  const bool realigns = !input.aligned_to(tables_->input_alignment());
   const bool ordered = realigns || chain_.writes_workspace(*tables_);
   if (ordered) {
     SPECTRAD_CHECK(cudaStreamWaitEvent(stream, workspace_free_.get(),
                                        capturing ? cudaEventWaitExternal : cudaEventWaitDefault));
   }
   if (realigns) {
-    const std::size_t line_bytes = chain_.layout().frame.line_bytes();
-    SPECTRAD_CHECK(cudaMemcpy2DAsync(aligned_input_.get(), line_bytes, input.data, input.pitch,
-                                     line_bytes, workspace_.lines, cudaMemcpyDefault, stream));
-    input = {aligned_input_.get(), line_bytes};
+    const FrameShape& frame = chain_.layout().frame;
+    const IndexRange lines = tables_->host().lines_read();
+    const int before = frame.first_line() - lines.first;
+    SPECTRAD_CHECK(cudaMemcpy2DAsync(aligned_input_.get(), frame.line_bytes(),
+                                     input.moved_by(-before).data, input.pitch, frame.line_bytes(),
+                                     lines.size(), cudaMemcpyDefault, stream));
+    input = InputView{aligned_input_.get(), frame.line_bytes()}.from_row(before);
   }
   chain_.enqueue(workspace_, *tables_, plan, input, results, stream);
   if (ordered) {

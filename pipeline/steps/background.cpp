@@ -16,15 +16,34 @@ double background_at(const Curve& curve, int samples, int components, int channe
 namespace spectrad::config {
 namespace {
 
-constexpr const char* kBackgroundForms = "{file: F} or {recording: PATH}";
+constexpr const char* kBackgroundForms = "{file: F}, {recording: PATH} or {lines: [first, end]}";
 
 constexpr Names<Background, 3> kBackgroundWords{{{"none", Background::none},
                                                  {"line_mean", Background::line_mean},
                                                  {"frame_mean", Background::frame_mean}}};
 
+IndexRange read_reference_lines(const Setting& setting, const FrameShape& frame) {
+  if (setting["file"].given() || setting["recording"].given()) {
+    setting.refuse(fmt::format("expected exactly one of {}", kBackgroundForms));
+  }
+  std::vector<int> bounds;
+  read_into(setting["lines"], bounds);
+  if (bounds[0] >= bounds[1] || bounds[1] > frame.lines) {
+    setting["lines"].refuse(
+        fmt::format("expected [first, end] with one or more of frame.lines ({}), got [{}, {}]",
+                    frame.lines, bounds[0], bounds[1]));
+  }
+  return {bounds[0], bounds[1]};
+}
+
 void tune_background(const Setting& pipeline, const TuningInput& input, Tuning& tuning) {
   const Setting setting = pipeline["background"];
   const FrameShape& frame = input.layout.frame;
+  if (setting.node()["lines"].kind != Node::Kind::empty) {
+    tuning.background = Background::frame_mean;
+    tuning.mean_lines = read_reference_lines(setting, frame);
+    return;
+  }
   const int all_values = frame.kept_values() * frame.kept_channels();
   tuning.background = setting.is_map() ? Background::curve : setting.choice<Background>();
   if (!setting.is_map() ||
@@ -54,6 +73,11 @@ Step background_step() {
        kNoDefault,
        {},
        "Up to 4 GiB of frames, whose mean line is the background."},
+      {"lines",
+       a_pair("[first, end]", a_whole_number(0, kMaxLines), a_whole_number(0, kMaxLines)),
+       kNoDefault,
+       {},
+       "The mean of these lines of each frame, kept or not, and without `end`."},
   };
   const Key key{
       "background",

@@ -9,9 +9,7 @@ namespace {
 
 void prepare_mask(const Layout&, const Tuning& tuning, int index, Output& output) {
   const std::optional<double> mask = tuning.outputs.at(index).mask;
-  // No level lies under the floor of the decibel scale, so a mask down there hides nothing.
-  if (mask && *mask > kFloorDecibels)
-    output.mask_power = static_cast<float>(std::pow(10, *mask / 10));
+  if (mask) output.mask_power = least_power_at(*mask);
 }
 
 ControlHint hint_at_mask(const HintInput& /*job*/) {
@@ -19,6 +17,11 @@ ControlHint hint_at_mask(const HintInput& /*job*/) {
 }
 
 }  // namespace
+
+float least_power_at(double level) {
+  // No level lies under the floor of the decibel scale, so any power reaches one down there.
+  return level > kFloorDecibels ? static_cast<float>(std::pow(10, level / 10)) : 0;
+}
 
 Step mask_step() {
   const Key key{"mask",

@@ -29,6 +29,7 @@ struct Folding {
   /// its one row of the output.
   float* picture_row;
   int picture_rows;  ///< Of each channel.
+  int* edges;        ///< Each row's first column that reaches the surface's power.
 };
 
 inline constexpr int kSumPlanes = 3;
@@ -96,12 +97,19 @@ class RowFold {
     }
   }
 
+  /// For a place's last frame. It compares the power that a mask would.
+  SPECTRAD_HOST_DEVICE bool reaches_surface(int column, Moments now) const {
+    const Sums before{keeps_power(folding_.repeat) ? powers_[column] : 0, 0, 0};
+    return add(before, now).power >= folding_.output.slab.surface_power;
+  }
+
  private:
   // Memory traffic is what a fold costs, so a plane is left alone unless it holds something that is
   // needed after so many frames.
   SPECTRAD_HOST_DEVICE bool keeps_power(int frames) const {
     return kRepeats != Repeats::each && frames > 0 &&
-           (kRepeats == Repeats::mean || folding_.output.mask_power > 0);
+           (kRepeats == Repeats::mean || folding_.output.mask_power > 0 ||
+            folding_.output.slab.follows_surface);
   }
   SPECTRAD_HOST_DEVICE bool keeps_a(int frames) const {
     return kRepeats != Repeats::each && frames > 0 &&

@@ -15,6 +15,7 @@ const std::vector<Step>& all_steps() {
       fft_step(),
       fixed_pattern_step(),
       scan_order_step(),
+      registration_step(),
       // The rest run once for each output.
       value_step(),
       second_fft_step(),
@@ -23,6 +24,7 @@ const std::vector<Step>& all_steps() {
       statistic_step(),
       repeats_step(),
       mask_step(),
+      slab_step(),
       projection_step(),
       density_step(),
       levels_step(),

@@ -71,6 +71,7 @@ Step dispersion_step();
 Step fft_step();
 Step fixed_pattern_step();
 Step scan_order_step();
+Step registration_step();
 Step value_step();
 Step second_fft_step();
 Step average_step();
@@ -78,6 +79,7 @@ Step channels_step();
 Step statistic_step();
 Step repeats_step();
 Step mask_step();
+Step slab_step();
 Step projection_step();
 Step density_step();
 Step levels_step();
@@ -101,6 +103,9 @@ Curve read_named_window(const Setting& setting, int samples);
 
 /// Whether to set memory aside for a fixed pattern. It needs the `layout` with all its outputs.
 bool allows_fixed_pattern(const Setting& pipeline, Layout layout);
+
+/// The least power that reads so many decibels.
+float least_power_at(double level);
 
 // Refusals that several steps share.
 

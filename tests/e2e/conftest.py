@@ -1,4 +1,5 @@
 import contextlib
+import json
 import os
 import pathlib
 import sys
@@ -48,6 +49,30 @@ def finish(folder):
         return run("spectrad", "--config", settings, *arguments, **(process or {}))
 
     return run_daemon
+
+
+@pytest.fixture
+def results_of(folder):
+    """Gives the results of a file, or of an array's bytes."""
+
+    def run_process(source, **sections):
+        if isinstance(source, np.ndarray):
+            source.tofile(folder / "in.raw")
+            source = "in.raw"
+        changes = [f"--set={name}={json.dumps(keys)}" for name, keys in sections.items()]
+        result = run(
+            "spectractl", "process", source, "out.npy", "--overwrite", *changes, cwd=folder
+        )
+        assert result.returncode == 0, result.stderr
+        return np.load(folder / "out.npy")
+
+    return run_process
+
+
+@pytest.fixture
+def library(monkeypatch, no_sanitizer):
+    """Lets `spectrad.Pipeline` find the build's library."""
+    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
 
 
 @pytest.fixture

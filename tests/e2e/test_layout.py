@@ -7,7 +7,7 @@ import pytest
 
 import spectrad
 from arithmetic import assert_close, expected, polynomial, random_frames
-from programs import BIN, run, until
+from programs import run, until
 
 FRAMES = random_frames(3, 6, 2 * 40).reshape(3, 6, 2, 40)  # frame, line, channel, sample
 LAYOUT = {
@@ -176,8 +176,7 @@ def test_calibrate_finds_each_channel_in_the_layout(folder):
 
 
 @pytest.mark.native
-def test_the_python_pipeline_takes_a_frames_bytes(monkeypatch, no_sanitizer, engine):
-    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
+def test_the_python_pipeline_takes_a_frames_bytes(library, engine):
     steps = {**engine, "fft_size": 512}
     frame = stored(FRAMES, "samples")[0]
     pipeline = spectrad.Pipeline({"frame": LAYOUT, "pipeline": steps})

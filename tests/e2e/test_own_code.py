@@ -9,7 +9,7 @@ import scipy.signal
 
 import spectrad
 from arithmetic import assert_close, expected, polynomial, random_frames, transformed
-from programs import BIN, ROOT, ctl, run, write_settings
+from programs import ROOT, ctl, run, write_settings
 
 pytestmark = [pytest.mark.native, pytest.mark.usefixtures("gpu")]
 
@@ -34,8 +34,7 @@ def steps(folder):
 
 
 @pytest.fixture
-def pipeline_of(monkeypatch, no_sanitizer):
-    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
+def pipeline_of(library):
     return lambda steps, output=None, **frame: spectrad.Pipeline(
         {"frame": {**SHAPE, **frame}, "pipeline": {"backend": "cuda", **steps}, "output": output}
     )

@@ -11,9 +11,9 @@ from arithmetic import assert_close, assert_exact, expected, random_frames
 from manual import blocks_under
 from output_model import Model
 from scans import names_of
-from test_python_pipeline import CPU, SCAN, SCAN_FRAMES, library, package  # noqa: F401
+from test_python_pipeline import CPU, SCAN, SCAN_FRAMES, package  # noqa: F401
 
-pytestmark = pytest.mark.native  # The library is loaded into this very process.
+pytestmark = [pytest.mark.native, pytest.mark.usefixtures("library")]
 
 FRAMES = random_frames(6, 5, 256)
 FRAME = FRAMES[0]

@@ -11,19 +11,15 @@ import pytest
 import spectrad
 from arithmetic import assert_close, assert_exact, expected, orders, random_frames
 from output_model import Model
-from programs import BIN, run
+from programs import run
 from protocol import TIMEOUT
 from scans import names_of, noise
 
-pytestmark = pytest.mark.native  # The library is loaded into this very process.
+# The library is loaded into this very process.
+pytestmark = [pytest.mark.native, pytest.mark.usefixtures("library")]
 
 FRAME = random_frames(1, 6, 512)[0]
 CPU = {"backend": "cpu"}
-
-
-@pytest.fixture(autouse=True)
-def library(monkeypatch, no_sanitizer):
-    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
 
 
 def settings(pipeline=CPU, output=None, **frame):

@@ -9,7 +9,7 @@ import scipy.signal
 import spectrad
 from arithmetic import assert_close
 from array_files import save_sigmf, save_wav
-from programs import BIN, printed_settings, run
+from programs import printed_settings, run
 from protocol import native
 from test_control import CONTROL
 
@@ -24,27 +24,9 @@ def complex_of(codes):
     return codes[..., 0] + 1j * codes[..., 1]
 
 
-@pytest.fixture
-def process(folder):
-    """Gives the results of a file, or of an array's bytes."""
-
-    def run_process(source, **sections):
-        if isinstance(source, np.ndarray):
-            source.tofile(folder / "in.raw")
-            source = "in.raw"
-        changes = [f"--set={name}={json.dumps(keys)}" for name, keys in sections.items()]
-        result = run(
-            "spectractl", "process", source, "out.npy", "--overwrite", *changes, cwd=folder
-        )
-        assert result.returncode == 0, result.stderr
-        return np.load(folder / "out.npy")
-
-    return run_process
-
-
-def test_the_density_of_several_frames_is_welchs(process, engine):
+def test_the_density_of_several_frames_is_welchs(results_of, engine):
     signal = noise(5 * 6 * 256)
-    [[density]] = process(
+    [[density]] = results_of(
         signal,
         frame={"lines": 6, "samples": 256, "format": "i16le", "sample_rate": RATE},
         pipeline={**engine, "hop": 96, "background": "line_mean"},
@@ -56,9 +38,9 @@ def test_the_density_of_several_frames_is_welchs(process, engine):
 
 
 @pytest.mark.parametrize("is_iq", [False, True])
-def test_a_full_scale_tone_integrates_to_one_under_a_reference(process, is_iq):
+def test_a_full_scale_tone_integrates_to_one_under_a_reference(results_of, is_iq):
     tone = 1000 * np.exp(0.7j * np.arange(8 * 256))
-    [[density]] = process(
+    [[density]] = results_of(
         tone.astype("<c8") if is_iq else tone.real.astype("<f4"),
         frame={
             "lines": 8,
@@ -78,12 +60,12 @@ def test_a_full_scale_tone_integrates_to_one_under_a_reference(process, is_iq):
 
 
 @pytest.mark.parametrize("from_file", [False, True])
-def test_taps_weigh_a_segment_with_a_sinc_or_with_the_file_as_it_is(process, folder, from_file):
+def test_taps_weigh_a_segment_with_a_sinc_or_with_the_file_as_it_is(results_of, folder, from_file):
     signal = noise(4 * 2 * 32, 2)
     weights = scipy.signal.get_window("hann", 96) * np.sinc((np.arange(96) + 0.5) / 32 - 1.5)
     np.save(folder / "window.npy", weights)
     window = {"file": "window.npy"} if from_file else "hann"
-    rows = process(
+    rows = results_of(
         signal,
         frame={"lines": 2, "samples": 32, "format": "ci16le"},
         pipeline={"backend": "cpu", "taps": 3, "window": window},
@@ -94,10 +76,10 @@ def test_taps_weigh_a_segment_with_a_sinc_or_with_the_file_as_it_is(process, fol
     assert_close(rows[2:], np.fft.fft((segments * weights).reshape(6, 3, 32).sum(axis=1)))
 
 
-def test_own_code_counts_a_segments_samples_and_rows(process, gpu):
+def test_own_code_counts_a_segments_samples_and_rows(results_of, gpu):
     signal = noise(4 * 128, 2)
     code = "float2 sample(float2 x, At at) { return {x.x + at.index * at.line, x.y}; }"
-    [rows] = process(
+    [rows] = results_of(
         signal,
         frame={"lines": 4, "samples": 128, "format": "ci16le"},
         pipeline={
@@ -115,9 +97,9 @@ def test_own_code_counts_a_segments_samples_and_rows(process, gpu):
     assert_close(rows[3:], np.fft.fft(weighted.reshape(5, 2, 128).sum(axis=1)))
 
 
-def test_a_map_comes_after_each_channels_own_fixed_pattern(process, engine):
+def test_a_map_comes_after_each_channels_own_fixed_pattern(results_of, engine):
     chirps = noise(12, 3, 128, 2)
-    [maps] = process(
+    [maps] = results_of(
         chirps,
         frame={
             "lines": 12,
@@ -142,9 +124,9 @@ def test_a_map_comes_after_each_channels_own_fixed_pattern(process, engine):
     )
 
 
-def test_the_most_channels_are_combined(process):
+def test_the_most_channels_are_combined(results_of):
     signal = noise(65536, 8)
-    [[mean]] = process(
+    [[mean]] = results_of(
         signal,
         frame={
             "lines": 1,
@@ -159,8 +141,8 @@ def test_the_most_channels_are_combined(process):
     assert_close(mean, np.sqrt((np.abs(np.fft.fft(signal)) ** 2).mean(axis=0)))
 
 
-def test_a_measured_capture_has_its_density(process, measured, engine):
-    [[density]] = process(
+def test_a_measured_capture_has_its_density(results_of, measured, engine):
+    [[density]] = results_of(
         measured / "radio/modes1.cu8",
         frame={"lines": 128, "samples": 1024, "format": "cu8", "sample_rate": 2e6},
         pipeline={**engine, "hop": 512},
@@ -176,8 +158,8 @@ def test_a_measured_capture_has_its_density(process, measured, engine):
     assert [density.max(), np.median(density)] == pytest.approx([-54.974, -79.096], abs=1e-3)
 
 
-def test_measured_chirps_show_their_target_on_the_map(process, measured, engine):
-    [levels] = process(
+def test_measured_chirps_show_their_target_on_the_map(results_of, measured, engine):
+    [levels] = results_of(
         measured / "radar/chirps_128x128.ci16le",
         frame={"lines": 128, "samples": 128, "format": "ci16le"},
         pipeline={**engine, "background": "frame_mean"},
@@ -186,7 +168,7 @@ def test_measured_chirps_show_their_target_on_the_map(process, measured, engine)
     assert np.unravel_index(levels.argmax(), levels.shape) == (64 - 8, 41)
 
 
-def test_a_wav_gives_its_rate_and_as_many_lines_as_the_hop_allows(process, folder):
+def test_a_wav_gives_its_rate_and_as_many_lines_as_the_hop_allows(results_of, folder):
     signal = noise(11 * 64 + 5)
     save_wav(folder / "in.wav", signal)
     rate = float(
@@ -194,7 +176,7 @@ def test_a_wav_gives_its_rate_and_as_many_lines_as_the_hop_allows(process, folde
             "frame.sample_rate"
         ]
     )
-    [[density]] = process(
+    [[density]] = results_of(
         "in.wav",
         frame={"samples": 64},
         pipeline={"backend": "cpu", "hop": 48},
@@ -218,10 +200,10 @@ def test_sigmf_gives_its_rate_and_centre_and_refuses_others(folder):
     assert "frame.sample_rate" in result.stderr and path.name in result.stderr
 
 
-def test_no_segment_reaches_into_another_file(process, folder):
+def test_no_segment_reaches_into_another_file(results_of, folder):
     for name, samples in [("a", 64), ("b", 70), ("c", 64)]:
         noise(samples).tofile(folder / f"{name}.raw")
-    rows = process(
+    rows = results_of(
         "*.raw",
         frame={"lines": 2, "samples": 32, "format": "i16le", "sample_rate": RATE},
         pipeline={"backend": "cpu", "hop": 16},
@@ -229,10 +211,10 @@ def test_no_segment_reaches_into_another_file(process, folder):
     assert np.isnan(rows[:, 0, 0]).tolist() == [True, True, True]
 
 
-def test_what_files_have_left_over_costs_no_integration(process, folder):
+def test_what_files_have_left_over_costs_no_integration(results_of, folder):
     for name in "abc":
         noise(4 * 64 + 6).tofile(folder / f"{name}.raw")
-    spectra = process(
+    spectra = results_of(
         "*.raw",
         frame={"lines": 2, "samples": 32, "format": "i16le", "sample_rate": RATE},
         pipeline={"backend": "cpu", "hop": 16},
@@ -242,13 +224,13 @@ def test_what_files_have_left_over_costs_no_integration(process, folder):
     assert len(spectra) == 3
 
 
-def test_no_segment_reaches_over_a_gap_in_a_recordings_table(process, folder):
+def test_no_segment_reaches_over_a_gap_in_a_recordings_table(results_of, folder):
     rows = [
         f"{number},1,0,0,0,0,{sender},0,0" for number, sender in [(0, 7), (1, 7), (3, 7), (4, 8)]
     ]
     names = "sequence,generation,dropped,wall_ns,source_ns,tag,stream_id,volume,place"
     (folder / "in.raw.csv").write_text("\n".join([names, *rows, ""]))
-    results = process(
+    results = results_of(
         noise(4 * 64),
         frame={"lines": 2, "samples": 32, "format": "i16le"},
         pipeline={"backend": "cpu", "hop": 16},
@@ -307,8 +289,7 @@ def test_a_meaningless_combination_is_refused_by_its_last_two_keys(settings):
 
 
 @pytest.mark.native
-def test_a_librarys_segments_go_on_until_a_number_is_skipped(monkeypatch, no_sanitizer, engine):
-    monkeypatch.setenv("SPECTRAD_LIBRARY", str(BIN.parent / "client/libspectrad-pipeline.so.0"))
+def test_a_librarys_segments_go_on_until_a_number_is_skipped(library, engine):
     frames = noise(4, 2, 128)
     settings = {
         "frame": {"lines": 2, "samples": 128, "format": "i16le"},

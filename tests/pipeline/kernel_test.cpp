@@ -3,6 +3,7 @@
 #include <set>
 
 #include "config/settings/draft.hpp"
+#include "pipeline/combine/side_jobs.hpp"
 #include "pipeline/cuda/compile/nvrtc.hpp"
 #include "pipeline/cuda/device.hpp"
 #include "pipeline/cuda/kernel_source.hpp"
@@ -162,10 +163,12 @@ int most_of(const std::string& cubin, char kind) {
   return most;
 }
 
-/// The kernels of a radio's and a radar's jobs, second FFTs included.
-std::vector<std::pair<std::string, cuda::KernelPlan>> radio_plans(const cuda::Target& target) {
+/// The kernels of a radio's, a radar's and an angiogram's jobs, with all that runs beside them.
+std::vector<std::pair<std::string, cuda::KernelPlan>> plans_of_whole_jobs(
+    const cuda::Target& target) {
   const std::string welch = "output={bins: centred, average: all}";
   const std::string iq = "frame={lines: 1000, samples: 1024, format: ci16le}";
+  const std::string registered = "scan={repeats: 4, register: {max_shift: 8}}";
   const std::string chirps =
       "frame={lines: 128, samples: 256, format: ci16le_iiqq, channels: 12, interleave: lines}";
   const std::map<std::string, std::vector<std::string>> jobs{
@@ -173,6 +176,11 @@ std::vector<std::pair<std::string, cuda::KernelPlan>> radio_plans(const cuda::Ta
       {"filter bank", {iq, "pipeline.taps=4", welch}},
       {"max-hold", {iq, "pipeline={hop: 1000, taps: 2}", welch, "output.statistic=max"}},
       {"odd hop", {"frame.lines=999", "pipeline.hop=999", "output.bins=half"}},
+      {"registered", {registered, "output.repeats=decorrelation"}},
+      {"registered imaging",
+       {registered, "output={bins: half, repeats: decorrelation}",
+        "pipeline={background: frame_mean, dispersion: {a2: 1e-5}, resample: {polynomial: [0, "
+        "2040]}}"}},
       {"range-Doppler", {chirps, "output={second_fft: {size: 0}, channels: combined}"}},
       {"complex maps", {chirps, "output={second_fft: {size: 512}, value: complex}"}}};
   std::vector<std::pair<std::string, cuda::KernelPlan>> plans;
@@ -182,6 +190,14 @@ std::vector<std::pair<std::string, cuda::KernelPlan>> radio_plans(const cuda::Ta
     const Combiner combiner(layout, {allocate_host, copy_to_host},
                             cuda::choose_fusion(layout, target));
     plans.emplace_back(name, cuda::plan_kernels(combiner, Tables(layout, settings.tuning), target));
+    if (layout.registers()) {
+      const NamedJob profile{"",
+                             side_layouts(layout)[kProfileSide],
+                             side_tuning(kProfileSide, settings.tuning),
+                             {},
+                             false};
+      plans.emplace_back(name + ", profile", plan_of(profile, target));
+    }
     if (layout.outputs[0].second_size == 0) continue;
     const cuda::SidewaysJob second(layout, 0, target);
     Tuning tuning;
@@ -193,10 +209,10 @@ std::vector<std::pair<std::string, cuda::KernelPlan>> radio_plans(const cuda::Ta
   return plans;
 }
 
-TEST(Xavier, HasTheRegistersForARadiosAndARadarsJobs) {
+TEST(Xavier, HasTheRegistersForWholeJobs) {
   if (std::getenv("SPECTRAD_NVRTC") == nullptr) GTEST_SKIP() << "extra: SPECTRAD_NVRTC is not set";
   constexpr char kStackBytes = 0x11;
-  for (const auto& [name, plan] : radio_plans({EngineKind::fused, 72, 8})) {
+  for (const auto& [name, plan] : plans_of_whole_jobs({EngineKind::fused, 72, 8})) {
     const std::string source = cuda::source_of(plan, {});
     EXPECT_EQ(most_of(cuda::Nvrtc().compile(source, 72, cuda::KernelCache()), kStackBytes), 0)
         << name;

@@ -153,23 +153,24 @@ void Scenario::choose_levels(int output, const std::vector<Pixels>& places) {
     levels.range = {20 * std::log10(level) - 12, 20 * std::log10(level) + 20};
 }
 
-Scenario::Results Scenario::run_on(Engine& engine) const {
-  const auto tables = std::make_shared<const Tables>(layout_, tuning_);
+Scenario::Results run_frames(Engine& engine, const Layout& layout, const Tuning& tuning,
+                             const std::vector<Spectra>& frames) {
+  const auto tables = std::make_shared<const Tables>(layout, tuning);
   engine.prepare(*tables);
-  ScanPlanner planner(layout_);
+  ScanPlanner planner(layout);
   std::vector<Buffer> buffers;
   const auto allocate = [&](std::size_t bytes) {
     std::byte* const memory = buffers.emplace_back(engine.allocate(bytes)).get();
     return static_cast<std::byte*>(std::memset(memory, 0xff, bytes));
   };
   std::vector<Job> jobs;
-  for (const Spectra& frame : frames_) {
+  for (const Spectra& frame : frames) {
     std::byte* const spectra = allocate(frame.bytes.size());
     std::memcpy(spectra, frame.bytes.data(), frame.bytes.size());
     Job job{tables, spectra, {}, planner.plan({jobs.size()}, OutputSet().set())};
-    for (int i = 0; i < layout_.output_count(); ++i) {
-      job.results.push_back(job.plan.gives_result(layout_, i) ? allocate(layout_.result_bytes(i))
-                                                              : nullptr);
+    for (int i = 0; i < layout.output_count(); ++i) {
+      job.results.push_back(job.plan.gives_result(layout, i) ? allocate(layout.result_bytes(i))
+                                                             : nullptr);
     }
     jobs.push_back(job);
   }
@@ -179,7 +180,7 @@ Scenario::Results Scenario::run_on(Engine& engine) const {
     for (std::size_t number = lane; number < jobs.size(); number += engine.lanes()) {
       Turn turn(turnstile, number);
       Job job = jobs[number];
-      if (layout_.spans_frames()) job.turn = &turn;
+      if (layout.spans_frames()) job.turn = &turn;
       EXPECT_NO_THROW(engine.process(lane, job));
     }
   };
@@ -189,13 +190,17 @@ Scenario::Results Scenario::run_on(Engine& engine) const {
     lanes.push_back(std::async(std::launch::async, drive, lane));
   for (auto& lane : lanes) lane.get();
 
-  Results results(layout_.outputs.size());
+  Scenario::Results results(layout.outputs.size());
   for (const Job& job : jobs) {
-    for (int i = 0; i < layout_.output_count(); ++i) {
-      if (job.results[i] != nullptr) results[i].push_back(rows_of(job.results[i], layout_, i));
+    for (int i = 0; i < layout.output_count(); ++i) {
+      if (job.results[i] != nullptr) results[i].push_back(rows_of(job.results[i], layout, i));
     }
   }
   return results;
+}
+
+Scenario::Results Scenario::run_on(Engine& engine) const {
+  return run_frames(engine, layout_, tuning_, frames_);
 }
 
 void Scenario::expect_match(const Results& results, double bound) const {

@@ -17,7 +17,6 @@ class Scenario {
 
   const Layout& layout() const { return layout_; }
 
-  /// Runs the frames as the daemon does, on all lanes at once.
   Results run_on(Engine& engine) const;
 
   /// `bound` is for results in floats.
@@ -36,5 +35,9 @@ class Scenario {
   std::vector<std::vector<Transforms>> transforms_;  // By channel, then by frame.
   std::vector<std::vector<Pixels>> expected_;        // By output, then by result.
 };
+
+/// Runs the frames as the daemon does, on all lanes at once.
+Scenario::Results run_frames(Engine& engine, const Layout& layout, const Tuning& tuning,
+                             const std::vector<Spectra>& frames);
 
 }  // namespace spectrad::test

@@ -101,14 +101,20 @@ Workload preview_workload(const FrameShape& frame) {
   return make_workload(layout, tuning);
 }
 
-Workload en_face_workload(const FrameShape& frame) {
+Workload en_face_workload(const FrameShape& frame, Angiogram kind) {
   Layout layout = imaging_layout(frame);
+  layout.scan.max_shift = kind.registers ? 8 : 0;
   layout.scan.repeats = 4;
   layout.scan.places = kFrames / layout.scan.repeats;
   layout.outputs[0].repeats = Repeats::decorrelation;
   layout.outputs[0].projection = Projection::mean;
-  Tuning tuning = imaging_tuning(frame.samples);
+  Tuning tuning = kind.is_imaging ? imaging_tuning(frame.samples) : plain_tuning(frame.samples);
   tuning.outputs[0].scale = Scale::linear;
+  if (kind.has_slab) {
+    // Random samples reach this level in about one bin of a hundred.
+    tuning.outputs[0].surface = 20 * std::log10(21000 * std::sqrt(frame.samples));
+    tuning.outputs[0].slab = IndexRange{0, frame.samples / 16};
+  }
   return make_workload(layout, tuning);
 }
 

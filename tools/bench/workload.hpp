@@ -45,13 +45,19 @@ Workload frame_mean_workload(const FrameShape& frame);
 /// Background curve, cubic resampling, Hann window, dispersion, FFT, half the bins, dB, f32.
 Workload imaging_workload(const FrameShape& frame);
 
+struct Angiogram {
+  bool is_imaging;  ///< If not, the lines get only the window.
+  bool registers;
+  bool has_slab;  ///< Of an eighth of the bins, under a surface.
+};
+
 /// These are the imaging chain with one thing more.
 /// 16-bit floats.
 Workload half_precision_workload(const FrameShape& frame);
 /// A second output, as u8.
 Workload preview_workload(const FrameShape& frame);
 /// Instead of its output, the decorrelation of four repeats, projected to an en-face picture.
-Workload en_face_workload(const FrameShape& frame);
+Workload en_face_workload(const FrameShape& frame, Angiogram kind);
 /// The fixed pattern of nine segments is removed. It needs two lines or more.
 Workload fixed_pattern_workload(const FrameShape& frame);
 

@@ -6,6 +6,10 @@
 #include "pipeline/steps/average.hpp"
 #include "pipeline/steps/interpolation.hpp"
 
+#ifndef SPECTRAD_STORES
+#define SPECTRAD_STORES kMaxOutputs
+#endif
+
 namespace spectrad::cuda {
 
 /// How a thread gets at the bytes of its samples.
@@ -66,10 +70,14 @@ struct Arguments {
   LineMean* line_means;
   Complex* spectra;  ///< cuFFT turns its points into bins in place.
 
-  Destination destinations[kMaxOutputs];
-
   InputView history;  ///< Like `input`, for the lines before it in which the first segments start.
   int absent_rows;    ///< So many of the first segments are not there.
+
+  InputView mean_input;  ///< Like `input`, for the lines behind the frame's mean.
+  int mean_lines;
+
+  /// A launch copies its arguments, so a kernel is compiled with only as many as it has stores.
+  Destination destinations[SPECTRAD_STORES];
 };
 
 }  // namespace spectrad::cuda

@@ -41,8 +41,12 @@ struct StoredSites {
 #pragma unroll
     for (int turn = 0; turn < kHeld; ++turn) {
       const int first = turn * kThreads;
-      const bool exists = group.has(turn, kItems);
+      const bool exists = group.has(turn, kMirrored ? kFftSize / 2 + 1 : kItems);
       put(first, lane, exists, make(turn));
+      if constexpr (kMirrored && kUpper) {
+        const bool has_mirror = group.has(turn, (kFftSize + 1) / 2) && (turn > 0 || lane > 0);
+        put(kFftSize - first, -lane, has_mirror, make(kCount + turn));
+      }
       if constexpr (!kComplex) {
         // The middle point is its own partner, and bins 0 and kPoints are their own mirrors.
         const bool has_partner = group.has(turn, (kPoints + 1) / 2);

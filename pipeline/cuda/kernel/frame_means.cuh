@@ -8,7 +8,9 @@ namespace spectrad::cuda {
 /// A block takes a few columns of one channel. A thread sums one piece of them over its share of
 /// the lines. It sums the difference from the first line, which keeps a float sum nearly exact.
 extern "C" __global__ void __launch_bounds__(kFrameMeanThreads, 2)
-    frame_means(const Arguments arguments) {
+    frame_means(Arguments arguments) {
+  arguments.input = arguments.mean_input;
+  arguments.lines = arguments.mean_lines;
   using MeanPiece = Piece<kMeanAccess, kMeanRun>;
   constexpr int kAcross = kFrameMeanColumns / kMeanRun;
   constexpr int kDown = kFrameMeanThreads / kAcross;

@@ -53,7 +53,7 @@ class Sink {
  private:
   /// A real line's upper half mirrors its lower, unless the user's code changes that. Sums that no
   /// column needs cost nothing, since the compiler drops them.
-  static constexpr int kSums = Sites::kCount * (kHasOwnBin && !kComplex ? 2 : 1);
+  static constexpr int kSums = Sites::kCount * (kHasOwnBin && (!kComplex || kMirrored) ? 2 : 1);
 
   /// The kernel is not launched for a frame that no output wants.
   template <int kIndex>

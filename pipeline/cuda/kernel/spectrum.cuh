@@ -30,10 +30,9 @@ struct Sites {
   static constexpr int kCount = kComplex ? kSlots : kSlots + 1;
 
   __forceinline__ static int bin(const Group& group, int site) {
-    if constexpr (kComplex) return bin_in(group, site);
     const int own = site % kCount;
-    const int k = own == kSlots ? kPoints / 2 : bin_in(group, own % kPairs);
-    const int lower = own < kPairs ? k : kPoints - k;
+    const int k = own == kSlots ? kPoints / 2 : bin_in(group, kComplex ? own : own % kPairs);
+    const int lower = kComplex || own < kPairs ? k : kPoints - k;
     return site < kCount || lower == 0 ? lower : kFftSize - lower;
   }
 
@@ -45,7 +44,15 @@ struct Sites {
     if constexpr (kComplex) {
 #pragma unroll
       for (int slot = 0; slot < kSlots; ++slot) {
-        put(first_bin_of(slot), group.thread, has_slot(group, slot), make(slot));
+        const int first = first_bin_of(slot);
+        if (kMirrored && first > kFftSize / 2) continue;
+        const int bin = first + group.thread;
+        const bool exists = has_slot(group, slot) && (!kMirrored || bin <= kFftSize / 2);
+        put(first, group.thread, exists, make(slot));
+        if constexpr (kMirrored && kUpper) {
+          put(kFftSize - first - kThreads + 1, kThreads - 1 - group.thread,
+              exists && bin > 0 && bin < kFftSize / 2, make(kCount + slot));
+        }
       }
     } else {
       constexpr int kHalves = kUpper ? 2 : 1;

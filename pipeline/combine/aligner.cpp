@@ -1,0 +1,55 @@
+#include "pipeline/combine/aligner.hpp"
+
+#include <algorithm>
+
+#include "pipeline/combine/side_jobs.hpp"
+
+namespace spectrad {
+
+Aligner::Aligner(const Layout& layout, EngineMemory memory) : memory_(memory) {
+  for (int i = 0; i < layout.output_count(); ++i) {
+    if (layout.outputs[i].used && layout.outputs[i].repeats != Repeats::each) outputs_.push_back(i);
+  }
+  const OutputShape profile = side_layouts(layout)[kProfileSide].outputs[0];
+  alignment_.columns = profile.bins;
+  alignment_.first_bin = profile.first_bin;
+  alignment_.fft_size = layout.fft_size;
+  alignment_.samples = layout.resampled_samples();
+  // A smooth source spreads over five bins before padding, and smoothing reaches two further.
+  alignment_.zero_bins = 5 * layout.fft_size / layout.resampled_samples() + 2;
+  alignment_.max_shift = layout.scan.max_shift;
+  smoothed_ = memory_.allocate(2 * profile_bytes());
+  alignment_.first = as<float>(smoothed_);
+  alignment_.latest = alignment_.first + alignment_.columns;
+}
+
+Aligner::Scratch Aligner::make_scratch() const {
+  constexpr int kMostPadding = 1024;  // A kernel reads whole blocks of a table.
+  const std::vector<Complex> zeros(alignment_.fft_size + kMostPadding);
+  return {memory_.allocate(profile_bytes()),
+          memory_.copy_of(zeros.data(), zeros.size() * sizeof(Complex))};
+}
+
+bool Aligner::is_due(const FramePlan& plan) const {
+  return std::any_of(outputs_.begin(), outputs_.end(),
+                     [&](int output) { return plan.outputs[output].takes_frame; });
+}
+
+PerOutput<OutputView> Aligner::profile_in(const Scratch& scratch) const {
+  return {OutputView{scratch.profile.get(), profile_bytes()}};
+}
+
+void Aligner::align(const FramePlan& plan, const Scratch& scratch, const Complex* phasors,
+                    Passes& passes) const {
+  Alignment alignment = alignment_;
+  alignment.profile = as<float>(scratch.profile);
+  alignment.phasors = phasors;
+  alignment.ramped = as<Complex>(scratch.ramped);
+  // An output that joins a place late must follow those that already have a first frame.
+  alignment.is_first = std::none_of(outputs_.begin(), outputs_.end(), [&](int output) {
+    return plan.outputs[output].takes_frame && plan.outputs[output].repeat > 0;
+  });
+  passes.align(alignment);
+}
+
+}  // namespace spectrad

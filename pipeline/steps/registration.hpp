@@ -1,0 +1,116 @@
+// Finds how far a repeat has moved in depth, from its profile: the root mean square of each bin
+// over the frame's lines. A phase ramp in the window then moves it back.
+#pragma once
+
+#include "pipeline/complex.hpp"
+
+namespace spectrad {
+
+inline constexpr int kMostShift = 256;
+
+/// One frame's way from its profile to its ramp.
+struct Alignment {
+  const float* profile;
+  int columns;    ///< Of a profile.
+  int first_bin;  ///< Of its column 0.
+  int fft_size;
+  int zero_bins;  ///< So many bins around zero delay hold the source's own shape, which never
+                  ///< moves.
+  int max_shift;
+  bool is_first;  ///< The frame starts a place, so the others will be moved onto it.
+  /// The smoothed profiles of the place's first frame and of this one.
+  float* first;
+  float* latest;
+  const Complex* phasors;  ///< window x exp(-i phase)
+  Complex* ramped;         ///< Those times the ramp.
+  int samples;
+
+  /// The whole shifts that are tried. There is one more at each end, for the parabola.
+  SPECTRAD_HOST_DEVICE int lags() const { return 2 * max_shift + 3; }
+  SPECTRAD_HOST_DEVICE int shift_of(int lag) const { return lag - max_shift - 1; }
+};
+
+/// A profile has a value at whole bins only. Smoothing removes the detail that would alias.
+SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) {
+  const auto at = [&](int offset) {
+    const int source = column + offset;
+    return source >= 0 && source < alignment.columns ? alignment.profile[source] : 0;
+  };
+  (alignment.is_first ? alignment.first : alignment.latest)[column] =
+      (at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0)) / 16;
+}
+
+/// Columns fade out towards the profile's ends and towards zero delay, where no edge must count.
+SPECTRAD_HOST_DEVICE float column_weight(const Alignment& alignment, int column) {
+  const auto least = [](int a, int b) { return a < b ? a : b; };
+  const int bin = alignment.first_bin + column;
+  const int delay = bin < 0 ? -bin : bin;
+  const int from_zero = least(delay, alignment.fft_size - delay) - alignment.zero_bins;
+  const int inside = least(least(column, alignment.columns - 1 - column) - 1, from_zero);
+  return inside <= 0 ? 0 : 0.25F * static_cast<float>(least(inside, 4));
+}
+
+/// The sums of Pearson's coefficient between the two profiles at one shift. Unlike a plain
+/// cross-correlation, it does not favour the shift at which they overlap most.
+struct Correlation {
+  SPECTRAD_HOST_DEVICE void add(const Alignment& alignment, int column, int shift) {
+    const int other = column + shift;
+    if (other < 0 || other >= alignment.columns) return;
+    const float weight = column_weight(alignment, column) * column_weight(alignment, other);
+    // Without a level near their own, the sums would round a faint ripple away.
+    const float a = alignment.first[column] - alignment.first[alignment.columns / 2];
+    const float b = alignment.latest[other] - alignment.latest[alignment.columns / 2];
+    sums[kWeight] += weight;
+    sums[kA] += weight * a;
+    sums[kB] += weight * b;
+    sums[kAA] += weight * a * a;
+    sums[kBB] += weight * b * b;
+    sums[kAB] += weight * a * b;
+  }
+
+  /// It is 0 for a flat profile, and for an overlap so short that anything would match.
+  SPECTRAD_HOST_DEVICE float coefficient() const {
+    constexpr float kShortestOverlap = 8;
+    if (sums[kWeight] < kShortestOverlap) return 0;
+    const float mean_a = sums[kA] / sums[kWeight];
+    const float mean_b = sums[kB] / sums[kWeight];
+    const float spread =
+        square_root(sums[kAA] - mean_a * sums[kA]) * square_root(sums[kBB] - mean_b * sums[kB]);
+    return spread > 0 ? (sums[kAB] - mean_a * sums[kB]) / spread : 0;
+  }
+
+  enum { kWeight, kA, kB, kAA, kBB, kAB, kSums };
+  float sums[kSums]{};
+};
+
+/// Returns the shift in bins, from the coefficient at each lag. Profiles that match at no shift, as
+/// those of noise, give 0.
+SPECTRAD_HOST_DEVICE float best_shift(const Alignment& alignment, const float* coefficients) {
+  constexpr float kLeastMatch = 0.7F;
+  int best = alignment.lags() / 2;
+  for (int lag = 1; lag < alignment.lags() - 1; ++lag) {
+    if (coefficients[lag] > coefficients[best]) best = lag;
+  }
+  const float before = coefficients[best - 1];
+  const float peak = coefficients[best];
+  const float after = coefficients[best + 1];
+  if (!(peak >= kLeastMatch)) return 0;
+  const float bend = 2 * peak - before - after;
+  const float shift = alignment.shift_of(best) + (bend > 0 ? (after - before) / (2 * bend) : 0);
+  const auto limit = static_cast<float>(alignment.max_shift);
+  return fminf(fmaxf(shift, -limit), limit);
+}
+
+/// Bin k of the ramped line is bin k + shift of the line.
+SPECTRAD_HOST_DEVICE void ramp_sample(const Alignment& alignment, int sample, float shift) {
+  const float turns = shift * sample / alignment.fft_size;
+  const float angle = -6.28318531F * (turns - rintf(turns));
+#ifdef __CUDA_ARCH__
+  const Complex ramp{__cosf(angle), __sinf(angle)};  // These are within 4e-7 for such angles.
+#else
+  const Complex ramp{cosf(angle), sinf(angle)};
+#endif
+  alignment.ramped[sample] = alignment.phasors[sample] * ramp;
+}
+
+}  // namespace spectrad
