@@ -274,7 +274,8 @@ std::optional<Calibration> calibrate_lines(const Channels& channels, const Tunin
   result->spares_peak = is_better && tuning.background == Background::curve &&
                         !lowers_floor(meter, proposed, focused) &&
                         removes_more(channels, backgrounds, focused);
-  if (is_better && !result->spares_peak) {
+  // Reference lines follow the source's drift, which no curve can.
+  if (is_better && !result->spares_peak && !tuning.mean_lines) {
     result->backgrounds = backgrounds;
     result->removed_peaks = find_removed_peaks(channels, backgrounds, proposed);
   } else {

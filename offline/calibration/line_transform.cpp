@@ -60,6 +60,7 @@ Layout layout_of(const LineSet& lines, int resampled, const OutputShape& output)
 
 Tuning up_to_fft(Tuning tuning, Scale scale) {
   tuning.pattern_segments = 0;
+  tuning.mean_lines.reset();
   tuning.outputs = {OutputTuning{scale}};
   return tuning;
 }

@@ -35,7 +35,8 @@ class LineTransform {
 Layout layout_of(const LineSet& lines, int resampled, const OutputShape& output);
 
 /// Keeps the steps up to the FFT, for one plain output. Lines from all over a recording are no
-/// frame, and removing their fixed pattern would also remove a still sample.
+/// frame: they have no reference lines, and removing their fixed pattern would also remove a still
+/// sample.
 Tuning up_to_fft(Tuning tuning, Scale scale = Scale::linear);
 
 using ComplexLine = std::vector<std::complex<float>>;

@@ -79,6 +79,13 @@ def test_a_background_taken_with_no_sample_keeps_the_glass(calibrate, folder):
     assert not removed_peaks(result) and "would remove a peak" in result.stderr
 
 
+def test_reference_lines_stay_the_background(calibrate):
+    steps = ["-s", "pipeline.background={lines: [64, 128]}", "-s", "frame.keep_lines=[0, 64]"]
+    result = calibrate([np.vstack([SAMPLE, DARK])], *steps)
+    assert dispersion_in(result)[0] == pytest.approx(A2, rel=0.03)
+    assert "background" not in result.stdout
+
+
 @pytest.mark.parametrize("depth", [14, 60, 240])
 def test_background_only_names_a_blurred_peak_once(calibrate, depth):
     lines = mirror(np.full(64, depth), 512, A2 / 3, amplitude=30)

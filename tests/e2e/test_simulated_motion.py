@@ -1,9 +1,12 @@
 """The simulator's curved sample and its motion, and what the demo makes of them."""
 
+import pathlib
+import shutil
+
 import numpy as np
 import pytest
 
-from programs import ctl
+from programs import FREE_PORT, ROOT, ctl
 
 LINES, SAMPLES, PLACES, REPEATS = 32, 512, 6, 3
 
@@ -57,3 +60,22 @@ def test_motion_needs_an_oct_sample_and_repeats(finish, simulator, repeats):
     result = finish("--check", source={"simulator": simulator}, scan={"repeats": repeats})
     assert result.returncode == 78
     assert "source.simulator.motion" in result.stderr and "scan.repeats" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("changes", "least", "most"),
+    [
+        ([], 0.05, 0.3),
+        (["scan.register=none"], 0.6, 1),
+        (["outputs.angiogram.surface=none"], 0, 0.04),
+    ],
+)
+def test_the_demo_needs_its_registration_and_its_surface(start, folder, changes, least, most):
+    smaller = ["frame.lines=48", "scan.places=8", "pipeline.backend=cpu", "http=127.0.0.1:0"]
+    own_ports = [f"publish[{i}].url={FREE_PORT}" for i in (0, 1)]
+    daemon = start(
+        settings=pathlib.Path(shutil.copy(ROOT / "config/demo.yaml", folder)),
+        arguments=[f"--set={setting}" for setting in smaller + own_ports + changes],
+    )
+    _, angiogram = daemon.client(1).receive()
+    assert least <= np.mean(angiogram > 0.015) <= most
