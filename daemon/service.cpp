@@ -16,6 +16,7 @@
 #include "daemon/monitor/monitor.hpp"
 #include "daemon/monitor/outcome.hpp"
 #include "daemon/monitor/systemd.hpp"
+#include "daemon/view/steering.hpp"
 
 namespace spectrad {
 namespace {
@@ -46,6 +47,7 @@ class Service final : Commands::Host {
     }
     monitor_.emplace(io_, policy_, settings(), metrics_,
                      [this] { return dataflow_->find_hang(false); });
+    if (settings().http) steering_.emplace(commands_, metrics_);
     if (settings().control) control_.emplace(io_, policy_, *settings().control, commands_);
     open_dataflow(true);  // Publishers open last, so that a busy port leaves no recording behind.
     policy_.warn_of_unclaimed();
@@ -58,10 +60,12 @@ class Service final : Commands::Host {
     if (outcome_.plays_once()) {
       client_check_.start(Seconds(0.1), [this] { stop_if_all_clients_left(); });
     }
+    if (steering_) spdlog::info("the live view and its controls are at {}", view_address());
     spdlog::info("ready");
     systemd::ready();
     io_.run();
 
+    commands_.finish();
     monitor_->log_slow_frame();
     if (is_offline() && metrics_.processed > 0) monitor_->log_summary();
     spdlog::info("stopped after {} frames", metrics_.processed.load());
@@ -95,6 +99,10 @@ class Service final : Commands::Host {
   }
 
   Dataflow& dataflow() override { return *dataflow_; }
+
+  std::string view_address() const override {
+    return steering_ ? steering_->address(monitor_->http_address()) : "";
+  }
 
   void rebuild(const Settings& next, SourceFiles files, Rebuilt done) override {
     if (const auto hang = dataflow_->find_hang(true)) throw unavailable("{}", *hang);
@@ -135,7 +143,9 @@ class Service final : Commands::Host {
   }
 
   void open_dataflow(bool is_first) {
-    monitor_->serve(dataflow_->view_routes(), dataflow_->engine().kind());
+    HttpServer::Routes routes = dataflow_->view_routes();
+    if (steering_) routes.merge(steering_->routes());
+    monitor_->serve(std::move(routes), dataflow_->engine().kind());
     dataflow_->open_publishers(is_first);
   }
 
@@ -199,6 +209,7 @@ class Service final : Commands::Host {
   Commands commands_;
   const Dataflow::Context dataflow_context_;
   std::unique_ptr<Dataflow> dataflow_;
+  std::optional<Steering> steering_;
   std::optional<Monitor> monitor_;
   std::optional<ControlServer> control_;
   std::optional<Reconfiguration> reconfiguration_;

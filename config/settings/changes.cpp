@@ -72,6 +72,17 @@ bool is_reconfigurable(const std::string& key) {
   return when != When::restart;
 }
 
+/// Returns the list or the live setting that a key lies in. Code stays apart from its parameters.
+std::string whole_setting_of(const std::string& key) {
+  std::string whole;
+  for (const auto& [outer, row] : rows_along(key)) {
+    whole = outer;
+    const bool is_list = form_of(*row, KeyForm::Kind::list) != nullptr;
+    if (is_list || (row->when == When::live && !holds_code(outer))) break;
+  }
+  return whole;
+}
+
 std::vector<std::string> output_keys(const Settings& settings) {
   std::vector<std::string> keys;
   keys.reserve(settings.layout.outputs.size());
@@ -109,6 +120,21 @@ std::string describe_changes(const Settings& running, const Settings& next) {
     changes.emplace_back("pipeline.code (new text)");
   }
   return boost::join(changes, ", ");
+}
+
+std::string changes_as_yaml(const Settings& settings, const std::vector<std::string>& overrides) {
+  Node changed;
+  std::string notes;
+  for (const std::string& assignment : overrides) {
+    const std::string key = whole_setting_of(parse_assignment(assignment).key);
+    const Node& value = settings.document.along(key);
+    if (value["captured"].kind != Node::Kind::empty) {
+      notes = fmt::format("# {} was captured, and only the state file can keep its values.\n", key);
+    } else if (value.kind != Node::Kind::empty) {
+      apply_override(changed, key + "=" + to_flow_yaml(value));
+    }
+  }
+  return notes + (changed.children.empty() ? "" : to_yaml(changed));
 }
 
 void check_reconfiguration(const Settings& running, const Settings& next) {

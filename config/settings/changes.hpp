@@ -13,6 +13,10 @@ namespace spectrad::config {
 /// empty if nothing does.
 std::string describe_changes(const Settings& running, const Settings& next);
 
+/// Prints the settings that these overrides have made, each whole, for a settings file. It is empty
+/// if there are none.
+std::string changes_as_yaml(const Settings& settings, const std::vector<std::string>& overrides);
+
 /// Throws an Error that names each key that differs in `next` but cannot change between two frames.
 void check_live_change(const Settings& running, const Settings& next);
 

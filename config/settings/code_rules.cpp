@@ -15,6 +15,10 @@ bool has_key(const Node& document, const char* key) {
 
 }  // namespace
 
+bool holds_code(const std::string& key) {
+  return key == kCode;
+}
+
 void check_brings_no_code(const Draft& written, const std::vector<std::string>& overrides) {
   if (overrides.empty()) return;
   // With the written code taken out, whatever is there came from an override, however spelled.

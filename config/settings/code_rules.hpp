@@ -6,6 +6,9 @@
 
 namespace spectrad::config {
 
+/// Whether this key's value would say which code runs.
+bool holds_code(const std::string& key);
+
 /// Throws a Refusal if these overrides, which come from a socket or a state file, name code or a
 /// parameter that the `written` settings lack.
 void check_brings_no_code(const Draft& written, const std::vector<std::string>& overrides);

@@ -119,13 +119,24 @@ LiveSettings LiveSettings::reloaded(const Assignments& set, bool forget) const {
 
 LiveSettings LiveSettings::tuned(const Assignments& set) const {
   LiveSettings next = *this;
-  next.needs_rebuild_ = false;
   next.assign(set);
-  const Settings shape = next.read_shape();
-  check_live_change(settings_, shape);
-  next.read_curves(shape, this, set);
-  check_live_change(settings_, next.settings_);
+  next.read_tuned(*this, set);
   return next;
+}
+
+LiveSettings LiveSettings::without(const std::string& key) const {
+  LiveSettings next = *this;
+  next.drop(key);
+  next.read_tuned(*this, {key + "="});
+  return next;
+}
+
+void LiveSettings::read_tuned(const LiveSettings& earlier, const Assignments& set) {
+  needs_rebuild_ = false;
+  const Settings shape = read_shape();
+  check_live_change(earlier.settings_, shape);
+  read_curves(shape, &earlier, set);
+  check_live_change(earlier.settings_, settings_);
 }
 
 LiveSettings LiveSettings::with_background(const Curve& mean_line) const {

@@ -50,6 +50,8 @@ class LiveSettings {
   LiveSettings reloaded(const Assignments& set, bool forget) const;
   /// Reads only the files of the steps that it changes.
   LiveSettings tuned(const Assignments& set) const;
+  /// Forgets what was set live inside one key, and reads only its files.
+  LiveSettings without(const std::string& key) const;
   LiveSettings with_background(const Curve& mean_line) const;
   /// Drops the live values that no longer fit, each with a warning.
   LiveSettings reconfigured(const Assignments& set) const;
@@ -58,6 +60,7 @@ class LiveSettings {
   LiveSettings restored(const LiveValues& values, std::vector<std::string>& dropped) const;
 
  private:
+  void read_tuned(const LiveSettings& earlier, const Assignments& set);
   void assign(const Assignments& set);
   bool has_capture() const;
   bool drop(const std::string& setting);

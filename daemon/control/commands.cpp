@@ -29,9 +29,11 @@ constexpr const char* kStopping = "the daemon is stopping";
 constexpr std::size_t kMaxWaiting = 128;
 // The limit is shorter than a client's default timeout, so that the first caller hears the reason.
 constexpr Seconds kLongestBlockedRead{20};
+// A hand that has changed nothing for so long is at rest.
+constexpr Seconds kRest{1};
 
 Commands::Commands(asio::io_context& io, Host& host, config::LiveSettings live, Metrics& metrics)
-    : io_(io), host_(host), live_(std::move(live)), metrics_(metrics), task_(io) {
+    : io_(io), host_(host), live_(std::move(live)), metrics_(metrics), rest_(io), task_(io) {
   metrics_.generation = 1;
   metrics_.slow_frames.set_rule(settings().slow_frame);
 }
@@ -63,6 +65,11 @@ void Commands::handle(const ControlRequest& request, const CallerPtr& caller) {
   }
 }
 
+void Commands::undo(const std::string& key, const CallerPtr& caller) {
+  change({caller, "undo", "tuned", false},
+         [key](const config::LiveSettings& live) { return live.without(key); });
+}
+
 void Commands::when_free(PendingCommand pending) {
   if (closed_ || !(pending.changes_settings ? change_.has_value() : is_rebuilding_))
     return pending.run();
@@ -84,6 +91,14 @@ void Commands::close() {
   closed_ = true;
   end_capture(kStopping);
   handle_waiting();
+}
+
+void Commands::finish() try {
+  if (!last_logged_) return;
+  log_changes("tuned");
+  if (is_unsaved_) save_state(settings().state, live_.values());
+} catch (const Error& error) {
+  spdlog::warn("state: {}", error.what());
 }
 
 void Commands::change(const Change& change, const Derive& derive) {
@@ -133,7 +148,10 @@ void Commands::retune(const config::LiveSettings& next) {
   task_.run([tables, make_tables = host_.dataflow().table_maker(),
              tuning = next.settings().tuning] { *tables = make_tables(tuning); },
             then([this, next, tables] {
-              host_.dataflow().retune(next.settings(), *tables, metrics_.generation + 1);
+              using From = Processor::From;
+              const From from =
+                  change_->caller->tunes_by_hand() ? From::next_place : From::next_frame;
+              host_.dataflow().retune(next.settings(), *tables, metrics_.generation + 1, from);
               adopt(next, change_->outcome);
             }));
 }
@@ -147,17 +165,43 @@ void Commands::rebuild(const config::LiveSettings& next, SourceFiles files) {
   end_capture("the daemon is being reconfigured");
 }
 
-/// The state is saved before the answer, so a caller that has its answer can rely on it.
 void Commands::adopt(const config::LiveSettings& next, const char* outcome) {
-  const std::string changes = config::describe_changes(settings(), next.settings());
+  if (!last_logged_) last_logged_ = settings();
   is_unsaved_ = !settings().state.empty() && (is_unsaved_ || !(next.values() == live_.values()));
   use(next);
   ++metrics_.generation;
   ControlReply accepted = reply();
   accepted.warnings = settings().warnings;
-  for (const std::string& warning : accepted.warnings) spdlog::warn("{}", warning);
-  spdlog::info("settings {}: generation {}; {}", outcome, accepted.generation,
+  if (!change_->caller->tunes_by_hand()) return log_and_save(accepted, outcome);
+  wait_for_rest();
+  confirm_change(accepted);
+}
+
+/// Saving takes its turn among the changes, since they share the task.
+void Commands::wait_for_rest() {
+  rest_.expires_at(after(kRest));
+  rest_.async_wait([this](ErrorCode cancelled) {
+    if (cancelled) return;
+    const auto nobody = std::make_shared<Caller>();
+    when_free({nobody, true, [this, nobody] {
+                 if (closed_ || !last_logged_) return;
+                 change_ = {nobody, "set", "tuned", false};
+                 log_and_save(reply(), "tuned");
+               }});
+  });
+}
+
+void Commands::log_changes(const char* outcome) {
+  const std::string changes =
+      config::describe_changes(*std::exchange(last_logged_, std::nullopt), settings());
+  log_warnings(settings());
+  spdlog::info("settings {}: generation {}; {}", outcome, metrics_.generation.load(),
                changes.empty() ? "no key changed" : "changed " + changes);
+}
+
+/// The state is saved before the answer, so a caller that has its answer can rely on it.
+void Commands::log_and_save(const ControlReply& accepted, const char* outcome) {
+  log_changes(outcome);
   if (!is_unsaved_) return confirm_change(accepted);
   task_.run([path = settings().state, values = live_.values()] { save_state(path, values); },
             [this, accepted](const std::exception_ptr& failure) { on_saved(accepted, failure); });
@@ -249,7 +293,9 @@ void Commands::refuse_change(const std::string& why, const CallerPtr& caller, co
 }
 
 void Commands::refuse(const std::string& why, const CallerPtr& caller, const char* what) {
-  spdlog::error("{} refused, and nothing changed: {}", what, why);
+  // A hand may drag through many values that are refused, and its page shows each reason.
+  spdlog::log(caller->tunes_by_hand() ? spdlog::level::debug : spdlog::level::err,
+              "{} refused, and nothing changed: {}", what, why);
   caller->answer(reply(why));
 }
 
@@ -260,6 +306,7 @@ ControlReply Commands::reply(const std::string& error) const {
 ControlReply Commands::status() {
   nlohmann::json json = describe_status(settings(), host_.dataflow().engine(), metrics_);
   json["capturing"] = capturer_ && !capturer_->is_gone() && host_.dataflow().capture().is_running();
+  if (const std::string view = host_.view_address(); !view.empty()) json["view"] = view;
   ControlReply answer = reply();
   answer.status = json_text(json);
   return answer;

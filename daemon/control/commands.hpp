@@ -21,6 +21,9 @@ class Caller {
   virtual void answer(const ControlReply& /*reply*/) {}
   /// Whether the caller has stopped waiting.
   virtual bool is_gone() { return false; }
+  /// A hand on a slider makes many changes. Each waits for the scan's next place, so that none is
+  /// lost, and they are logged and saved together once the hand rests.
+  virtual bool tunes_by_hand() const { return false; }
 };
 
 /// The source's file as a reconfiguration needs it. Both are null if the source is no file.
@@ -35,9 +38,9 @@ struct SourceFiles {
 /// file cannot serve `next`.
 SourceFiles open_source_files(const Settings& old, const Settings& next);
 
-/// Carries out the control socket's requests, each wholly or not at all, and owns the settings in
-/// effect. It belongs to the main thread, and has a BackgroundTask read and write the files, and
-/// compile.
+/// Carries out the requests of the control socket and the page, each wholly or not at all, and owns
+/// the settings in effect. It belongs to the main thread, and has a BackgroundTask read and write
+/// the files, and compile.
 class Commands {
  public:
   /// The part of the service that commands act on.
@@ -49,6 +52,8 @@ class Commands {
 
     virtual ~Host() = default;
     virtual Dataflow& dataflow() = 0;
+    /// The live view's address with its token, or an empty text if there is no live view.
+    virtual std::string view_address() const = 0;
     /// Drains the dataflow and builds another. If it throws, nothing has been disturbed.
     virtual void rebuild(const Settings& next, SourceFiles files, Rebuilt done) = 0;
   };
@@ -57,6 +62,7 @@ class Commands {
 
   Commands(asio::io_context& io, Host& host, config::LiveSettings live, Metrics& metrics);
 
+  const config::LiveSettings& live() const { return live_; }
   const Settings& settings() const { return live_.settings(); }
 
   /// Records `live` as the settings in effect.
@@ -64,11 +70,15 @@ class Commands {
 
   /// Changes of the settings take turns. During a reconfiguration, all but `status` wait.
   void handle(const ControlRequest& request, const CallerPtr& caller);
+  /// Gives a live key the value of the settings file and the command line again.
+  void undo(const std::string& key, const CallerPtr& caller);
   /// Refuses a request that would have changed the settings, or that made no sense.
   void refuse_change(const std::string& why, const CallerPtr& caller, const char* what = "reload");
 
   /// Refuses every later change, so that systemd never gets READY after STOPPING.
   void close();
+  /// Logs and saves the last changes by hand. It waits for the disk, so call it after the loop.
+  void finish();
 
  private:
   struct PendingCommand {
@@ -92,10 +102,13 @@ class Commands {
   void retune(const config::LiveSettings& next);
   void rebuild(const config::LiveSettings& next, SourceFiles files);  // Instead of retune().
   void adopt(const config::LiveSettings& next, const char* outcome);
+  void log_and_save(const ControlReply& accepted, const char* outcome);
   void on_saved(ControlReply accepted, const std::exception_ptr& failure);
   void confirm_change(const ControlReply& accepted);
   void fail_change(const std::string& why);
   Change end_change();
+  void log_changes(const char* outcome);
+  void wait_for_rest();
   /// Returns what goes on to `step` after a task, or fails the change.
   BackgroundTask::Done then(std::function<void()> step);
 
@@ -116,6 +129,8 @@ class Commands {
   std::uint64_t captures_ = 0;
   std::optional<Change> change_;  // The change that is under way.
   std::deque<PendingCommand> waiting_;
+  std::optional<Settings> last_logged_;  // It is empty unless the log lacks a change.
+  asio::steady_timer rest_;
   bool is_rebuilding_ = false;
   bool is_unsaved_ = false;  // The state file lacks the latest change.
   bool closed_ = false;

@@ -47,8 +47,8 @@ class Dataflow {
     };
   }
   void retune(const Settings& settings, std::shared_ptr<const Tables> tables,
-              std::uint32_t generation) {
-    processor_.retune(settings, std::move(tables), generation);
+              std::uint32_t generation, Processor::From from) {
+    processor_.retune(settings, std::move(tables), generation, from);
   }
   BackgroundCapture& capture() { return capture_; }
 

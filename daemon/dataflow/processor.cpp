@@ -111,10 +111,26 @@ void Processor::watch_until(int output, Deadline deadline) {
 }
 
 void Processor::retune(const Settings& settings, std::shared_ptr<const Tables> tables,
-                       std::uint32_t generation) {
-  auto kept = std::make_shared<const Settings>(settings);
+                       std::uint32_t generation, From from) {
+  Generation next{generation, std::move(tables), std::make_shared<const Settings>(settings)};
   const std::lock_guard lock(mutex_);
-  generation_ = {generation, std::move(tables), std::move(kept)};
+  if (from == From::next_place) {
+    next_generation_ = std::move(next);
+  } else {
+    generation_ = std::move(next);
+    next_generation_.reset();
+    frames_waited_ = 0;
+  }
+}
+
+/// A sender whose numbers begin no place gets the change after a place's worth of frames.
+void Processor::begin_generation_if_due(const Frame& frame) {
+  if (!next_generation_ || !frame.spectra) return;
+  const int repeats = layout_.scan.repeats;
+  const auto index = FrameIdentity{frame.number, generation_.tables->scan_offset()}.index();
+  if (index.value_or(0) % repeats != 0 && ++frames_waited_ < repeats) return;
+  generation_ = *std::exchange(next_generation_, std::nullopt);
+  frames_waited_ = 0;
 }
 
 void Processor::after_frames_in_flight(std::function<void()> action) {
@@ -191,6 +207,7 @@ void Processor::carry_frame(int lane, std::unique_lock<std::mutex>& lock) try {
 }
 
 Processor::Task Processor::take_task() {
+  begin_generation_if_due(queue_.front());
   Task task{std::move(queue_.front()), taken_++, generation_, {}};
   queue_.pop_front();
   task.is_lone = task.turn == delivered_ && queue_.empty();

@@ -47,9 +47,12 @@ class Processor {
   /// Computes an output until the deadline, even if no publisher uses it.
   void watch_until(int output, Deadline deadline);
 
-  /// Applies the `tables` of `settings` to the frames that reach the engine from now on.
+  /// A change in the middle of a place may cost that place.
+  enum class From { next_frame, next_place };
+
+  /// Applies the `tables` of `settings` to the frames that reach the engine from then on.
   void retune(const Settings& settings, std::shared_ptr<const Tables> tables,
-              std::uint32_t generation);
+              std::uint32_t generation, From from = From::next_frame);
 
   /// Calls `action` just after the frames submitted so far are delivered, and before any later one
   /// is. That may be on any thread, with a lock held, so it must be brief.
@@ -81,6 +84,7 @@ class Processor {
   bool should_borrow(const Frame& frame) const;
   void run_lane(int lane);
   void carry_frame(int lane, std::unique_lock<std::mutex>& lock);
+  void begin_generation_if_due(const Frame& frame);
   Task take_task();
   OutputSet wanted_outputs() const;
   void process(int lane, Task& task, ProcessedFrame& processed);
@@ -111,6 +115,8 @@ class Processor {
   // mutex_ guards the members from here on.
   boost::circular_buffer<Frame> queue_;
   Generation generation_;
+  std::optional<Generation> next_generation_;  // It waits for a place to begin.
+  int frames_waited_ = 0;
   ScanPlanner planner_;
   // Each action's key is the number of deliveries that it waits for.
   std::multimap<std::uint64_t, std::function<void()>> actions_;

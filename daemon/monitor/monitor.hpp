@@ -24,6 +24,9 @@ class Monitor {
   /// view is destroyed.
   void serve(HttpServer::Routes view_routes, EngineKind engine);
 
+  /// The HOST:PORT of the HTTP server. There must be one.
+  std::string http_address() const { return http_.value().address(); }
+
   /// Logs the period since the last call. An idle daemon says so only once.
   void log_summary();
   /// Explains the slowest frame since the last call, if one was slow.

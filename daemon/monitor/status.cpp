@@ -151,6 +151,8 @@ nlohmann::json describe_rows(const std::vector<CounterRow<Owner>>& rows, const O
   return json;
 }
 
+}  // namespace
+
 nlohmann::json describe_publisher(const PublisherMetrics& publisher) {
   nlohmann::json json = describe_rows(publisher_counters(), publisher);
   json.update({{"name", publisher.name},
@@ -163,8 +165,6 @@ nlohmann::json describe_publisher(const PublisherMetrics& publisher) {
   if (!recording.side_file_error.empty()) json["side_file_error"] = recording.side_file_error;
   return json;
 }
-
-}  // namespace
 
 nlohmann::json describe_counters(const Metrics& metrics) {
   return describe_rows(daemon_counters(), metrics);

@@ -20,6 +20,8 @@ nlohmann::json describe_counters(const Metrics& metrics);
 /// The slowest recent frames, with their times in seconds.
 nlohmann::json describe_slowest(const Metrics& metrics);
 
+nlohmann::json describe_publisher(const PublisherMetrics& publisher);
+
 nlohmann::json describe_status(const Settings& settings, const Engine& engine,
                                const Metrics& metrics);
 

@@ -1,11 +1,13 @@
 #include "daemon/net/http_server.hpp"
 
 #include <algorithm>
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
+
+#include "common/base/wait.hpp"
 
 namespace spectrad {
 namespace {
@@ -14,6 +16,7 @@ namespace http = boost::beast::http;
 
 constexpr std::size_t kMaxConnections = 64;
 constexpr std::chrono::seconds kTimeLimit{10};
+constexpr std::uint64_t kMaxBodyBytes = 64 << 10;
 
 }  // namespace
 
@@ -30,35 +33,48 @@ class HttpServer::Exchange : public std::enable_shared_from_this<Exchange> {
     timer_.async_wait([weak = weak_from_this()](ErrorCode) {
       if (const auto self = weak.lock()) self->close();
     });
-    http::async_read_header(socket_, buffer_, parser_,
-                            [self = shared_from_this()](ErrorCode error, std::size_t) {
-                              if (error == http::error::end_of_stream) return;
-                              self->answer(error);
-                            });
+    parser_.body_limit(kMaxBodyBytes);
+    http::async_read(socket_, buffer_, parser_,
+                     [self = shared_from_this()](ErrorCode error, std::size_t) {
+                       if (error == http::error::end_of_stream) return;
+                       self->answer(error);
+                     });
   }
 
  private:
   void answer(ErrorCode error) {
     if (error == http::error::header_limit)
       return send(Reply::text(431, "a header may have 8 KiB"));
+    if (error == http::error::body_limit) return send(Reply::text(413, "a body may have 64 KiB"));
     if (error) return send(Reply::text(400, "bad request"));
     const auto& request = parser_.get();
     const std::string target(request.target());
     const std::string path = target.substr(0, target.find('?'));
-    const auto found = routes_.find(path);
+    const auto post = routes_.find("POST " + path);
+    const bool needs_post = post != routes_.end();
+    const auto found = needs_post ? post : routes_.find(path);
     if (found == routes_.end()) {
       return send(
           Reply::text(404, "not found; there are / for the live view, /metrics and /healthz"));
     }
-    if (request.method() != http::verb::get && request.method() != http::verb::head) {
-      response_.set(http::field::allow, "GET, HEAD");
-      return send(Reply::text(405, "only GET and HEAD are allowed"));
+    const http::verb method = request.method();
+    if (needs_post ? method != http::verb::post
+                   : method != http::verb::get && method != http::verb::head) {
+      const std::string allowed = needs_post ? "POST" : "GET, HEAD";
+      response_.set(http::field::allow, allowed);
+      return send(Reply::text(405, "this path takes only " + allowed));
     }
     found->second(
         {target.substr(std::min(path.size() + 1, target.size())),
          std::string(request[http::field::host]), std::string(request[http::field::origin]),
-         std::string(request["Sec-Fetch-Site"])},
+         std::string(request["Sec-Fetch-Site"]), std::string(request[http::field::authorization]),
+         request.body(), [self = shared_from_this()] { return self->is_gone(); }},
         [self = shared_from_this()](Reply reply) { self->send(std::move(reply)); });
+  }
+
+  bool is_gone() {
+    return !socket_.is_open() ||
+           wait_for(socket_.native_handle(), POLLRDHUP, nullptr, Clock::now()).events != 0;
   }
 
   void send(Reply reply) {
@@ -79,13 +95,21 @@ class HttpServer::Exchange : public std::enable_shared_from_this<Exchange> {
   asio::steady_timer timer_;
   const Routes& routes_;
   boost::beast::flat_buffer buffer_;
-  http::request_parser<http::empty_body> parser_;
+  http::request_parser<http::string_body> parser_;
   http::response<http::string_body> response_;
 };
 
 HttpServer::HttpServer(asio::io_context& io, ListenPolicy& policy, const Url& url)
     : listener_(io, policy, url, "http") {
   accept();
+}
+
+std::string HttpServer::address() const {
+  const Endpoint bound = local_endpoint(listener_.duplicate());
+  const auto ip = ip_address_of(*bound.data());
+  if (ip && ip->is_unspecified())
+    return fmt::format("{}:{}", asio::ip::host_name(), port_of(bound));
+  return describe(bound);
 }
 
 // At the limit the oldest connection is closed, so that idle ones cannot keep a health check out.

@@ -10,7 +10,7 @@
 
 namespace spectrad {
 
-/// Answers GET and HEAD on a few fixed paths, on the thread that runs `io`.
+/// Answers GET, HEAD and POST on a few fixed paths, on the thread that runs `io`.
 class HttpServer {
  public:
   struct Request {
@@ -18,6 +18,9 @@ class HttpServer {
     std::string host;
     std::string origin;
     std::string fetch_site;  ///< The Sec-Fetch-Site header.
+    std::string authorization;
+    std::string body;
+    std::function<bool()> is_gone;  ///< Whether the connection has closed since.
   };
   struct Reply {
     static Reply text(unsigned status, const std::string& line) {
@@ -31,9 +34,13 @@ class HttpServer {
   /// A route calls this exactly once, now or later.
   using Respond = std::function<void(Reply)>;
   using Route = std::function<void(const Request&, const Respond&)>;
+  /// A route for GET and HEAD goes by its path, and one for POST by "POST " and its path.
   using Routes = std::map<std::string, Route>;
 
   HttpServer(asio::io_context& io, ListenPolicy& policy, const Url& url);
+
+  /// The HOST:PORT at which a browser finds the server.
+  std::string address() const;
 
   void set_routes(Routes routes) { routes_ = std::move(routes); }
 

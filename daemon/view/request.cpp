@@ -38,7 +38,7 @@ std::optional<std::string> OriginCheck::refusal_of(const HttpServer::Request& re
   const std::string& site = request.fetch_site;
   if ((!origin.empty() && origin != "http://" + host && origin != "https://" + host) ||
       (!site.empty() && site != "same-origin" && site != "none")) {
-    return "only the live view's own page may read this";
+    return "only the live view's own page may ask for this";
   }
   return std::nullopt;
 }

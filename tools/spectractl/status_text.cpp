@@ -73,6 +73,7 @@ std::string describe_status(const Answer& status) {
                                            status.text("/settings/frame/lines"),
                                            status.text("/settings/frame/samples"),
                                            status.text("/settings/frame/format")));
+  if (status.has("/view")) text += status_row("view", status.text("/view"));
   if (status.size("/set") > 0) text += status_row("set live", list_live_values(status));
   text += status_row("frames", list_counts(status, "/counters", {"received", "processed", "slow"}));
   text += status_row("dropped", list_counts(status, "/counters/dropped",

@@ -3,7 +3,7 @@
 const RETRY_MS = 700;
 const TIMEOUT_MS = 8000;
 
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 class Refusal extends Error {}
 

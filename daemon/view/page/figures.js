@@ -9,11 +9,13 @@ export function setText(id, text) {
   if (byId(id).textContent !== text) byId(id).textContent = text;
 }
 
-function element(tag, ...children) {
+export function element(tag, ...children) {
   const made = document.createElement(tag);
   made.append(...children);
   return made;
 }
+
+export const make = (tag, properties) => Object.assign(element(tag), properties);
 
 /** Unchanged text is left alone, so that the user's selection survives. */
 function replaceIfChanged(id, children) {

@@ -11,6 +11,7 @@ import {
   showSettings,
   showSlowest,
 } from "./figures.js";
+import { Tuning } from "./tuning.js";
 import { Viewer } from "./viewer.js";
 
 const view = {
@@ -42,6 +43,8 @@ const enFace = new Viewer("enface-", {
   },
 });
 
+const tuning = new Tuning(() => [section, enFace].map((viewer) => viewer.element("output").value));
+
 /** A trace has its own canvas, so only a cross-section needs the profile's panel. */
 function arrange() {
   const [hasSection, hasEnFace] = [section, enFace].map((each) => !each.element("panel").hidden);
@@ -67,6 +70,7 @@ function offerOutputs(status) {
     viewer.offer(outputs.map(({ name }) => name));
   }
   arrange();
+  tuning.showControls();
 }
 
 function showState(state = view.state) {
