@@ -282,7 +282,7 @@ void Commands::record(const ControlRequest& request, const CallerPtr& caller) tr
       caller->answer(answered);
     });
   };
-  host_.dataflow().record(request.publisher, {request.on, answer});
+  host_.dataflow().record(request.publisher, {request.on, answer, request.volumes});
 } catch (const Error& error) {
   refuse(error.what(), caller, "record");
 }

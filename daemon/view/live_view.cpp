@@ -83,7 +83,9 @@ HttpServer::Reply LiveView::status() {
       {"axis",
        {{"step", settings_.axis.step},
         {"unit", settings_.axis.unit},
-        {"origin", settings_.axis.origin}}},
+        {"origin", settings_.axis.origin},
+        {"lineStep", settings_.axis.line_step.value_or(0)},
+        {"placeStep", settings_.axis.place_step.value_or(0)}}},
       {"places", layout.scan.places},
       {"slowest", describe_slowest(metrics_)},
       {"stages", nlohmann::json::object()}};

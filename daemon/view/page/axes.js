@@ -83,9 +83,11 @@ function numberingOfRows({ dopplerBins, hasSegments, isReordered, firstLine }) {
 
 /** Returns the axes of a result's rows and columns. `bin` says what one bin is. */
 export function axesOf(frame, bin) {
-  const lines = { ...numberingOfRows(frame), group: frame.average };
+  const spaced = (step) => (step > 0 ? { step, unit: bin.unit } : {});
+  const lineStep = frame.dopplerBins > 0 ? 0 : bin.lineStep;
+  const lines = { ...numberingOfRows(frame), group: frame.average, ...spaced(lineStep) };
   const [inChannel, columns] = frame.isProjected
-    ? [{ name: "place" }, lines]
+    ? [{ name: "place", ...spaced(bin.placeStep) }, lines]
     : [lines, { name: "bin", first: frame.firstBin, ...withPrefix(bin, frame) }];
   const channels = Array.from({ length: frame.channels }, (_, i) => frame.firstChannel + i);
   const isRowEach = frame.channels > 1 && frame.lines === frame.channels;
