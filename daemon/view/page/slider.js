@@ -34,7 +34,7 @@ export class Slider {
       input.setAttribute("aria-describedby", `${key}-message`);
     }
     this.element = make("div", { className: "slider" });
-    const label = [number.label, number.unit].filter(Boolean).join(", ");
+    const label = number.label || number.unit;
     this.element.append(element("span", label), this.#range, this.#field);
 
     this.#range.addEventListener("input", () => {
