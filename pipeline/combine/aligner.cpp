@@ -18,8 +18,8 @@ Aligner::Aligner(const Layout& layout, EngineMemory memory) : memory_(memory) {
   // A smooth source spreads over five bins before padding, and smoothing reaches two further.
   alignment_.zero_bins = 5 * layout.fft_size / layout.resampled_samples() + 2;
   alignment_.max_shift = layout.scan.max_shift;
-  smoothed_ = memory_.allocate(2 * profile_bytes());
-  alignment_.first = as<float>(smoothed_);
+  smoothed_ = memory_.allocate(2 * sizeof(ProfilePoint) * alignment_.columns);
+  alignment_.first = as<ProfilePoint>(smoothed_);
   alignment_.latest = alignment_.first + alignment_.columns;
 }
 

@@ -66,6 +66,11 @@ struct Needs {
   bool complex = false;
 };
 
+/// Whether any step follows an output's means.
+bool needs_fold(const OutputShape& shape) {
+  return shape.repeats != Repeats::each || shape.projection != Projection::none;
+}
+
 std::size_t partial_row_bytes(const OutputShape& shape) {
   return shape.bins * (shape.value == ValueKind::magnitude ? sizeof(float) : sizeof(Moments));
 }
@@ -106,7 +111,7 @@ struct Sizes {
                                 map_count(layout, fusion, i));
       }
       const std::size_t all_rows = rows * layout.result_channels(i);
-      if (shape.average > 1 || shape.combines_channels) {
+      if (needs_fold(shape) && (shape.average > 1 || shape.combines_channels)) {
         means = std::max(means, all_rows * shape.bins * sizeof(Moments));
       }
       if (shape.repeats != Repeats::each) {
@@ -372,8 +377,9 @@ MomentSource Combiner::transform_columns(const Run& run, int output, Passes& pas
   return {held_by(map_store(output)), {map.data, map.pitch}, layout_.lines_of(output)};
 }
 
-/// Returns an output's rows after `average` and `channels`.
-MomentSource Combiner::averaged_rows(const Run& run, int output, Passes& passes) const {
+/// Returns an output's rows after `average` and `channels`, or nothing if those have finished it.
+std::optional<MomentSource> Combiner::averaged_rows(const Run& run, int output,
+                                                    Passes& passes) const {
   const OutputShape& shape = layout_.outputs[output];
   const bool has_maps = shape.second_size > 0;
   const MomentSource source =
@@ -385,16 +391,21 @@ MomentSource Combiner::averaged_rows(const Run& run, int output, Passes& passes)
   if (count == 1 && joined == 1) return source;
 
   const int rows = layout_.rows_of(output);
+  const bool finishes = !needs_fold(shape);
   passes.average({source, layout_.result_channels(output), rows, shape.bins, count, joined,
-                  shape.statistic, as<Moments>(run.scratch.means)});
-  return {
+                  shape.statistic, as<Moments>(run.scratch.means),
+                  finishes ? placed(run, output) : Output{}});
+  if (finishes) return std::nullopt;
+  return MomentSource{
       MomentSource::Holds::moments, {run.scratch.means.get(), shape.bins * sizeof(Moments)}, rows};
 }
 
 void Combiner::fold(const Run& run, int output, Passes& passes) {
   const OutputPlan& plan = run.plan.outputs[output];
+  const std::optional<MomentSource> rows = averaged_rows(run, output, passes);
+  if (!rows) return;
   Folding folding = folding_for(run, output, plan.place);
-  folding.source = averaged_rows(run, output, passes);
+  folding.source = *rows;
   folding.output = placed(run, output);
   // Each row of a map comes from all the frame's segments.
   const bool lacks_map = layout_.outputs[output].second_size > 0 && run.plan.absent_rows > 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "pipeline/buffer.hpp"
@@ -113,7 +114,7 @@ class Combiner {
   Store columns(const Run& run, int output) const;
   MomentSource source_of(const Run& run, int output) const;
   MomentSource transform_columns(const Run& run, int output, Passes& passes) const;
-  MomentSource averaged_rows(const Run& run, int output, Passes& passes) const;
+  std::optional<MomentSource> averaged_rows(const Run& run, int output, Passes& passes) const;
   void fold(const Run& run, int output, Passes& passes);
   void flush_place(const Run& run, int output, Passes& passes) const;
   Folding folding_for(const Run& run, int output, int place) const;

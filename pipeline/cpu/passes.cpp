@@ -23,10 +23,8 @@ void average_strip(const Averaging& averaging, int row, int first) {
     const MomentRow<kHolds> moments = rows[i];
     for (int column = 0; column < width; ++column) sums[column].add(moments[first + column]);
   }
-  Moments* const means =
-      averaging.means + static_cast<std::size_t>(row) * averaging.columns + first;
   for (int column = 0; column < width; ++column) {
-    means[column] = rows.finish(sums[column].sum());
+    store_mean(averaging, row, first + column, rows.finish(sums[column].sum()));
   }
 }
 
@@ -72,11 +70,7 @@ int edge_of_row(const Folding& folding, int row) {
 float shift_of(const Alignment& alignment) {
   std::array<float, 2 * kMostShift + 3> coefficients{};
   for (int lag = 0; lag < alignment.lags(); ++lag) {
-    Correlation correlation;
-    for (int column = 0; column < alignment.columns; ++column) {
-      correlation.add(alignment, column, alignment.shift_of(lag));
-    }
-    coefficients[lag] = correlation.coefficient();
+    coefficients[lag] = Correlation(alignment, lag, 0, 1).coefficient();
   }
   return best_shift(alignment, coefficients.data());
 }

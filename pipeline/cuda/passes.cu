@@ -10,6 +10,7 @@ namespace spectrad::cuda {
 namespace {
 
 constexpr int kLanes = 32;
+constexpr int kNarrow = 8;  // So few columns in a block give a large GPU enough blocks.
 constexpr int kThreads = 256;
 constexpr int kFoldThreads = 128;
 // Left to itself, the compiler spills registers for sm_72. Elsewhere it does best with no bound.
@@ -37,11 +38,7 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
   if (!alignment.is_first) {
     __syncthreads();
     for (int lag = threadIdx.x / kLanes; lag < alignment.lags(); lag += kAlignThreads / kLanes) {
-      Correlation correlation;
-#pragma unroll 4
-      for (int column = threadIdx.x % kLanes; column < alignment.columns; column += kLanes) {
-        correlation.add(alignment, column, alignment.shift_of(lag));
-      }
+      Correlation correlation(alignment, lag, threadIdx.x % kLanes, kLanes);
       for (int step = kLanes / 2; step > 0; step /= 2) {
 #pragma unroll
         for (float& sum : correlation.sums) sum += __shfl_xor_sync(~0U, sum, step);
@@ -107,14 +104,28 @@ __global__ void __launch_bounds__(kMostAverageThreads, 1) average_kernel(Averagi
   const AveragedRows<kHolds> rows(averaging, row);
   const int count = column < averaging.columns ? rows.size() : 0;
   Sum sum;
-#pragma unroll 8
-  for (int i = threadIdx.y; i < count; i += blockDim.y) sum.add(rows[i][column]);
-  parts[threadIdx.y * blockDim.x + threadIdx.x] = sum.sum();
-  __syncthreads();
-  if (threadIdx.y != 0 || column >= averaging.columns) return;
-  for (unsigned y = 1; y < blockDim.y; ++y) sum.add(parts[y * blockDim.x + threadIdx.x]);
-  averaging.means[static_cast<std::size_t>(row) * averaging.columns + column] =
-      rows.finish(sum.sum());
+  // Several rows are read before any is added, so that their loads overlap.
+  constexpr int kInFlight = kHolds == MomentSource::Holds::magnitudes ? 8 : 4;
+#pragma unroll 1
+  for (int first = threadIdx.y; first < count; first += kInFlight * blockDim.y) {
+    Moments terms[kInFlight]{};
+#pragma unroll
+    for (int turn = 0; turn < kInFlight; ++turn) {
+      const int i = first + turn * blockDim.y;
+      if (i < count) terms[turn] = rows[i][column];
+    }
+#pragma unroll
+    for (const Moments& term : terms) sum.add(term);
+  }
+  const unsigned slot = threadIdx.y * blockDim.x + threadIdx.x;
+  for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
+    if (threadIdx.y >= half && threadIdx.y < 2 * half) parts[slot] = sum.sum();
+    __syncthreads();
+    if (threadIdx.y < half) sum.add(parts[slot + half * blockDim.x]);
+  }
+  if (threadIdx.y == 0 && column < averaging.columns) {
+    store_mean(averaging, row, column, rows.finish(sum.sum()));
+  }
 }
 
 /// Calls `action(column, sums, moments)` for this thread's columns. It reads several before it
@@ -221,7 +232,6 @@ void CudaPasses::align(const Alignment& alignment) {
 }
 
 void CudaPasses::find_pattern(const PatternSearch& search) {
-  constexpr int kNarrow = 8;  // So few columns in a block give a large GPU enough blocks.
   const int teams = std::min(search.segments, kMostPatternThreads / kLanes);
   const int to_fill_gpu = multiprocessors_ * 1024 / teams / search.columns / search.channels;
   const int members = teams < search.segments
@@ -235,9 +245,12 @@ void CudaPasses::find_pattern(const PatternSearch& search) {
 void CudaPasses::average(const Averaging& averaging) {
   // Long averages leave few rows, too few to fill the GPU unless threads share each.
   const int terms = averaging.count * averaging.joined;
-  const int width = terms < 32 ? kThreads : kLanes;
+  const int rows = averaging.channels * averaging.rows;
+  const bool is_few =
+      terms >= 256 && rows * blocks_for(averaging.columns, kLanes) < multiprocessors_ / 2;
+  const int width = terms < 32 ? kThreads : is_few ? kNarrow : kLanes;
   const int depth = terms < 256 ? kThreads / width : kMostAverageThreads / width;
-  const dim3 grid(averaging.channels * averaging.rows, blocks_for(averaging.columns, width));
+  const dim3 grid(rows, blocks_for(averaging.columns, width));
   with_variant(averaging, [&](auto holds, auto sum) {
     const auto kernel = average_kernel<decltype(holds)::value, decltype(sum)>;
     SPECTRAD_CHECK(launch(kernel, grid, {dim3(width, depth)}, stream_, averaging));

@@ -115,7 +115,20 @@ struct Averaging {
   int joined;
   Statistic statistic;
   Moments* means;
+  Output output;  ///< If it has a view, no step follows, and the means are finished into that.
 };
+
+/// `row` counts through all channels.
+SPECTRAD_HOST_DEVICE void store_mean(const Averaging& averaging, int row, int column,
+                                     Moments mean) {
+  const Output& output = averaging.output;
+  if (output.view.data == nullptr) {
+    averaging.means[std::size_t{1} * row * averaging.columns + column] = mean;
+    return;
+  }
+  const Complex value = value_of(output.value, mean.power, {mean.re, mean.im});
+  store_value(output, row, column, weighted(output, column, mean.power, value));
+}
 
 /// The source's rows that go into one row of means.
 template <MomentSource::Holds kHolds>

@@ -2,11 +2,17 @@
 // over the frame's lines. A phase ramp in the window then moves it back.
 #pragma once
 
-#include "pipeline/complex.hpp"
+#include "pipeline/steps/projection.hpp"
 
 namespace spectrad {
 
 inline constexpr int kMostShift = 256;
+
+/// One column of a smoothed profile.
+struct alignas(8) ProfilePoint {
+  float level;  ///< Less a constant near the levels, without which sums would lose a faint ripple.
+  float weight;
+};
 
 /// One frame's way from its profile to its ramp.
 struct Alignment {
@@ -19,8 +25,8 @@ struct Alignment {
   int max_shift;
   bool is_first;  ///< The frame starts a place, so the others will be moved onto it.
   /// The smoothed profiles of the place's first frame and of this one.
-  float* first;
-  float* latest;
+  ProfilePoint* first;
+  ProfilePoint* latest;
   const Complex* phasors;  ///< window x exp(-i phase)
   Complex* ramped;         ///< Those times the ramp.
   int samples;
@@ -30,16 +36,6 @@ struct Alignment {
   SPECTRAD_HOST_DEVICE int shift_of(int lag) const { return lag - max_shift - 1; }
 };
 
-/// A profile has a value at whole bins only. Smoothing removes the detail that would alias.
-SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) {
-  const auto at = [&](int offset) {
-    const int source = column + offset;
-    return source >= 0 && source < alignment.columns ? alignment.profile[source] : 0;
-  };
-  (alignment.is_first ? alignment.first : alignment.latest)[column] =
-      (at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0)) / 16;
-}
-
 /// Columns fade out towards the profile's ends and towards zero delay, where no edge must count.
 SPECTRAD_HOST_DEVICE float column_weight(const Alignment& alignment, int column) {
   const auto least = [](int a, int b) { return a < b ? a : b; };
@@ -47,25 +43,42 @@ SPECTRAD_HOST_DEVICE float column_weight(const Alignment& alignment, int column)
   const int delay = bin < 0 ? -bin : bin;
   const int from_zero = least(delay, alignment.fft_size - delay) - alignment.zero_bins;
   const int inside = least(least(column, alignment.columns - 1 - column) - 1, from_zero);
-  return inside <= 0 ? 0 : 0.25F * static_cast<float>(least(inside, 4));
+  return 0.25F * static_cast<float>(clamped(inside, 0, 4));
+}
+
+/// A profile has a value at whole bins only. Smoothing removes the detail that would alias.
+SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) {
+  const auto at = [&](int offset) {
+    return alignment.profile[clamped(column + offset, 0, alignment.columns - 1)];
+  };
+  const float level = (at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0)) / 16;
+  (alignment.is_first ? alignment.first : alignment.latest)[column] = {
+      level - alignment.profile[alignment.columns / 2], column_weight(alignment, column)};
 }
 
 /// The sums of Pearson's coefficient between the two profiles at one shift. Unlike a plain
 /// cross-correlation, it does not favour the shift at which they overlap most.
 struct Correlation {
-  SPECTRAD_HOST_DEVICE void add(const Alignment& alignment, int column, int shift) {
-    const int other = column + shift;
-    if (other < 0 || other >= alignment.columns) return;
-    const float weight = column_weight(alignment, column) * column_weight(alignment, other);
-    // Without a level near their own, the sums would round a faint ripple away.
-    const float a = alignment.first[column] - alignment.first[alignment.columns / 2];
-    const float b = alignment.latest[other] - alignment.latest[alignment.columns / 2];
+  /// Sums every `step`-th of the columns that overlap, from number `start` on.
+  SPECTRAD_HOST_DEVICE Correlation(const Alignment& alignment, int lag, int start, int step) {
+    const int shift = alignment.shift_of(lag);
+    const ProfilePoint* const first = alignment.first + (shift < 0 ? -shift : 0);
+    const ProfilePoint* const latest = alignment.latest + (shift > 0 ? shift : 0);
+    const int overlap = alignment.columns - (shift < 0 ? -shift : shift);
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
+    for (int column = start; column < overlap; column += step) add(first[column], latest[column]);
+  }
+
+  SPECTRAD_HOST_DEVICE void add(ProfilePoint a, ProfilePoint b) {
+    const float weight = a.weight * b.weight;
     sums[kWeight] += weight;
-    sums[kA] += weight * a;
-    sums[kB] += weight * b;
-    sums[kAA] += weight * a * a;
-    sums[kBB] += weight * b * b;
-    sums[kAB] += weight * a * b;
+    sums[kA] += weight * a.level;
+    sums[kB] += weight * b.level;
+    sums[kAA] += weight * a.level * a.level;
+    sums[kBB] += weight * b.level * b.level;
+    sums[kAB] += weight * a.level * b.level;
   }
 
   /// It is 0 for a flat profile, and for an overlap so short that anything would match.
@@ -88,11 +101,11 @@ struct Correlation {
 SPECTRAD_HOST_DEVICE float best_shift(const Alignment& alignment, const float* coefficients) {
   constexpr float kLeastMatch = 0.7F;
   int best = alignment.lags() / 2;
+  float peak = coefficients[best];
   for (int lag = 1; lag < alignment.lags() - 1; ++lag) {
-    if (coefficients[lag] > coefficients[best]) best = lag;
+    if (coefficients[lag] > peak) peak = coefficients[best = lag];
   }
   const float before = coefficients[best - 1];
-  const float peak = coefficients[best];
   const float after = coefficients[best + 1];
   if (!(peak >= kLeastMatch)) return 0;
   const float bend = 2 * peak - before - after;

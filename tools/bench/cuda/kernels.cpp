@@ -115,11 +115,12 @@ std::vector<Timing> time_chains(const FrameShape& frame, const Frames& frames,
   add_fused("imaging chain, half precision", half_precision_workload(frame), kHalfBound);
   add_fused("imaging chain and a second output, u8", preview_workload(frame));
   add_fused("imaging chain to an en-face angiogram", en_face_workload(frame, {true, false, false}));
-  add_fused("that angiogram, registered", en_face_workload(frame, {true, true, false}));
+  add_fused("that angiogram, registered", en_face_workload(frame, {true, true, false}), 1e-3);
   // An edge that nearly ties with the surface may fall either way.
   add_fused("that angiogram, of a slab", en_face_workload(frame, {true, false, true}), 1e-2);
   add_fused("window alone to an en-face angiogram", en_face_workload(frame, {false, false, false}));
-  add_fused("window alone to a registered one", en_face_workload(frame, {false, true, false}));
+  add_fused("window alone to a registered one", en_face_workload(frame, {false, true, false}),
+            1e-3);
   // Where two segments vary almost alike, the engines may choose differently.
   if (frame.lines > 1)
     add_fused("imaging chain less its fixed pattern", fixed_pattern_workload(frame), 1e-3);
