@@ -30,6 +30,7 @@ class VolumeGate {
   VolumeCursor frames_;
   int wanted_ = 0;
   int begun_ = 0;  // The volumes that have begun since limit_to().
+  bool has_last_picture_ = false;
 };
 
 }  // namespace spectrad

@@ -11,7 +11,10 @@ void tune_slab(const Setting& section, const TuningInput& input, Tuning& tuning)
   if (const Setting slab = section["slab"]; !slab.word()) {
     std::vector<int> bounds;
     read_into(slab, bounds);
-    if (bounds[0] >= bounds[1]) slab.expected("all, or [first, end] with `end` over `first`");
+    if (bounds[0] >= bounds[1]) {
+      slab.refuse(fmt::format("expected [first, end] with `end` over `first`, got [{}, {}]",
+                              bounds[0], bounds[1]));
+    }
     output.slab = IndexRange{bounds[0], bounds[1]};
   }
   if (input.output->projection != Projection::none || !(output.slab || output.surface)) return;

@@ -82,6 +82,25 @@ def test_a_picture_that_the_next_volume_brings_out_is_its_own_volumes(scanner):
     assert list(np.isnan(pictures[0]).all(axis=1)) == [False, False, True]
 
 
+def test_a_picture_that_a_new_count_brings_out_is_recorded(scanner):
+    scan = scanner(scan={"places": 4, "repeats": 2}, output={"repeats": "mean", "project": "max"})
+    [picture] = scan.record(1, [0, 1, 4, 5, 6, 0, 1])
+    assert list(np.isnan(picture).all(axis=1)) == [False, True, False, True]
+
+
+@pytest.mark.parametrize("name", ["{time}.tif", "{time}.npy"])
+def test_a_new_counts_places_fill_no_hole_of_the_volume_before(scanner, name):
+    sections = {"scan": {"places": 4, "repeats": 2}, "output": {"repeats": "mean"}}
+    recording = scanner({"url": f"file:{name}"}, **sections).record(2, [0, 1, 4, 5, 6, *range(8)])
+    lost = [list(np.isnan(recording.volume(n)).all(axis=(1, 2))) for n in (0, 1)]
+    assert lost == [[False, True, False, True], [True, False, False, False]]
+
+
+def test_a_new_sender_may_lose_its_first_frame(scanner):
+    scan = scanner(scan={"places": 2, "repeats": 2})
+    assert_holds(scan.record(1, [1, 2, 3]), [None, 1, 2, 3])
+
+
 def test_a_last_place_that_lacks_a_repeat_ends_the_file_too(scanner):
     scan = scanner(scan={"places": 2, "repeats": 2}, output={"repeats": "mean"})
     assert list(scan.record(1, [0, 1, 3]).table["lost"]) == [0, 1]

@@ -17,6 +17,7 @@ class Volume:
     stream_id: int
     number: int
     pages: int
+    takes_late_frames: bool
     frames: dict[int, int] = field(default_factory=dict)  # a frame of the file for each page
     end: int = 0  # the page after the last one that has a frame
 
@@ -29,6 +30,8 @@ class Volume:
             self.end = max(pages.start, self.end) + 1
             self.frames[self.end - 1] = frame
             return True
+        if not self.takes_late_frames:
+            return False
         # A sender may number each volume from 0 again, so only a close neighbour overtakes page 0.
         if pages.stop == 1 and self.end >= min(self.pages, 3):
             return False
@@ -62,7 +65,10 @@ def find_volumes(
     if len(table) == 0:
         return []
     scans = {number: entry.get("settings", {}).get("scan") for number, entry in generations.items()}
-    places, repeats = _shape_of(table, layout, next(iter(scans.values()), None))
+    first_scan = next(iter(scans.values()), None)
+    places, repeats = _shape_of(table, layout, first_scan)
+    # Late frames give no combined result, so there a step back always begins a volume.
+    is_combined = first_scan is not None and first_scan["repeats"] > repeats
     if places == 0:
         raise ValueError("the recording has no volumes, which need scan.places")
 
@@ -91,8 +97,10 @@ def find_volumes(
         ]
         if own and own[-1].take(frame, pages, 0 if own[-1] is volumes[-1] else volumes[-1].end):
             continue
-        came_twice = own and not is_in_order and numbers[frame] == numbers[frame - 1]
+        came_twice = (
+            own and not (is_in_order or is_combined) and numbers[frame] == numbers[frame - 1]
+        )
         if not came_twice or places * repeats == 1:
-            volumes.append(Volume(stream_id, number, places * repeats))
+            volumes.append(Volume(stream_id, number, places * repeats, not is_combined))
             volumes[-1].take(frame, pages)
     return volumes

@@ -29,6 +29,7 @@ VolumeCursor::Step VolumeCursor::locate(const FrameHeader& header,
     // A sender may number each volume from 0 again, so only a close neighbour overtakes page 0.
     if (end == 1 && next >= std::min<std::uint64_t>(shape_.pages(), 3)) return begins;
   }
+  if (header.repeats() > 0) return begins;  // Late frames give no combined result.
   const auto awaited = std::find_if(recent_.rbegin(), recent_.rend(), [&](const Page& page) {
     return page.is_lost && is_in_volume(page) && page.number >= first && page.number < end;
   });
