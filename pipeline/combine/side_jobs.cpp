@@ -29,13 +29,13 @@ IndexRange half_of(int bin, int fft_size) {
 IndexRange profile_bins(const Layout& layout) {
   constexpr int kFadingBins = 6;
   const int size = layout.fft_size;
-  if (registers_both_halves(layout)) return half_of(0, size);
   const IndexRange bins = registered_bins(layout);
+  // Real samples have one half, here without bin M/2, which would only misalign the rows.
+  IndexRange limits = half_of(registers_both_halves(layout) ? 0 : bins.first, size);
+  if (limits.first == 0) limits.end = std::max(size / 2, 1);
+  if (registers_both_halves(layout)) return limits;
+  if (components_of(layout.frame.format) == 2) limits = {std::max(bins.end, 0) - size, size};
   const int margin = layout.scan.max_shift + kFadingBins;
-  const IndexRange limits =
-      components_of(layout.frame.format) == 1
-          ? half_of(bins.first, size)
-          : IndexRange{std::max(std::min(bins.end, size) - size, -size), size};
   const int first = std::max(bins.first - margin, limits.first);
   return {first, std::min({bins.end + margin, limits.end, first + size})};
 }

@@ -111,9 +111,9 @@ Workload en_face_workload(const FrameShape& frame, Angiogram kind) {
   Tuning tuning = kind.is_imaging ? imaging_tuning(frame.samples) : plain_tuning(frame.samples);
   tuning.outputs[0].scale = Scale::linear;
   if (kind.has_slab) {
-    // Random samples reach this level in about one bin of a hundred.
-    tuning.outputs[0].surface = 20 * std::log10(21000 * std::sqrt(frame.samples));
-    tuning.outputs[0].slab = IndexRange{0, frame.samples / 16};
+    // Random samples reach this level in about one bin of fifty. No slab is ever empty.
+    tuning.outputs[0].surface = 20 * std::log10(17500 * std::sqrt(frame.samples));
+    tuning.outputs[0].slab = IndexRange{-1, frame.samples / 16};
   }
   return make_workload(layout, tuning);
 }
