@@ -105,7 +105,9 @@ def test_only_an_instruments_stray_reflection_is_named(calibrate, folder, seed):
     steps = "pipeline.resample={wavelengths: pixels.txt}"
     lines = instrument.record(sample=False).reshape(-1, instrument.samples)
     peaks = removed_peaks(calibrate([lines], "--background-only", "-s", steps))
-    assert all(abs(at - instrument.stray_depth) < 5 for at, _, _ in peaks), peaks
+    # A source with two humps gives the reflection side lobes, which the background removes too.
+    distances = [abs(at - instrument.stray_depth) for at, _, _ in peaks] or [0]
+    assert min(distances) < 5 and max(distances) < 12, peaks
     if instrument.stray_unrest != "drift":
         assert bool(peaks) == bool(instrument.stray_amplitude)
 
