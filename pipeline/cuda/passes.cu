@@ -1,6 +1,7 @@
 #include "pipeline/cuda/passes.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "pipeline/cuda/launch.cuh"
 #include "pipeline/cuda/runtime.hpp"
@@ -31,10 +32,10 @@ int blocks_for(int items, int items_a_block) {
 /// One block does it all, so that the shift never leaves the GPU. A warp takes a lag.
 __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment alignment) {
   __shared__ float coefficients[2 * kMostShift + 3];
+  __shared__ float best;
   for (int column = threadIdx.x; column < alignment.columns; column += kAlignThreads) {
     smooth_column(alignment, column);
   }
-  float shift = 0;
   if (!alignment.is_first) {
     __syncthreads();
     for (int lag = threadIdx.x / kLanes; lag < alignment.lags(); lag += kAlignThreads / kLanes) {
@@ -46,8 +47,10 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
       if (threadIdx.x % kLanes == 0) coefficients[lag] = correlation.coefficient();
     }
     __syncthreads();
-    shift = best_shift(alignment, coefficients);
+    if (threadIdx.x == 0) best = best_shift(alignment, coefficients);
+    __syncthreads();
   }
+  const float shift = alignment.is_first ? 0 : best;
   for (int sample = threadIdx.x; sample < alignment.samples; sample += kAlignThreads) {
     ramp_sample(alignment, sample, shift);
   }
@@ -94,6 +97,17 @@ __global__ void __launch_bounds__(kMostPatternThreads) pattern_kernel(PatternSea
   if (own_column == column) search.pattern[column] = best.mean;
 }
 
+/// Adds some rows, `step` apart. All are found before any is read, so that no branch lies between
+/// their loads, which then overlap.
+template <MomentSource::Holds kHolds, class Sum, int... kTurns>
+__device__ __forceinline__ void add_rows(const AveragedRows<kHolds>& rows, int first, int step,
+                                         int column, Sum& sum,
+                                         std::integer_sequence<int, kTurns...> /*turns*/) {
+  const MomentRow<kHolds> found[]{rows[min(first + kTurns * step, rows.size() - 1)]...};
+  const Moments terms[]{found[kTurns][column]...};
+  (sum.add(first + kTurns * step < rows.size() ? terms[kTurns] : Moments{}), ...);
+}
+
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
 /// The compiler would spill registers to make room for a second block.
 template <MomentSource::Holds kHolds, class Sum>
@@ -104,18 +118,10 @@ __global__ void __launch_bounds__(kMostAverageThreads, 1) average_kernel(Averagi
   const AveragedRows<kHolds> rows(averaging, row);
   const int count = column < averaging.columns ? rows.size() : 0;
   Sum sum;
-  // Several rows are read before any is added, so that their loads overlap.
   constexpr int kInFlight = kHolds == MomentSource::Holds::magnitudes ? 8 : 4;
 #pragma unroll 1
   for (int first = threadIdx.y; first < count; first += kInFlight * blockDim.y) {
-    Moments terms[kInFlight]{};
-#pragma unroll
-    for (int turn = 0; turn < kInFlight; ++turn) {
-      const int i = first + turn * blockDim.y;
-      if (i < count) terms[turn] = rows[i][column];
-    }
-#pragma unroll
-    for (const Moments& term : terms) sum.add(term);
+    add_rows(rows, first, blockDim.y, column, sum, std::make_integer_sequence<int, kInFlight>());
   }
   const unsigned slot = threadIdx.y * blockDim.x + threadIdx.x;
   for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {

@@ -59,16 +59,16 @@ SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) 
 /// The sums of Pearson's coefficient between the two profiles at one shift. Unlike a plain
 /// cross-correlation, it does not favour the shift at which they overlap most.
 struct Correlation {
-  /// Sums every `step`-th of the columns that overlap, from number `start` on.
+  /// Sums every `step`-th column from `start` on. One that is shifted past an end has no weight.
   SPECTRAD_HOST_DEVICE Correlation(const Alignment& alignment, int lag, int start, int step) {
     const int shift = alignment.shift_of(lag);
-    const ProfilePoint* const first = alignment.first + (shift < 0 ? -shift : 0);
-    const ProfilePoint* const latest = alignment.latest + (shift > 0 ? shift : 0);
-    const int overlap = alignment.columns - (shift < 0 ? -shift : shift);
 #ifdef __CUDA_ARCH__
 #pragma unroll 8
 #endif
-    for (int column = start; column < overlap; column += step) add(first[column], latest[column]);
+    for (int column = start; column < alignment.columns; column += step) {
+      add(alignment.first[column],
+          alignment.latest[clamped(column + shift, 0, alignment.columns - 1)]);
+    }
   }
 
   SPECTRAD_HOST_DEVICE void add(ProfilePoint a, ProfilePoint b) {
@@ -116,7 +116,7 @@ SPECTRAD_HOST_DEVICE float best_shift(const Alignment& alignment, const float* c
 
 /// Bin k of the ramped line is bin k + shift of the line.
 SPECTRAD_HOST_DEVICE void ramp_sample(const Alignment& alignment, int sample, float shift) {
-  const float turns = shift * sample / alignment.fft_size;
+  const float turns = shift * sample * reciprocal(alignment.fft_size);
   const float angle = -6.28318531F * (turns - rintf(turns));
 #ifdef __CUDA_ARCH__
   const Complex ramp{__cosf(angle), __sinf(angle)};  // These are within 4e-7 for such angles.
