@@ -345,6 +345,7 @@ std::vector<std::vector<TableCell>> choose_columns(const std::vector<TableRow>& 
   }
   const Columns columns(table, lines);
   std::vector<std::size_t> chosen;
+  chosen.reserve(request.columns.size());
   for (const std::string& name : request.columns) chosen.push_back(columns.find(name));
   if (chosen.empty()) chosen = columns.find_values(request.channels);
   std::vector<std::vector<TableCell>> cells;

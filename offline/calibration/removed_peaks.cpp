@@ -30,7 +30,7 @@ int end_of_source(const Fringes& background, const Fringes& rest) {
 /// Whether the power falls to a tenth on both sides of the bin, before it rises any higher. The
 /// ripples of a blurred peak do not.
 bool is_prominent(const std::vector<float>& power, int bin) {
-  const auto falls = [&](auto next, auto end) {
+  const auto falls = [&](const auto& next, const auto& end) {
     const auto stop = std::find_if(
         next, end, [&](float other) { return other > power[bin] || other < power[bin] / 10; });
     return stop == end || *stop < power[bin];

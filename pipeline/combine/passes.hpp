@@ -41,13 +41,24 @@ class Passes {
   virtual void store(const Picture& picture, const Output& output) = 0;
 };
 
+/// A sum of moments whose other parts are 0, at a third of the cost.
+class PowerSum {
+ public:
+  SPECTRAD_HOST_DEVICE void add(Moments term) { power_.add(term.power); }
+  SPECTRAD_HOST_DEVICE Moments sum() const { return {power_.sum(), 0, 0}; }
+
+ private:
+  CompensatedSum<float> power_;
+};
+
 /// Calls `action` with what the source holds as a compile-time constant, and with an empty sum of
 /// the kind that the statistic needs.
 template <class Action>
 void with_variant(const Averaging& averaging, Action action) {
   with_holding(averaging.source, [&](auto holds) {
     if (averaging.statistic == Statistic::max) return action(holds, HighestPower{});
-    action(holds, CompensatedSum<Moments>{});
+    constexpr bool kHasPowersAlone = decltype(holds)::value == MomentSource::Holds::magnitudes;
+    action(holds, std::conditional_t<kHasPowersAlone, PowerSum, CompensatedSum<Moments>>{});
   });
 }
 

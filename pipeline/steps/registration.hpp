@@ -52,8 +52,11 @@ SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) 
     return alignment.profile[clamped(column + offset, 0, alignment.columns - 1)];
   };
   const float level = (at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0)) / 16;
+  // Reading the first frame's weight also brings its profile into the cache.
+  const float weight =
+      alignment.is_first ? column_weight(alignment, column) : alignment.first[column].weight;
   (alignment.is_first ? alignment.first : alignment.latest)[column] = {
-      level - alignment.profile[alignment.columns / 2], column_weight(alignment, column)};
+      level - alignment.profile[alignment.columns / 2], weight};
 }
 
 /// The sums of Pearson's coefficient between the two profiles at one shift. Unlike a plain
@@ -85,11 +88,11 @@ struct Correlation {
   SPECTRAD_HOST_DEVICE float coefficient() const {
     constexpr float kShortestOverlap = 8;
     if (sums[kWeight] < kShortestOverlap) return 0;
-    const float mean_a = sums[kA] / sums[kWeight];
-    const float mean_b = sums[kB] / sums[kWeight];
+    const float mean_a = sums[kA] * reciprocal(sums[kWeight]);
+    const float mean_b = sums[kB] * reciprocal(sums[kWeight]);
     const float spread =
         square_root(sums[kAA] - mean_a * sums[kA]) * square_root(sums[kBB] - mean_b * sums[kB]);
-    return spread > 0 ? (sums[kAB] - mean_a * sums[kB]) / spread : 0;
+    return spread > FLT_MIN ? (sums[kAB] - mean_a * sums[kB]) * reciprocal(spread) : 0;
   }
 
   enum { kWeight, kA, kB, kAA, kBB, kAB, kSums };
@@ -109,7 +112,8 @@ SPECTRAD_HOST_DEVICE float best_shift(const Alignment& alignment, const float* c
   const float after = coefficients[best + 1];
   if (!(peak >= kLeastMatch)) return 0;
   const float bend = 2 * peak - before - after;
-  const float shift = alignment.shift_of(best) + (bend > 0 ? (after - before) / (2 * bend) : 0);
+  const float shift =
+      alignment.shift_of(best) + (bend > FLT_MIN ? (after - before) * reciprocal(2 * bend) : 0);
   const auto limit = static_cast<float>(alignment.max_shift);
   return fminf(fmaxf(shift, -limit), limit);
 }
