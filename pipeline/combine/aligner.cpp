@@ -18,9 +18,11 @@ Aligner::Aligner(const Layout& layout, EngineMemory memory) : memory_(memory) {
   // A smooth source spreads over five bins before padding, and smoothing reaches two further.
   alignment_.zero_bins = 5 * layout.fft_size / layout.resampled_samples() + 2;
   alignment_.max_shift = layout.scan.max_shift;
-  smoothed_ = memory_.allocate(2 * sizeof(ProfilePoint) * alignment_.columns);
+  const int pitch = alignment_.columns + kProfileMargin;
+  const std::vector<ProfilePoint> zeros(std::size_t{2} * pitch);
+  smoothed_ = memory_.copy_of(zeros.data(), zeros.size() * sizeof(ProfilePoint));
   alignment_.first = as<ProfilePoint>(smoothed_);
-  alignment_.latest = alignment_.first + alignment_.columns;
+  alignment_.latest = alignment_.first + pitch;
 }
 
 Aligner::Scratch Aligner::make_scratch() const {

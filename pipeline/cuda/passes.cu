@@ -33,11 +33,13 @@ int blocks_for(int items, int items_a_block) {
 __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment alignment) {
   __shared__ float coefficients[2 * kMostShift + 3];
   __shared__ float best;
+#pragma unroll 1
   for (int column = threadIdx.x; column < alignment.columns; column += kAlignThreads) {
     smooth_column(alignment, column);
   }
   if (!alignment.is_first) {
     __syncthreads();
+#pragma unroll 1
     for (int lag = threadIdx.x / kLanes; lag < alignment.lags(); lag += kAlignThreads / kLanes) {
       Correlation correlation(alignment, lag, threadIdx.x % kLanes, kLanes);
       for (int step = kLanes / 2; step > 0; step /= 2) {
@@ -51,6 +53,7 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
     __syncthreads();
   }
   const float shift = alignment.is_first ? 0 : best;
+#pragma unroll 2
   for (int sample = threadIdx.x; sample < alignment.samples; sample += kAlignThreads) {
     ramp_sample(alignment, sample, shift);
   }
@@ -110,9 +113,10 @@ __device__ __forceinline__ void add_rows(const AveragedRows<kHolds>& rows, int f
 
 /// A block takes some columns of one row of means. Its threads along y divide the rows behind it.
 /// The compiler would spill registers to make room for a second block.
-template <MomentSource::Holds kHolds, class Sum>
+template <MomentSource::Holds kHolds, class Sum, bool kJoinsChannels>
 __global__ void __launch_bounds__(kMostAverageThreads, 1) average_kernel(Averaging averaging) {
   __shared__ Moments parts[kMostAverageThreads];
+  if (!kJoinsChannels) averaging.joined = 1;  // Knowing it saves a division for each row.
   const int row = blockIdx.x;
   const int column = blockIdx.y * blockDim.x + threadIdx.x;
   const AveragedRows<kHolds> rows(averaging, row);
@@ -255,10 +259,12 @@ void CudaPasses::average(const Averaging& averaging) {
   const bool is_few =
       terms >= 256 && rows * blocks_for(averaging.columns, kLanes) < multiprocessors_ / 2;
   const int width = terms < 32 ? kThreads : is_few ? kNarrow : kLanes;
-  const int depth = terms < 256 ? kThreads / width : kMostAverageThreads / width;
+  const int depth = (terms < 256 ? kThreads : is_few ? 2 * kThreads : kMostAverageThreads) / width;
   const dim3 grid(rows, blocks_for(averaging.columns, width));
   with_variant(averaging, [&](auto holds, auto sum) {
-    const auto kernel = average_kernel<decltype(holds)::value, decltype(sum)>;
+    constexpr MomentSource::Holds kHolds = decltype(holds)::value;
+    const auto kernel = averaging.joined > 1 ? average_kernel<kHolds, decltype(sum), true>
+                                             : average_kernel<kHolds, decltype(sum), false>;
     SPECTRAD_CHECK(launch(kernel, grid, {dim3(width, depth)}, stream_, averaging));
   });
 }

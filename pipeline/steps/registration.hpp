@@ -7,6 +7,8 @@
 namespace spectrad {
 
 inline constexpr int kMostShift = 256;
+/// So many points with no weight lie around a smoothed profile, which spares its readers a test.
+inline constexpr int kProfileMargin = kMostShift + 4 * 32;
 
 /// One column of a smoothed profile.
 struct alignas(8) ProfilePoint {
@@ -52,25 +54,22 @@ SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) 
     return alignment.profile[clamped(column + offset, 0, alignment.columns - 1)];
   };
   const float level = (at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0)) / 16;
-  // Reading the first frame's weight also brings its profile into the cache.
-  const float weight =
-      alignment.is_first ? column_weight(alignment, column) : alignment.first[column].weight;
   (alignment.is_first ? alignment.first : alignment.latest)[column] = {
-      level - alignment.profile[alignment.columns / 2], weight};
+      level - alignment.profile[alignment.columns / 2], column_weight(alignment, column)};
 }
 
 /// The sums of Pearson's coefficient between the two profiles at one shift. Unlike a plain
 /// cross-correlation, it does not favour the shift at which they overlap most.
 struct Correlation {
-  /// Sums every `step`-th column from `start` on. One that is shifted past an end has no weight.
+  /// Sums every `step`-th column from `start` on. It reads into the profiles' margins.
   SPECTRAD_HOST_DEVICE Correlation(const Alignment& alignment, int lag, int start, int step) {
-    const int shift = alignment.shift_of(lag);
+    const ProfilePoint* first = alignment.first + start;
+    const ProfilePoint* latest = alignment.latest + start + alignment.shift_of(lag);
 #ifdef __CUDA_ARCH__
-#pragma unroll 8
+#pragma unroll 1
 #endif
-    for (int column = start; column < alignment.columns; column += step) {
-      add(alignment.first[column],
-          alignment.latest[clamped(column + shift, 0, alignment.columns - 1)]);
+    for (int done = 0; done < alignment.columns; done += 4 * step) {
+      for (int i = 0; i < 4; ++i, first += step, latest += step) add(*first, *latest);
     }
   }
 
