@@ -38,7 +38,10 @@ class Panel:
         return [each for each in found if each.is_displayed()]
 
     def one(self, selector):
-        return until(lambda: self.all(selector))[0]
+        element = until(lambda: self.all(selector))[0]
+        # The driver does not scroll to a control that lies under the bar at the panel's foot.
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", element)
+        return element
 
     def input(self, kind, label):
         return self.one(f"{kind}[aria-label='{label}']")
