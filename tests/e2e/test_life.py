@@ -75,6 +75,7 @@ def test_pools_past_the_memory_at_hand_are_refused(finish):
     assert "3.7 TiB" in result.stderr and "pipeline.slots" in result.stderr
 
 
+@pytest.mark.native  # The cap would starve qemu itself.
 def test_an_allocation_that_fails_is_explained(finish, no_sanitizer):
     result = finish(
         frame={"lines": 1000, "samples": 2048},
