@@ -206,17 +206,19 @@ Combiner::Scratch Combiner::make_scratch() const {
 }
 
 bool Combiner::is_needed(const Tables& tables) const {
+  const Switches switches(tables, layout_);
   for (int i = 0; i < layout_.output_count(); ++i) {
-    if (way_of(layout_, fusion_, i, {tables, layout_}) > Way::result) return true;
+    if (way_of(layout_, fusion_, i, switches) > Way::result) return true;
   }
   return false;
 }
 
 PerOutput<Store> Combiner::stores(const Run& run) const {
+  const Switches switches(run.tables, layout_);
   PerOutput<Store> stores;
   bool has_intermediate = false;
   for (int i = 0; i < layout_.output_count(); ++i) {
-    const Way way = way_of(layout_, fusion_, i, {run.tables, layout_});
+    const Way way = way_of(layout_, fusion_, i, switches);
     if (way == Way::result) stores.push_back(result(run, i));
     if (way == Way::partial_sums) stores.push_back(partial_sums(run));
     if (way == Way::columns) stores.push_back(columns(run, i));
@@ -326,8 +328,9 @@ void Combiner::combine(const Run& run, Passes& passes) {
                            as<Complex>(run.scratch.pattern)});
     }
   }
+  const Switches switches(run.tables, layout_);
   for (int i = 0; i < layout_.output_count(); ++i) {
-    if (way_of(layout_, fusion_, i, {run.tables, layout_}) <= Way::result) continue;
+    if (way_of(layout_, fusion_, i, switches) <= Way::result) continue;
     const OutputPlan& plan = run.plan.outputs[i];
     const bool has_picture = layout_.has_picture(i);
     if (has_picture && plan.flushed.starts_picture) passes.clear(picture_of(i));

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <climits>
-#include <cmath>
+
+#include "pipeline/steps/window.hpp"
 
 namespace spectrad {
 namespace {
@@ -25,16 +26,21 @@ IndexRange half_of(int bin, int fft_size) {
   return bin <= middle ? IndexRange{0, middle + 1} : IndexRange{middle + 1, fft_size};
 }
 
+/// The bins of real samples' one half, here without bin M/2, which would only misalign the rows.
+IndexRange profiled_half(int bin, int fft_size) {
+  const IndexRange half = half_of(bin, fft_size);
+  return half.first == 0 ? IndexRange{0, std::max(fft_size / 2, 1)} : half;
+}
+
 /// The profile reaches past the outputs' bins, so that it holds whatever may move into them.
 IndexRange profile_bins(const Layout& layout) {
   constexpr int kFadingBins = 6;
   const int size = layout.fft_size;
+  if (registers_both_halves(layout)) return profiled_half(0, size);
   const IndexRange bins = registered_bins(layout);
-  // Real samples have one half, here without bin M/2, which would only misalign the rows.
-  IndexRange limits = half_of(registers_both_halves(layout) ? 0 : bins.first, size);
-  if (limits.first == 0) limits.end = std::max(size / 2, 1);
-  if (registers_both_halves(layout)) return limits;
-  if (components_of(layout.frame.format) == 2) limits = {std::max(bins.end, 0) - size, size};
+  const IndexRange limits = components_of(layout.frame.format) == 2
+                                ? IndexRange{std::max(bins.end, 0) - size, size}
+                                : profiled_half(bins.first, size);
   const int margin = layout.scan.max_shift + kFadingBins;
   const int first = std::max(bins.first - margin, limits.first);
   return {first, std::min({bins.end + margin, limits.end, first + size})};
@@ -74,10 +80,8 @@ std::vector<Layout> side_layouts(const Layout& layout) {
 Tuning side_tuning(Side side, Tuning tuning) {
   if (side == kStillSide) return tuning;
   // A further Hann window broadens every peak until whole bins sample it well, whatever the user's.
-  const auto samples = static_cast<double>(tuning.window.size());
-  for (std::size_t m = 0; m < tuning.window.size(); ++m) {
-    tuning.window[m] *= std::pow(std::sin(kPi * static_cast<double>(m) / samples), 2);
-  }
+  const Curve hann = make_window(WindowKind::hann, static_cast<int>(tuning.window.size()));
+  for (std::size_t m = 0; m < hann.size(); ++m) tuning.window[m] *= hann[m];
   tuning.outputs = {OutputTuning{}};
   return tuning;
 }

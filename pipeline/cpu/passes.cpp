@@ -109,7 +109,9 @@ CpuPasses::CpuPasses(const Layout& layout, ThreadPool& pool, int threads) : pool
 void CpuPasses::align(const Alignment& alignment) {
   for (int column = 0; column < alignment.columns; ++column) smooth_column(alignment, column);
   const float shift = alignment.is_first ? 0 : shift_of(alignment);
-  for (int sample = 0; sample < alignment.samples; ++sample) ramp_sample(alignment, sample, shift);
+  for (int sample = 0; sample < alignment.samples; ++sample) {
+    alignment.ramped[sample] = alignment.phasors[sample] * ramp_at(alignment, sample, shift);
+  }
 }
 
 void CpuPasses::find_pattern(const PatternSearch& search) {

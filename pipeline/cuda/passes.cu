@@ -33,6 +33,10 @@ int blocks_for(int items, int items_a_block) {
 __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment alignment) {
   __shared__ float coefficients[2 * kMostShift + 3];
   __shared__ float best;
+  // Phasors are fetched two turns ahead, so the first ones arrive while the shift is sought.
+  const auto phasor = [&](int at) { return alignment.phasors[min(at, alignment.samples - 1)]; };
+  Complex next = phasor(threadIdx.x);
+  Complex after_next = phasor(threadIdx.x + kAlignThreads);
 #pragma unroll 1
   for (int column = threadIdx.x; column < alignment.columns; column += kAlignThreads) {
     smooth_column(alignment, column);
@@ -55,7 +59,9 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
   const float shift = alignment.is_first ? 0 : best;
 #pragma unroll 2
   for (int sample = threadIdx.x; sample < alignment.samples; sample += kAlignThreads) {
-    ramp_sample(alignment, sample, shift);
+    alignment.ramped[sample] = next * ramp_at(alignment, sample, shift);
+    next = after_next;
+    after_next = phasor(sample + 2 * kAlignThreads);
   }
 }
 

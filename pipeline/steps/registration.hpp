@@ -63,12 +63,16 @@ SPECTRAD_HOST_DEVICE void smooth_column(const Alignment& alignment, int column) 
 struct Correlation {
   /// Sums every `step`-th column from `start` on. It reads into the profiles' margins.
   SPECTRAD_HOST_DEVICE Correlation(const Alignment& alignment, int lag, int start, int step) {
-    const ProfilePoint* first = alignment.first + start;
-    const ProfilePoint* latest = alignment.latest + start + alignment.shift_of(lag);
+    const int batches = (alignment.columns + 4 * step - 1) / (4 * step);
+    // Each lag begins at another batch, so a GPU's warps fetch all of the profiles at once.
+    int batch = lag % batches;
 #ifdef __CUDA_ARCH__
 #pragma unroll 1
 #endif
-    for (int done = 0; done < alignment.columns; done += 4 * step) {
+    for (int done = 0; done < batches; ++done, batch = batch + 1 < batches ? batch + 1 : 0) {
+      const int column = start + batch * 4 * step;
+      const ProfilePoint* first = alignment.first + column;
+      const ProfilePoint* latest = alignment.latest + (column + alignment.shift_of(lag));
       for (int i = 0; i < 4; ++i, first += step, latest += step) add(*first, *latest);
     }
   }
@@ -118,15 +122,14 @@ SPECTRAD_HOST_DEVICE float best_shift(const Alignment& alignment, const float* c
 }
 
 /// Bin k of the ramped line is bin k + shift of the line.
-SPECTRAD_HOST_DEVICE void ramp_sample(const Alignment& alignment, int sample, float shift) {
+SPECTRAD_HOST_DEVICE Complex ramp_at(const Alignment& alignment, int sample, float shift) {
   const float turns = shift * sample * reciprocal(alignment.fft_size);
   const float angle = -6.28318531F * (turns - rintf(turns));
 #ifdef __CUDA_ARCH__
-  const Complex ramp{__cosf(angle), __sinf(angle)};  // These are within 4e-7 for such angles.
+  return {__cosf(angle), __sinf(angle)};  // These are within 4e-7 for such angles.
 #else
-  const Complex ramp{cosf(angle), sinf(angle)};
+  return {cosf(angle), sinf(angle)};
 #endif
-  alignment.ramped[sample] = alignment.phasors[sample] * ramp;
 }
 
 }  // namespace spectrad
