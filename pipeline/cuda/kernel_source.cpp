@@ -176,7 +176,6 @@ void write_code(Source& source, const KernelPlan& plan, const OwnCode& code) {
 
 std::string source_of(const KernelPlan& plan, const OwnCode& code) {
   Source source;
-  source.line("#define SPECTRAD_STORES {}", plan.stores.size());
   source.include("arguments.hpp");
   source.line("namespace spectrad::cuda {{");
   write_samples(source, plan);

@@ -17,10 +17,6 @@ unsigned blocks_for(std::int64_t items, int in_block) {
   return static_cast<unsigned>((items + in_block - 1) / in_block);
 }
 
-std::size_t argument_bytes(const KernelPlan& plan) {
-  return sizeof(Arguments) - (kMaxOutputs - plan.stores.size()) * sizeof(Destination);
-}
-
 /// A compiler's log as one line, without the marks under what it quotes.
 std::string in_one_line(const std::string& log) {
   std::istringstream words(log);
@@ -62,13 +58,11 @@ void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t strea
   const int channels = plan_.frame.kept_channels();
   if (plan_.background == Background::frame_mean) {
     const unsigned blocks = blocks_for(plan_.frame.kept_values(), kFrameMeanColumns);
-    frame_means_.launch(blocks * channels, kFrameMeanThreads, arguments, stream,
-                        argument_bytes(plan_));
+    frame_means_.launch(blocks * channels, kFrameMeanThreads, arguments, stream);
     arguments.background = arguments.frame_means;
   }
   if (plan_.needs_line_means()) {
-    line_means_.launch(arguments.lines * channels, kLineMeanThreads, arguments, stream,
-                       argument_bytes(plan_));
+    line_means_.launch(arguments.lines * channels, kLineMeanThreads, arguments, stream);
   }
   arguments.shares = shares_for(arguments);
   arguments.pass_twiddles = pass_twiddles_.get();
@@ -77,7 +71,7 @@ void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t strea
 
   const unsigned blocks =
       blocks_for(std::int64_t{arguments.shares} * channels, plan_.fft.groups_in_block());
-  transform_.launch(blocks, plan_.block_threads(), arguments, stream, argument_bytes(plan_));
+  transform_.launch(blocks, plan_.block_threads(), arguments, stream);
 }
 
 int Program::shares_for(const Arguments& arguments) const {
@@ -100,7 +94,7 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
   const int in_block = plan_.fft.threads * plan_.held();
   arguments.spectra = cufft.spectra();
   window_.launch(dim3(arguments.lines * channels, blocks_for(plan_.fft.points, in_block)),
-                 plan_.block_threads(), arguments, stream, argument_bytes(plan_));
+                 plan_.block_threads(), arguments, stream);
   cufft.forward(plan_.complex, stream);
 
   const int stored = plan_.complex ? plan_.fft.points : plan_.fft.points / 2 + 1;
@@ -109,7 +103,7 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
     wanted = std::max(wanted, store.output.first_bin < 0 ? stored : store.output.end_bin());
   }
   store_.launch(dim3(arguments.shares * channels, blocks_for(std::min(wanted, stored), in_block)),
-                plan_.block_threads(), arguments, stream, argument_bytes(plan_));
+                plan_.block_threads(), arguments, stream);
 }
 
 std::shared_ptr<const Program> Programs::get(const KernelPlan& plan, const OwnCode& code,

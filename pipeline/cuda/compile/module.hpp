@@ -32,13 +32,11 @@ class CompileError : public Error {
 /// An entry point, `extern "C" __global__ void NAME(Arguments)`. Its Module must outlive its work.
 class Kernel {
  public:
-  /// It never allocates or waits, so a stream that is capturing may take it. `bytes` is the
-  /// size of the arguments as the kernel was compiled with them.
+  /// It never allocates or waits, so a stream that is capturing may take it.
   template <class Arguments>
-  void launch(dim3 grid, int threads, const Arguments& arguments, cudaStream_t stream,
-              std::size_t bytes = sizeof(Arguments)) const {
+  void launch(dim3 grid, int threads, const Arguments& arguments, cudaStream_t stream) const {
     static_assert(std::is_trivially_copyable_v<Arguments>);
-    launch(grid, threads, &arguments, bytes, stream);
+    launch(grid, threads, &arguments, sizeof arguments, stream);
   }
 
  private:

@@ -6,10 +6,6 @@
 #include "pipeline/steps/average.hpp"
 #include "pipeline/steps/interpolation.hpp"
 
-#ifndef SPECTRAD_STORES
-#define SPECTRAD_STORES kMaxOutputs
-#endif
-
 namespace spectrad::cuda {
 
 /// How a thread gets at the bytes of its samples.
@@ -76,8 +72,7 @@ struct Arguments {
   InputView mean_input;  ///< Like `input`, for the lines behind the frame's mean.
   int mean_lines;
 
-  /// A launch copies its arguments, so a kernel is compiled with only as many as it has stores.
-  Destination destinations[SPECTRAD_STORES];
+  Destination destinations[kMaxOutputs];
 };
 
 }  // namespace spectrad::cuda
