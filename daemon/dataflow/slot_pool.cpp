@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "common/base/rounding.hpp"
 #include "spectrad/error.hpp"
 
 namespace spectrad {
@@ -12,7 +13,7 @@ namespace {
 
 std::size_t in_whole_pages(std::size_t bytes) {
   const std::size_t page = ::sysconf(_SC_PAGESIZE);
-  return (bytes + page - 1) / page * page;
+  return round_up(bytes, page);
 }
 
 }  // namespace

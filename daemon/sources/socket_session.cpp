@@ -4,6 +4,7 @@
 #include <boost/asio/post.hpp>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "common/transport/frame_parser.hpp"
 #include "daemon/sources/session.hpp"
 
@@ -60,7 +61,7 @@ class SocketSession final : public Session, public std::enable_shared_from_this<
     }
     bytes += socket_.available(ignored);
     const std::uint64_t frame_bytes = header_bytes_of(framing_) + extents_.bytes;
-    return (bytes + frame_bytes - 1) / frame_bytes;
+    return ceil_div(bytes, frame_bytes);
   }
 
  private:

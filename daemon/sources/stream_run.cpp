@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "common/base/rounding.hpp"
+
 namespace spectrad {
 
 void FrameCutter::add(StreamPosition position, std::string_view data, std::uint64_t arrived_ns,
@@ -154,7 +156,7 @@ void StreamRun::pause(std::uint64_t now_ns) {
   flush(now_ns);
   if (counter_) return;
   cutter_.drop_unfinished(now_ns);
-  next_ = newest_ = (next_ + frame_bytes_ - 1) / frame_bytes_ * frame_bytes_;
+  next_ = newest_ = round_up(next_, frame_bytes_);
 }
 
 StreamPosition StreamRun::locate(std::uint64_t count) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 
 namespace spectrad {
 namespace {
@@ -127,7 +128,7 @@ Curve rising_wavenumbers(const PhaseModel& model, const PolynomialBasis& basis) 
 PhaseModel best_model(const MirrorFringes& fringes, MirrorSides sides) {
   constexpr std::size_t kStarts = 12;
   const std::vector<Fringe>& depths = fringes.depths;
-  const std::size_t stride = (depths.size() + kStarts - 1) / kStarts;
+  const std::size_t stride = ceil_div(depths.size(), kStarts);
   PhaseModel best;
   for (std::size_t first = 0; first < depths.size(); first += stride) {
     for (std::size_t second = first + 1; second < depths.size(); second += stride) {

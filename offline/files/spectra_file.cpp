@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "offline/files/file_checks.hpp"
 
 namespace spectrad {
@@ -96,7 +97,7 @@ std::uint64_t SpectraFile::whole_frames() const {
 }
 
 std::uint64_t SpectraFile::remainder_bytes() const {
-  const std::uint64_t headers = (whole_frames() + frames_per_header_ - 1) / frames_per_header_;
+  const std::uint64_t headers = ceil_div(whole_frames(), frames_per_header_);
   return held_bytes() - headers * header_bytes_ - whole_frames() * frame_.bytes();
 }
 

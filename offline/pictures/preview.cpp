@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/complex.hpp"
 #include "pipeline/steps/curve.hpp"
 #include "pipeline/unpack.hpp"
@@ -15,10 +16,6 @@ namespace {
 
 constexpr int kMaxSide = 512;
 constexpr int kMaxSingleLine = 1024;
-
-int divide_rounding_up(int count, int size) {
-  return (count + size - 1) / size;
-}
 
 template <class Value>
 Value higher(Value a, Value b) {
@@ -208,10 +205,10 @@ Preview make_preview(const FrameHeader& header, const std::byte* payload, Quanti
   const int rows = region.row_count();
   const int columns = region.column_count();
   Preview preview{};
-  preview.line_step = divide_rounding_up(rows, kMaxSide);
-  preview.bin_step = divide_rounding_up(columns, rows > 1 ? kMaxSide : kMaxSingleLine);
-  preview.lines = divide_rounding_up(rows, preview.line_step);
-  preview.bins = divide_rounding_up(columns, preview.bin_step);
+  preview.line_step = ceil_div(rows, kMaxSide);
+  preview.bin_step = ceil_div(columns, rows > 1 ? kMaxSide : kMaxSingleLine);
+  preview.lines = ceil_div(rows, preview.line_step);
+  preview.bins = ceil_div(columns, preview.bin_step);
   const auto reduce_type = header.type == ValueType::u8    ? reduce<std::uint8_t>
                            : header.type == ValueType::u16 ? reduce<std::uint16_t>
                            : header.type == ValueType::c64 ? reduce<Complex>
@@ -225,7 +222,7 @@ Preview make_preview(const FrameHeader& header, const std::byte* payload, Quanti
 
 RawLine read_raw_line(const FrameShape& shape, const std::byte* spectra, int line) {
   const int samples = shape.kept_samples();
-  RawLine raw{line, samples, (samples + kMaxPoints - 1) / kMaxPoints, {}, {}};
+  RawLine raw{line, samples, ceil_div(samples, kMaxPoints), {}, {}};
   Lines lines(shape, spectra);
   const std::vector<float>& values = lines.values(line);
   for (int sample = 0; sample < samples; ++sample) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/steps/fixed_pattern.hpp"
 
 namespace spectrad::cpu {
@@ -115,7 +116,7 @@ void CpuPasses::align(const Alignment& alignment) {
 }
 
 void CpuPasses::find_pattern(const PatternSearch& search) {
-  const int strips = (search.columns + kStrip - 1) / kStrip;
+  const int strips = ceil_div(search.columns, kStrip);
   pool_.parallel_for(search.channels * strips, 1, [&](int /*worker*/, int first, int end) {
     for (int i = first; i < end; ++i)
       search_strip(search.of_channel(i / strips), i % strips * kStrip);
@@ -127,7 +128,7 @@ void CpuPasses::second_fft(const ColumnTransform& transform) {
 }
 
 void CpuPasses::average(const Averaging& averaging) {
-  const int strips = (averaging.columns + kStrip - 1) / kStrip;
+  const int strips = ceil_div(averaging.columns, kStrip);
   const int all_strips = averaging.channels * averaging.rows * strips;
   const int chunk = std::max(1, kValuesInChunk / kStrip / averaging.count / averaging.joined);
   with_variant(averaging, [&](auto holds, auto sum) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/base/rounding.hpp"
+
 namespace spectrad::cpu {
 
 SecondFft::SecondFft(const Layout& layout, int output, int threads)
@@ -25,7 +27,7 @@ SecondFft::SecondFft(const Layout& layout, int output, int threads)
 
 void SecondFft::run(const ColumnTransform& transform, ThreadPool& pool) const {
   constexpr int kValuesForThread = 1 << 15;
-  const int strips = (bins_ + kColumns - 1) / kColumns;
+  const int strips = ceil_div(bins_, kColumns);
   pool.parallel_for(channels_ * strips, std::max(1, kValuesForThread / kColumns / size_),
                     [&](int worker, int first, int end) {
                       for (int i = first; i < end; ++i) {

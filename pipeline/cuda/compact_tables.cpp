@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/cuda/kernel_source.hpp"
 
 namespace spectrad::cuda {
@@ -18,7 +19,7 @@ std::uint32_t half_bits(float value) {
 /// The samples that the kernels may look up in a table. Beside cuFFT, that is whole blocks of them.
 int table_samples(const KernelPlan& plan) {
   const int in_block = plan.fft.threads * plan.held() * (plan.complex ? 1 : 2);
-  return (plan.fft_size + in_block - 1) / in_block * in_block;
+  return round_up(plan.fft_size, in_block);
 }
 
 std::vector<float> backgrounds(const KernelPlan& plan, const Tables& tables) {
@@ -104,7 +105,7 @@ template <class Entry>
 std::size_t CompactTables::append(const std::vector<Entry>& table) {
   constexpr std::size_t kCacheLine = 128;
   const auto* const bytes = reinterpret_cast<const std::byte*>(table.data());
-  const std::size_t start = (block_.size() + kCacheLine - 1) / kCacheLine * kCacheLine;
+  const std::size_t start = round_up(block_.size(), kCacheLine);
   block_.resize(start);
   block_.insert(block_.end(), bytes, bytes + table.size() * sizeof(Entry));
   return start;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/complex.hpp"
 
 namespace spectrad::cuda {
@@ -18,7 +19,7 @@ struct FftShape {
 
   int held() const { return points / threads; }
   int rows() const { return points / second_size; }
-  int rounds() const { return (rows() + threads - 1) / threads; }
+  int rounds() const { return ceil_div(rows(), threads); }
   int slots() const { return rounds() * second_size; }
   /// Blocks are as small as can be, so that a new one starts as soon as a line is done.
   int groups_in_block() const { return std::max(1, 32 / threads); }

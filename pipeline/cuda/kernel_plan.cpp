@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/fused_limits.hpp"
 
 namespace spectrad::cuda {
@@ -16,10 +17,6 @@ constexpr int kSpareRegisters = 36;
 /// Every GPU gives a block this much shared memory. A little of it is for the static variables.
 constexpr int kUsualSharedBytes = 46 << 10;
 
-int ceiling(int items, int each) {
-  return (items + each - 1) / each;
-}
-
 int registers_with(int warps) {
   return std::min(255, 65536 / 32 / warps / 8 * 8);
 }
@@ -27,7 +24,7 @@ int registers_with(int warps) {
 int sum_registers(const FftShape& fft, const Output& output, bool needs_power) {
   const int cut_runs = output.first_bin % fft.rows() == 0 ? 0 : fft.rounds();
   const int sites =
-      std::min(fft.slots(), ceiling(output.bins, fft.rows()) * fft.rounds() + cut_runs);
+      std::min(fft.slots(), ceil_div(output.bins, fft.rows()) * fft.rounds() + cut_runs);
   if (output.value == ValueKind::magnitude) return sites;
   // Doppler also keeps the line before.
   return sites * ((output.value == ValueKind::doppler ? 4 : 2) + (needs_power ? 1 : 0));
@@ -83,7 +80,7 @@ void choose_reading(KernelPlan& plan) {
   } else if (plan.fused && values <= kMostHeldValues * plan.fft.threads) {
     plan.route = Route::staged;
     plan.reading = Reading::widest(frame, 4);
-    plan.copy_at = ceiling(values + 2 * kMargin, 4) * 16;
+    plan.copy_at = ceil_div(values + 2 * kMargin, 4) * 16;
   } else {
     plan.route = Route::taps;
     plan.reading = Reading::of(frame, components);
@@ -99,7 +96,7 @@ void choose_reading(KernelPlan& plan) {
     plan.reading = {Access::copied,
                     plan.route == Route::staged ? std::gcd(values, 4) : plan.reading.run};
   }
-  plan.turns = plan.route == Route::staged ? ceiling(values / plan.reading.run, plan.fft.threads)
+  plan.turns = plan.route == Route::staged ? ceil_div(values / plan.reading.run, plan.fft.threads)
                                            : plan.held();
   plan.mean_reading = Reading::widest(frame, 8);
   plan.fraction_bits = 23;
@@ -129,7 +126,7 @@ void lay_out_tile(KernelPlan& plan) {
     if (plan.through_tile[i]) bytes = std::max(bytes, row_bytes);
   }
   // That is whole rounds of the banks, and one more if a warp's tiles have to be staggered.
-  plan.tile_stride = 16 * (ceiling(bytes, 128) + (fft.groups_in_block() > 1 ? 1 : 0));
+  plan.tile_stride = 16 * (ceil_div(bytes, 128) + (fft.groups_in_block() > 1 ? 1 : 0));
 }
 
 /// The registers that a thread's pieces of its lines take until they are decoded.
@@ -226,7 +223,7 @@ Fusion choose_sums(const Layout& layout, const Target& target) {
   const bool fused = target.kind == EngineKind::fused;
   const int points = layout.fft_size * components_of(layout.frame.format) / 2;
   const int threads_in_line =
-      fused ? FftShape::of(points).threads : ceiling(points, KernelPlan::kHeldBesideCufft);
+      fused ? FftShape::of(points).threads : ceil_div(points, KernelPlan::kHeldBesideCufft);
   const int groups = target.multiprocessors * (fused ? 8 : 32) * 32 / std::max(threads_in_line, 1);
 
   for (int i = 0; i < layout.output_count() && !layout.scan.reorders_lines(); ++i) {
@@ -235,7 +232,7 @@ Fusion choose_sums(const Layout& layout, const Target& target) {
       continue;
     // Rows are cut into as many parts as fill the GPU. That pays if each still has a few lines.
     const int parts = std::max(groups / layout.rows_of(i) / layout.frame.kept_channels(),
-                               ceiling(shape.average, kMostLinesInPart));
+                               ceil_div(shape.average, kMostLinesInPart));
     const int fewest_lines = shape.value == ValueKind::doppler ? 4 : 2;
     if (parts * fewest_lines <= shape.average) return {fused, i, parts};
   }

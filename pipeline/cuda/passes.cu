@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/cuda/launch.cuh"
 #include "pipeline/cuda/runtime.hpp"
 #include "pipeline/steps/fixed_pattern.hpp"
@@ -24,10 +25,6 @@ constexpr int kFoldBatch = 4;
 constexpr int kMostAverageThreads = 1024;
 constexpr int kMostPatternThreads = 1024;
 constexpr int kAlignThreads = 1024;
-
-int blocks_for(int items, int items_a_block) {
-  return (items + items_a_block - 1) / items_a_block;
-}
 
 /// One block does it all, so that the shift never leaves the GPU. A warp takes a lag.
 __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment alignment) {
@@ -254,7 +251,7 @@ void CudaPasses::find_pattern(const PatternSearch& search) {
                           ? 1
                           : std::clamp(to_fill_gpu, 1, kMostPatternThreads / kNarrow / teams);
   const int columns = members > 1 ? kNarrow : kLanes;
-  SPECTRAD_CHECK(launch(pattern_kernel, dim3(search.channels, blocks_for(search.columns, columns)),
+  SPECTRAD_CHECK(launch(pattern_kernel, dim3(search.channels, ceil_div(search.columns, columns)),
                         dim3(columns, members, teams), stream_, search));
 }
 
@@ -263,10 +260,10 @@ void CudaPasses::average(const Averaging& averaging) {
   const int terms = averaging.count * averaging.joined;
   const int rows = averaging.channels * averaging.rows;
   const bool is_few =
-      terms >= 256 && rows * blocks_for(averaging.columns, kLanes) < multiprocessors_ / 2;
+      terms >= 256 && rows * ceil_div(averaging.columns, kLanes) < multiprocessors_ / 2;
   const int width = terms < 32 ? kThreads : is_few ? kNarrow : kLanes;
   const int depth = (terms < 256 ? kThreads : is_few ? 2 * kThreads : kMostAverageThreads) / width;
-  const dim3 grid(rows, blocks_for(averaging.columns, width));
+  const dim3 grid(rows, ceil_div(averaging.columns, width));
   with_variant(averaging, [&](auto holds, auto sum) {
     constexpr MomentSource::Holds kHolds = decltype(holds)::value;
     const auto kernel = averaging.joined > 1 ? average_kernel<kHolds, decltype(sum), true>
@@ -287,8 +284,7 @@ void CudaPasses::fold(const Folding& folding) {
   // A few rows would leave most of the GPU idle, so blocks share them.
   const int rows = folding.channels * folding.rows;
   const bool shares_rows = folding.projection == Projection::none && rows < 256;
-  const dim3 grid(rows,
-                  shares_rows ? blocks_for(folding.output.bins, kFoldBatch * kFoldThreads) : 1);
+  const dim3 grid(rows, shares_rows ? ceil_div(folding.output.bins, kFoldBatch * kFoldThreads) : 1);
   with_variant(folding, [&](auto holds, auto repeats) {
     const auto kernel = fold_kernel<decltype(holds)::value, decltype(repeats)::value>;
     SPECTRAD_CHECK(launch(kernel, grid, {kFoldThreads}, stream_, folding));
@@ -302,7 +298,7 @@ void CudaPasses::clear(const Picture& picture) {
 }
 
 void CudaPasses::store(const Picture& picture, const Output& output) {
-  const dim3 grid(picture.rows, blocks_for(picture.columns, kThreads));
+  const dim3 grid(picture.rows, ceil_div(picture.columns, kThreads));
   SPECTRAD_CHECK(launch(picture_kernel, grid, {kThreads}, stream_, picture, output));
 }
 

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "pipeline/cuda/compact_tables.hpp"
 #include "pipeline/cuda/cufft_plan.hpp"
 #include "pipeline/cuda/kernel_source.hpp"
@@ -12,10 +13,6 @@
 
 namespace spectrad::cuda {
 namespace {
-
-unsigned blocks_for(std::int64_t items, int in_block) {
-  return static_cast<unsigned>((items + in_block - 1) / in_block);
-}
 
 /// A compiler's log as one line, without the marks under what it quotes.
 std::string in_one_line(const std::string& log) {
@@ -57,7 +54,7 @@ Program::Program(const KernelPlan& plan, const std::string& source, const Target
 void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t stream) const {
   const int channels = plan_.frame.kept_channels();
   if (plan_.background == Background::frame_mean) {
-    const unsigned blocks = blocks_for(plan_.frame.kept_values(), kFrameMeanColumns);
+    const unsigned blocks = ceil_div(plan_.frame.kept_values(), kFrameMeanColumns);
     frame_means_.launch(blocks * channels, kFrameMeanThreads, arguments, stream);
     arguments.background = arguments.frame_means;
   }
@@ -70,19 +67,18 @@ void Program::launch(Arguments arguments, const Cufft* cufft, cudaStream_t strea
   if (!plan_.fused) return launch_around_cufft(arguments, *cufft, stream);
 
   const unsigned blocks =
-      blocks_for(std::int64_t{arguments.shares} * channels, plan_.fft.groups_in_block());
+      ceil_div(std::int64_t{arguments.shares} * channels, plan_.fft.groups_in_block());
   transform_.launch(blocks, plan_.block_threads(), arguments, stream);
 }
 
 int Program::shares_for(const Arguments& arguments) const {
   if (plan_.summed >= 0) {
     // The lines behind the last whole row still go to any other output.
-    const int rows = plan_.stores.size() == 1
-                         ? arguments.lines / arguments.average
-                         : static_cast<int>(blocks_for(arguments.lines, arguments.average));
+    const int rows = plan_.stores.size() == 1 ? arguments.lines / arguments.average
+                                              : ceil_div(arguments.lines, arguments.average);
     return rows * arguments.parts;
   }
-  const auto each_its_own = static_cast<int>(blocks_for(arguments.lines, plan_.lines_at_once()));
+  const int each_its_own = ceil_div(arguments.lines, plan_.lines_at_once());
   if (!plan_.resident) return each_its_own;
   const int groups = multiprocessors_ * plan_.warps * 32 / plan_.fft.threads;
   return std::clamp(groups / plan_.frame.kept_channels(), 1, each_its_own);
@@ -93,7 +89,7 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
   const int channels = plan_.frame.kept_channels();
   const int in_block = plan_.fft.threads * plan_.held();
   arguments.spectra = cufft.spectra();
-  window_.launch(dim3(arguments.lines * channels, blocks_for(plan_.fft.points, in_block)),
+  window_.launch(dim3(arguments.lines * channels, ceil_div(plan_.fft.points, in_block)),
                  plan_.block_threads(), arguments, stream);
   cufft.forward(plan_.complex, stream);
 
@@ -102,7 +98,7 @@ void Program::launch_around_cufft(Arguments arguments, const Cufft& cufft,
   for (const Store& store : plan_.stores) {
     wanted = std::max(wanted, store.output.first_bin < 0 ? stored : store.output.end_bin());
   }
-  store_.launch(dim3(arguments.shares * channels, blocks_for(std::min(wanted, stored), in_block)),
+  store_.launch(dim3(arguments.shares * channels, ceil_div(std::min(wanted, stored), in_block)),
                 plan_.block_threads(), arguments, stream);
 }
 

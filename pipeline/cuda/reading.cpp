@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/base/rounding.hpp"
+
 namespace spectrad::cuda {
 namespace {
 
@@ -24,7 +26,7 @@ int sample_alignment(const FrameShape& frame) {
 int copyable_bytes(const FrameShape& frame) {
   const int group = traits_of(frame.format).group;
   const bool whole_groups = (frame.start_of(0) | frame.channel_step()) % group == 0;
-  const auto bytes = bytes_of(frame, (frame.kept_samples() + group - 1) / group * group);
+  const auto bytes = bytes_of(frame, round_up(frame.kept_samples(), group));
   const bool whole_words = (bytes | sample_alignment(frame)) % 4 == 0;
   return frame.sample_step() == 1 && whole_groups && whole_words ? static_cast<int>(bytes) : 0;
 }

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "common/base/text.hpp"
 #include "offline/files/arrays/block_array.hpp"
 #include "offline/files/arrays/readers.hpp"
@@ -67,7 +68,7 @@ void check_inner_sizes(const InputFile& file, const MatElement& variable, bool b
     if (bytes > end - at || members > static_cast<double>(variable.bytes + kMaxDatasets)) {
       throw bad_settings("it is damaged: the size at byte {} is too large for its variable", at);
     }
-    at += (bytes + kMatTagBytes - 1) / kMatTagBytes * kMatTagBytes;
+    at += round_up(bytes, kMatTagBytes);
     ++index;
   }
 }

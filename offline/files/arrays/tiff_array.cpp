@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "offline/files/arrays/block_array.hpp"
 #include "offline/files/arrays/readers.hpp"
 
@@ -141,7 +142,7 @@ class TiffArray final : public BlockArray {
     const std::size_t item_bytes = info().type.bytes;
     check_piece_size("strip or tile", pieces.rows * pieces.columns, item_bytes);
     const Buffer piece = allocate_host(pieces.rows * pieces.columns * item_bytes);
-    const std::uint64_t across = (info().shape[2] + pieces.columns - 1) / pieces.columns;
+    const std::uint64_t across = ceil_div(info().shape[2], pieces.columns);
     const std::uint64_t bottom = block.start[1] + block.lengths[1];
     const std::uint64_t right = block.start[2] + block.lengths[2];
     for (std::uint64_t y = block.start[1], y_end = 0; y < bottom; y = y_end) {

@@ -12,6 +12,7 @@
 
 #include "common/base/build.hpp"
 #include "common/base/errors.hpp"
+#include "common/base/rounding.hpp"
 #include "common/transport/header.hpp"
 #include "offline/files/new_file.hpp"
 #include "offline/files/recording/frame_file.hpp"
@@ -23,10 +24,6 @@ constexpr std::string_view kEmptyTiff("II*\0\0\0\0\0", 8);
 constexpr std::uint64_t kFirstLink = 4;
 /// A directory needs less than this, besides its description.
 constexpr std::uint64_t kDirectoryBytes = 320;
-
-std::uint64_t rounded_up(std::uint64_t offset, std::uint64_t multiple) {
-  return (offset + multiple - 1) / multiple * multiple;
-}
 
 /// The file as libtiff sees it while it writes one page. Pixels go straight to the disk, whereas
 /// the file's header and the page's directory are kept here.
@@ -150,10 +147,10 @@ class TiffStack final : public FrameFile {
   }
 
  private:
-  std::uint64_t next_directory_at() const { return rounded_up(end_, 2); }
+  std::uint64_t next_directory_at() const { return round_up(end_, 2); }
   /// Pixels start at multiples of 8, so that a reader can map their values.
   std::uint64_t next_pixels_at() const {
-    return rounded_up(next_directory_at() + kDirectoryBytes + scale_.description.size(), 8);
+    return round_up(next_directory_at() + kDirectoryBytes + scale_.description.size(), 8);
   }
 
   const std::byte* pixels_of(const FrameHeader& header, const std::byte* payload) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/base/rounding.hpp"
 #include "pipeline/cuda/cufft_plan.hpp"
 #include "pipeline/cuda/runtime.hpp"
 #include "tools/bench/cuda/rivals.hpp"
@@ -12,7 +13,7 @@ constexpr int kBlock = 256;
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(int, Parameters...), int count, cudaStream_t stream,
             Arguments... arguments) {
-  kernel<<<(count + kBlock - 1) / kBlock, kBlock, 0, stream>>>(count, arguments...);
+  kernel<<<ceil_div(count, kBlock), kBlock, 0, stream>>>(count, arguments...);
   SPECTRAD_CHECK(cudaGetLastError());
 }
 
