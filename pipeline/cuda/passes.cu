@@ -31,7 +31,9 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
   __shared__ float coefficients[2 * kMostShift + 3];
   __shared__ float best;
   // Phasors are fetched two turns ahead, so the first ones arrive while the shift is sought.
-  const auto phasor = [&](int at) { return alignment.phasors[min(at, alignment.samples - 1)]; };
+  const auto phasor = [&](int at) {
+    return at < alignment.samples ? alignment.phasors[at] : Complex{};
+  };
   Complex next = phasor(threadIdx.x);
   Complex after_next = phasor(threadIdx.x + kAlignThreads);
 #pragma unroll 1
@@ -54,7 +56,7 @@ __global__ void __launch_bounds__(kAlignThreads, 1) align_kernel(Alignment align
     __syncthreads();
   }
   const float shift = alignment.is_first ? 0 : best;
-#pragma unroll 2
+#pragma unroll 1
   for (int sample = threadIdx.x; sample < alignment.samples; sample += kAlignThreads) {
     alignment.ramped[sample] = next * ramp_at(alignment, sample, shift);
     next = after_next;
