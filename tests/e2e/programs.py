@@ -256,13 +256,21 @@ class Daemon:
     def proc(self, name):
         return pathlib.Path(f"/proc/{self.process.pid}/{name}")
 
+    def read_each(self, folder, read):
+        """Reads the entries of a /proc folder, leaving out those that vanish meanwhile."""
+        values = {}
+        for entry in self.proc(folder).iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                values[int(entry.name)] = read(entry)
+        return values
+
     def is_asleep(self):
         """Whether every thread sleeps, which is never so while one spins."""
         return self.threads_are("S")
 
     def threads_are(self, state):
-        statuses = (task / "status" for task in self.proc("task").iterdir())
-        return all(f"State:\t{state}" in status.read_text() for status in statuses)
+        statuses = self.read_each("task", lambda task: (task / "status").read_text())
+        return all(f"State:\t{state}" in status for status in statuses.values())
 
     def wait(self, code=0):
         self.expected_code = code

@@ -166,10 +166,8 @@ def test_threads_keep_to_the_cores_asked_for(start, finish):
     core = max(os.sched_getaffinity(0))
     daemon = start(scheduling={"cpus": [core]})
     daemon.client()
-    tasks = [int(task.name) for task in daemon.proc("task").iterdir()]
-    assert len(tasks) > 3 and all(
-        os.sched_getaffinity(task) == {core} for task in tasks[:1] + tasks[-3:]
-    )
+    cores = [*daemon.read_each("task", lambda task: os.sched_getaffinity(int(task.name))).values()]
+    assert len(cores) > 3 and cores[:1] + cores[-3:] == [{core}] * 4
     refusal = finish(scheduling={"cpus": [core, 1023]})
     assert refusal.returncode == 69 and "core 1023" in refusal.stderr
 

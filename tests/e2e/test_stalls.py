@@ -147,12 +147,17 @@ def test_a_hung_read_that_returns_late_in_a_stop_adds_no_frame_and_no_fault(star
     daemon = start(process=process, frame=LARGE, source=source, publish=publish, flush_timeout=60)
     client = daemon.client()  # The daemon cannot end until this client reads.
     until(lambda: daemon.metric("client_frames_dropped_total") > 0)
+
+    def has_the_file_open():
+        return "in.npy" in map(os.path.basename, daemon.read_each("fd", os.readlink).values())
+
     with (folder / "in.npy").open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         until(lambda: "no progress" in health_of(daemon))
         daemon.process.terminate()
         daemon.wait_for_event("hung_source_abandoned")
-    until(lambda: all(fd.resolve().name != "in.npy" for fd in daemon.proc("fd").iterdir()))
+        assert has_the_file_open()
+    until(lambda: not has_the_file_open())
     received = daemon.metric("frames_received_total")
     client.receive_all()
     daemon.wait(0)
@@ -300,8 +305,8 @@ def test_only_the_threads_that_carry_frames_are_real_time(start, finish):
     daemon = start(scheduling={"priority": 7}, publish=publish, pipeline={"backend": "cpu"})
 
     def priorities():
-        tasks = (int(task.name) for task in daemon.proc("task").iterdir())
-        return {task: os.sched_getparam(task).sched_priority for task in tasks}
+        parameters = daemon.read_each("task", lambda task: os.sched_getparam(int(task.name)))
+        return {task: each.sched_priority for task, each in parameters.items()}
 
     before = priorities()
     daemon.client()

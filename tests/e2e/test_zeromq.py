@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import pathlib
 import re
 import resource
 import signal
@@ -246,15 +245,9 @@ def test_three_daemons_share_a_stream_and_one_is_killed(start, peer):
 
     deal(range(30), 30)
     assert all(daemon.metric("frames_processed_total") > 0 for daemon in daemons)
-    daemons[-1].expected_code = -signal.SIGKILL
-    victim = daemons.pop().process
-    victim.send_signal(signal.SIGSTOP)
-    until(
-        lambda: all(
-            "State:\tT" in (task / "status").read_text()
-            for task in pathlib.Path(f"/proc/{victim.pid}/task").iterdir()
-        )
-    )
+    victim = daemons.pop()
+    victim.process.send_signal(signal.SIGSTOP)
+    until(lambda: victim.threads_are("T"))
     deal(range(30, 60), 20)
     victim.kill()
     until(reaches_only_the_living)
