@@ -5,6 +5,19 @@
 #include "pipeline/combine/side_jobs.hpp"
 
 namespace spectrad {
+namespace {
+
+/// Past half of the profile, the overlap can leave the sample out of both frames, and the smooth
+/// rest may match better than the true shift does.
+int longest_shift(const Alignment& alignment) {
+  int weighted_columns = 0;
+  for (int column = 0; column < alignment.columns; ++column) {
+    if (column_weight(alignment, column) > 0) ++weighted_columns;
+  }
+  return weighted_columns / 2;
+}
+
+}  // namespace
 
 Aligner::Aligner(const Layout& layout, EngineMemory memory) : memory_(memory) {
   for (int i = 0; i < layout.output_count(); ++i) {
@@ -17,7 +30,7 @@ Aligner::Aligner(const Layout& layout, EngineMemory memory) : memory_(memory) {
   alignment_.samples = layout.resampled_samples();
   // A smooth source spreads over five bins before padding, and smoothing reaches two further.
   alignment_.zero_bins = 5 * layout.fft_size / layout.resampled_samples() + 2;
-  alignment_.max_shift = layout.scan.max_shift;
+  alignment_.max_shift = std::min(layout.scan.max_shift, longest_shift(alignment_));
   const int pitch = alignment_.columns + kProfileMargin;
   const std::vector<ProfilePoint> zeros(std::size_t{2} * pitch);
   smoothed_ = memory_.copy_of(zeros.data(), zeros.size() * sizeof(ProfilePoint));
