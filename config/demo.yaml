@@ -7,6 +7,8 @@ scan:
   repeats: 2
   places: 160
   register: {max_shift: 8} # with `none`, all the tissue looks like flow
+pipeline:
+  background: line_mean # for a real instrument, capture one: `register` moves whatever is left
 source:
   url: "sim:"
   rate: 80

@@ -15,9 +15,17 @@ void read_registration(const Setting& scan, Layout& layout) {
   }
 }
 
-void check_registration(const Setting& scan, const TuningInput& input, Tuning&) {
-  if (input.layout.scan.max_shift == 0 || input.layout.registers()) return;
-  scan["register"].warn("it has no effect, since no output combines several repeats");
+void check_registration(const Setting& scan, const TuningInput& input, Tuning& tuning) {
+  const Layout& layout = input.layout;
+  if (layout.scan.max_shift == 0) return;
+  if (!layout.registers()) {
+    scan["register"].warn("it has no effect, since no output combines several repeats");
+  } else if (tuning.background == Background::none &&
+             traits_of(layout.frame.format).number == FormatTraits::kUnsigned) {
+    scan["register"].warn(
+        "with no pipeline.background, it moves the samples' own level too, which then looks like "
+        "flow in the first bins");
+  }
 }
 
 }  // namespace

@@ -95,6 +95,43 @@ def test_what_does_not_move_is_left_alone(results_of, engine, sample):
     assert error <= 0.01 * np.linalg.norm(np.nan_to_num(plain))
 
 
+@pytest.mark.parametrize("max_shift", [60, 104, 112, 120, 256])
+@pytest.mark.parametrize("shifts", [[0, 0, 0, 0], [0, 0.5, -1.3, 31.4]])
+def test_a_wide_search_finds_the_same_shift(results_of, engine, max_shift, shifts):
+    scan = {"repeats": 4, "register": {"max_shift": max_shift}}
+    frames = real(tissue(shifts))
+    [place] = results_of(frames, frame=FRAME, pipeline=engine, scan=scan, output=ANGIOGRAM)
+    assert np.median(place[STILL]) < 0.002 and place[VESSEL].mean() > 0.1
+
+
+@pytest.mark.parametrize("background", ["line_mean", "frame_mean"])
+def test_a_background_keeps_the_level_out_of_the_first_bins(results_of, engine, background):
+    frames = (tissue([0, 0.5, -1.3, -2.5]).real + 32768).round().astype("<u2")
+    [place] = results_of(
+        frames,
+        frame={**FRAME, "format": "u16le"},
+        pipeline={**engine, "background": background},
+        scan=REGISTERED,
+        output={"bins": [8, 20], "repeats": "mean", "scale": "db"},
+    )
+    assert place.max() < 40  # With no background, it is 73 dB.
+
+
+@pytest.mark.parametrize(
+    ("change", "warns"),
+    [
+        ("frame.format=u16le", True),
+        ("frame.format=i16le", False),
+        ("pipeline.background=line_mean", False),
+    ],
+)
+def test_registering_unsigned_samples_asks_for_a_background(change, warns):
+    settings = [f"scan={json.dumps(REGISTERED)}", "output.repeats=mean", change]
+    result = run("spectrad", "--check", *(f"--set={setting}" for setting in settings))
+    assert result.returncode == 0
+    assert ("with no pipeline.background" in result.stderr) == warns, result.stderr
+
+
 def slab_means(values, magnitudes, surface, first, end):
     reaches = np.c_[magnitudes >= 10 ** (surface / 20), np.ones(len(values))]
     edges = np.pad(reaches.argmax(axis=1), 2, "edge")
